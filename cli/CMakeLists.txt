@@ -1,0 +1,6 @@
+postern_component(cli proxy launcher grants)
+target_compile_definitions(cli PRIVATE POSTERN_VERSION="${PROJECT_VERSION}")
+
+add_executable(postern main.cpp)
+target_link_libraries(postern PRIVATE cli)
+set_target_properties(postern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

@@ -1,0 +1,12 @@
+# Makes a static library of the sources in this folder and below. The arguments are the targets it depends on.
+function(postern_component name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    if(NOT sources)
+        set(sources ${CMAKE_BINARY_DIR}/empty.cpp)
+        file(CONFIGURE OUTPUT ${sources} CONTENT "")
+    endif()
+    add_library(${name} STATIC ${sources})
+    target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()

@@ -1,0 +1,1 @@
+postern_component(grants policy OpenSSL::Crypto)

@@ -1,0 +1,1 @@
+postern_component(masking policy http OpenSSL::Crypto)

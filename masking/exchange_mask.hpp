@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "http/body_filter.hpp"
+#include "http/message.hpp"
+#include "masking/vault.hpp"
+#include "policy/verdict.hpp"
+
+namespace postern {
+
+enum class Transport : std::uint8_t { cleartext, verified_tls };
+
+struct RequestPlan {
+    std::optional<Verdict> refusal;    // the request must not be sent
+    std::unique_ptr<BodyFilter> body;  // null: the body passes as it is
+    std::size_t gather_up_to = 0;      // above 0: hold the head back and give the whole body to complete_request()
+};
+
+// Swaps placeholders in one request and masks real values in its reply, whatever the HTTP version.
+// Where a filter may change a body's length, the head's content_length is reset.
+class ExchangeMask {
+public:
+    ExchangeMask(Vault& vault, const Destination& destination, Transport transport);
+
+    RequestPlan swap_request(RequestHead& head);
+    void complete_request(RequestHead& head, std::string& body);
+
+    // For 1xx and final replies. The filter, null if none is needed, is for the body or for the origin's side of an
+    // upgraded connection. Throws Error for a reply that cannot be masked, which the client then gets as a 502.
+    std::unique_ptr<BodyFilter> mask_reply(ResponseHead& head);
+    void mask_trailers(Fields& trailers);
+
+    std::span<const std::string> swapped_names() const;
+
+    // Why a 401 or 403 may be postern's doing, with the fix.
+    std::optional<std::string> advice() const;
+};
+
+}  // namespace postern

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace postern {
+
+enum class Reason : std::uint8_t {
+    not_allowed,
+    denied,
+    private_address,
+    name_mismatch,
+    malformed,
+    not_approved,
+    foreign_credential,
+};
+
+std::string_view reason_code(Reason reason);  // "not-allowed"
+
+// The default is a block.
+struct Verdict {
+    bool allowed = false;
+    Reason reason = Reason::not_allowed;  // of a block
+    std::string rule;                     // the rule that decided, if one did
+    std::string source;                   // where that rule stands: "policy.yaml:3", "--allow"
+    std::string why;                      // of a block, in words: "it is not on the allowlist"
+    std::string fix;                      // of a block: "--allow cdn.example.com"
+    bool foreseen = false;                // a block by the user's own deny rule, which does not fail the run
+    bool approvable = false;              // a block that an approval may lift
+    bool per_request = false;             // of a connection: it must be inspected, and each request judged
+};
+
+}  // namespace postern

@@ -1,0 +1,1 @@
+postern_component(proxy policy http certs masking audit OpenSSL::SSL)
