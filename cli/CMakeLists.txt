@@ -1,5 +1,5 @@
 postern_component(cli proxy launcher grants)
-target_compile_definitions(cli PRIVATE POSTERN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cli PRIVATE POSTERN_VERSION="${PROJECT_VERSION}" POSTERN_DESCRIPTION="${PROJECT_DESCRIPTION}")
 
 add_executable(postern main.cpp)
 target_link_libraries(postern PRIVATE cli)

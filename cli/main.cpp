@@ -1,3 +1,20 @@
-int main() {
-    return 125;
+#include <exception>
+
+#include "base/say.hpp"
+#include "cli/commands.hpp"
+#include "cli/exit_codes.hpp"
+
+int main(int argc, char** argv) {
+    using namespace postern;
+    try {
+        CommandLine line;
+        // In the order of --help.
+        add_generate_command(line);
+        return line.run({argv + 1, argv + argc});
+    } catch (const std::bad_alloc&) {
+        say("out of memory");
+    } catch (const std::exception& error) {
+        say(error.what());
+    }
+    return exit_code::refused;
 }

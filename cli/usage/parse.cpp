@@ -1,0 +1,122 @@
+#include "cli/usage/parse.hpp"
+
+// The one file that compiles CLI11.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace postern {
+namespace {
+
+[[noreturn]] void throw_usage(const Subcommand& command, std::string_view problem) {
+    throw Error(fmt::format("{}: see `postern {} --help`", problem, command.name));
+}
+
+struct SortedArguments {
+    std::vector<std::string> options;
+    std::vector<std::string> words;
+};
+
+// Words never go through CLI11, which would read "[a,b]" as a list and "--help" after the command as its own.
+SortedArguments sort_arguments(const Subcommand& command, std::span<const std::string> arguments,
+                               bool words_are_command) {
+    SortedArguments sorted;
+    auto next = arguments.begin();
+    for (; next != arguments.end() && *next != "--"; ++next) {
+        if (!next->starts_with('-') || *next == "-") {
+            if (words_are_command) break;
+            sorted.words.push_back(*next);
+            continue;
+        }
+        sorted.options.push_back(*next);
+        const auto known = std::ranges::find(command.parameters, *next, &Parameter::name);
+        if (known == command.parameters.end() || known->value_name.empty()) continue;
+        if (++next == arguments.end() || next->starts_with("--")) {
+            throw_usage(command, fmt::format("{} needs a value ({})", known->name, known->value_name));
+        }
+        sorted.options.push_back(*next);
+    }
+    if (next != arguments.end() && *next == "--") ++next;
+    sorted.words.insert(sorted.words.end(), next, arguments.end());
+    return sorted;
+}
+
+void declare_option(CLI::App& app, const Subcommand& command, const Parameter& parameter) {
+    if (parameter.value_name.empty()) {
+        app.add_flag_callback(parameter.name, [&parameter] { parameter.take({}); })->disable_flag_override();
+        return;
+    }
+    const auto take_all = [&command, &parameter](const CLI::results_t& values) {
+        if (values.size() > 1 && !parameter.repeatable)
+            throw_usage(command, parameter.name + " may be given only once");
+        std::ranges::for_each(values, parameter.take);
+        return true;
+    };
+    app.add_option(parameter.name, CLI::callback_t(take_all))->take_all()->required(parameter.required);
+}
+
+Parsed take_options(const Subcommand& command, std::vector<std::string> options) {
+    CLI::App app;
+    app.allow_extras();
+    for (const auto& parameter : command.parameters) {
+        // Declaring an option costs CLI11 a comparison with every other, which a launch would feel.
+        const auto given = [&](const std::string& word) { return word.starts_with(parameter.name); };
+        if (parameter.name.empty() || (!parameter.required && std::ranges::none_of(options, given))) continue;
+        declare_option(app, command, parameter);
+    }
+    std::ranges::reverse(options);
+    try {
+        app.parse(options);
+    } catch (const CLI::CallForHelp&) {
+        return Parsed::wants_help;
+    } catch (const CLI::ParseError& error) {
+        throw_usage(command, error.what());
+    }
+    if (const auto unknown = app.remaining(); !unknown.empty()) {
+        throw_usage(command, fmt::format("unknown option {}", unknown.front().substr(0, unknown.front().find('='))));
+    }
+    return Parsed::ready;
+}
+
+void take_positionals(const Subcommand& command, const std::vector<std::string>& words) {
+    auto next = words.begin();
+    for (const auto& parameter : command.parameters) {
+        if (!parameter.name.empty()) continue;
+        if (next == words.end() && parameter.required) throw_usage(command, parameter.value_name + " is missing");
+        if (next != words.end()) parameter.take(*next++);
+        while (parameter.repeatable && next != words.end()) parameter.take(*next++);
+    }
+    if (next != words.end()) throw_usage(command, fmt::format("unexpected argument '{}'", *next));
+}
+
+// With both kinds of word, "--" is the only way to tell them apart.
+bool has_positionals(const Subcommand& command) {
+    return std::ranges::any_of(command.parameters, [](const Parameter& parameter) { return parameter.name.empty(); });
+}
+
+}  // namespace
+
+Parsed parse_arguments(const Subcommand& command, std::span<const std::string> arguments) {
+    const bool has_both = command.trailing_command && has_positionals(command);
+    if (has_both) {
+        const auto dashes = std::ranges::find(arguments, "--");
+        if (dashes != arguments.end()) command.trailing_command->assign(dashes + 1, arguments.end());
+        arguments = {arguments.begin(), dashes};
+    }
+    const bool words_are_command = command.trailing_command && !has_both;
+    auto sorted = sort_arguments(command, arguments, words_are_command);
+    if (take_options(command, std::move(sorted.options)) == Parsed::wants_help) return Parsed::wants_help;
+    if (words_are_command) {
+        *command.trailing_command = std::move(sorted.words);
+    } else {
+        take_positionals(command, sorted.words);
+    }
+    return Parsed::ready;
+}
+
+}  // namespace postern

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "cli/command_line.hpp"
+
+namespace postern {
+
+enum class Parsed : std::uint8_t { ready, wants_help };
+
+// Hands each argument to its parameter. Throws Error for a usage error.
+Parsed parse_arguments(const Subcommand& command, std::span<const std::string> arguments);
+
+}  // namespace postern
