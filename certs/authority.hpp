@@ -2,6 +2,13 @@
 
 #include <openssl/types.h>
 
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "certs/name_scope.hpp"
 #include "policy/host.hpp"
 
 namespace postern {
@@ -13,10 +20,26 @@ struct Leaf {
     X509* issuer = nullptr;  // set if it must be sent along with the leaf
 };
 
-// Signs the certificates that terminated hosts are served with. Used by one thread.
+// Signs the certificates that terminated hosts are served with. Used by one thread. Throws Error.
 class Authority {
 public:
-    Leaf leaf_for(const Host& host);
+    using Clock = std::chrono::system_clock;
+    using Seed = std::array<std::uint8_t, 32>;
+
+    // With a new key, which never leaves this process's memory: make it after the command's process is forked.
+    Authority();
+    // The same seed gives the same name and key, so replicas can stand in for each other.
+    explicit Authority(const Seed& seed);
+    ~Authority();
+
+    // The certificate for clients to trust, as PEM. It makes them accept this authority's leaves within `scope` only.
+    std::string certificate(const NameScope& scope) const;
+
+    Leaf leaf_for(const Host& host, Clock::time_point now = Clock::now());
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace postern

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <openssl/types.h>
+
+#include <functional>
+#include <string>
+
+#include "certs/trust_sources.hpp"
+
+namespace postern {
+
+// For ProxySettings::load_trust. Reads nothing until a certificate is verified, and then parses only its issuers.
+// `also_pem` holds further authorities, such as a gateway's.
+std::function<void(SSL_CTX&)> origin_trust(TrustSources sources, std::string also_pem = {});
+
+}  // namespace postern
