@@ -13,3 +13,5 @@ foreach(component base http policy certs masking audit grants proxy launcher cli
         set_tests_properties(${component} PROPERTIES LABELS unit)
     endif()
 endforeach()
+
+add_subdirectory(e2e)
