@@ -28,6 +28,9 @@ private:
     std::optional<IpAddress> address_;
 };
 
+// 1 to 65535, in decimal digits.
+std::optional<std::uint16_t> parse_port(std::string_view text);
+
 struct Destination {
     Host host;
     std::uint16_t port = 0;

@@ -17,6 +17,7 @@ public:
     virtual Verdict judge_connection(const Destination& destination) const = 0;
 
     // For each request on a connection whose verdict said `per_request`. `target` is the raw path and query.
+    // The block is approvable only where the connection's was, so an approval of the connection lifts it too.
     virtual Verdict judge_request(const Destination& destination, std::string_view method,
                                   std::string_view target) const = 0;
 

@@ -29,6 +29,7 @@ struct Verdict {
     bool foreseen = false;                // a block by the user's own deny rule, which does not fail the run
     bool approvable = false;              // a block that an approval may lift
     bool per_request = false;             // of a connection: it must be inspected, and each request judged
+    bool learned = false;                 // allowed only because of --learn
 };
 
 }  // namespace postern

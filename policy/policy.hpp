@@ -1,0 +1,114 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/rule.hpp"
+#include "policy/secret_spec.hpp"
+#include "policy/sourced.hpp"
+
+namespace postern {
+
+// Strictest first.
+enum class FileMode : std::uint8_t { read_only, workspace_write, full_access };
+
+std::string_view file_mode_name(FileMode mode);   // "read-only"
+FileMode parse_file_mode(std::string_view name);  // throws Error
+
+// Absolute, with ~ expanded and links not resolved. They need not exist.
+using PathList = SourcedList<std::filesystem::path>;
+
+// A link in a tool's folder to the user's own settings for that tool.
+struct ToolLink {
+    std::filesystem::path link;
+    std::filesystem::path target;
+};
+
+struct FilePolicy {
+    Sourced<FileMode> mode{FileMode::workspace_write};
+    PathList write;
+    PathList hide;
+    PathList show;
+    PathList protect;       // read-only although in a writable place, like an agent's settings
+    PathList tool_folders;  // presets' caches and state: writable in every mode. See make_tool_folders().
+    SourcedList<ToolLink> tool_links;
+};
+
+// A variable that a preset sets for the command.
+struct ToolVariable {
+    std::string name;
+    std::string value;  // complete: it replaces the inherited one
+};
+
+// Bounds every higher layer, option and approval.
+struct Lock {
+    std::optional<std::vector<Rule>> allow_within;
+    FileMode loosest_mode = FileMode::full_access;
+    bool unconfined = true;
+    bool learn = true;
+    bool options = true;
+    std::string source;
+};
+
+// What needs a yes before the command starts. Already checked against the locks.
+struct Requests {
+    std::vector<Rule> rules;
+    PathList write;
+    bool unconfined = false;
+
+    bool any() const { return !rules.empty() || !write.empty() || unconfined; }
+};
+
+struct AuditPolicy {
+    Sourced<std::optional<std::filesystem::path>> file;      // none: under the user's state folder
+    Sourced<std::chrono::days> keep{std::chrono::days(90)};  // for logs in the state folder; zero: for ever
+};
+
+// What is in force once all layers are added up. Default-constructed, it allows nothing.
+struct Policy {
+    SourcedList<std::string> presets;  // already applied
+    std::vector<Rule> allow;
+    std::vector<Rule> deny;
+    SourcedList<Network> allow_private;
+    std::vector<SecretSpec> secrets;
+    Sourced<bool> inspect;
+    Sourced<bool> learn;
+    Sourced<std::optional<std::string>> gateway;  // its URL. The judge then leaves unlisted hosts to the gateway.
+
+    FilePolicy files;
+    SourcedList<ToolVariable> environment;
+    SourcedList<std::string> pass_env;
+    PathList sockets;
+    SourcedList<std::uint16_t> forward_ports;
+    SourcedList<std::uint16_t> publish_ports;
+
+    Sourced<bool> ask;
+    Sourced<std::optional<std::string>> reviewer;  // an absolute path, or a name to find on PATH
+    Requests requests;
+    std::vector<Lock> locks;
+
+    AuditPolicy audit;
+    SourcedList<std::string> revoked;  // ids of grants that the gateway refuses
+
+    // Absolute. The files that were read, and a project's that was skipped: the command must not change them.
+    std::vector<std::filesystem::path> policy_files;
+};
+
+// After a yes: moves the requested rules and paths into force.
+void grant_requests(Policy& policy);
+
+// The hosts whose TLS may be terminated, for the authority's name constraints.
+struct TerminatedHosts {
+    bool any = false;
+    std::vector<HostPattern> hosts;  // unless `any`: of kind name, below_name or network
+
+    bool none() const { return !any && hosts.empty(); }
+};
+TerminatedHosts terminated_hosts(const Policy& policy);
+
+}  // namespace postern

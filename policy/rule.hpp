@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/host_pattern.hpp"
+#include "policy/path_pattern.hpp"
+
+namespace postern {
+
+// [METHODS] HOST[:PORT][/PATH]
+struct Rule {
+    HostPattern hosts;
+    std::vector<std::string> methods;  // in capitals; none means all
+    std::optional<PathPattern> path;   // none means all
+    std::string text;                  // the canonical spelling
+    std::string source;                // "policy.yaml:3", "--allow"
+
+    // Throws Error, which quotes the rule and says how to mend it.
+    static Rule parse(std::string_view text, Purpose purpose, std::string source);
+
+    // Allows this destination alone.
+    static Rule of(const Destination& destination, std::string source);
+
+    bool is_per_request() const { return !methods.empty() || path; }
+    bool covers(const Rule& other) const;
+};
+
+}  // namespace postern

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "policy/host_pattern.hpp"
+
+namespace postern {
+
+struct FromVariable {
+    std::string name;
+};
+struct FromFile {
+    std::filesystem::path path;  // absolute
+};
+struct FromCommand {
+    std::vector<std::string> words;  // never empty
+};
+// `mask_file` and `pattern`. Such a secret's name is only a label: it sets no variable.
+struct FromMaskedFile {
+    std::filesystem::path path;  // absolute
+    std::string pattern;         // not yet compiled
+};
+using SecretOrigin = std::variant<FromVariable, FromFile, FromCommand, FromMaskedFile>;
+
+// One entry of `in:`.
+struct SecretPlace {
+    enum class Kind : std::uint8_t { header, query, path, body };
+
+    Kind kind = Kind::header;
+    std::string name;  // of a header, in lower case, or of a query parameter
+
+    bool operator==(const SecretPlace&) const = default;
+};
+
+enum class Signing : std::uint8_t { none, aws_sigv4 };
+
+// Where a secret comes from and where it may go. Never holds its value.
+struct SecretSpec {
+    std::string name;
+    SecretOrigin from;
+    std::vector<HostPattern> hosts;   // never empty
+    std::vector<SecretPlace> places;  // none: the usual credential headers
+    bool exclusive = false;
+    Signing sign = Signing::none;
+    std::optional<std::chrono::seconds> refresh;
+    bool optional = false;  // a preset's own: a masked file in which the pattern finds nothing is no error
+    std::string source;
+
+    bool binds(const Destination& destination) const;
+};
+
+}  // namespace postern

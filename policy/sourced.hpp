@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace postern {
+
+// A setting and where it was made: "policy.yaml:3", "--write", "preset npm". The source of a default is empty.
+template <typename Value>
+struct Sourced {
+    Value value{};
+    std::string source;
+};
+
+template <typename Value>
+using SourcedList = std::vector<Sourced<Value>>;
+
+template <typename Value>
+std::vector<Value> values_of(const SourcedList<Value>& list) {
+    std::vector<Value> values;
+    values.reserve(list.size());
+    for (const auto& entry : list) values.push_back(entry.value);
+    return values;
+}
+
+}  // namespace postern
