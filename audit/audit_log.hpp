@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "audit/audit_file.hpp"
+#include "audit/timestamp.hpp"
+#include "base/json_writer.hpp"
+
+namespace postern {
+
+// Gathers one thread's lines into batches. Threads share the AuditFile and have one of these each.
+class AuditLog {
+public:
+    explicit AuditLog(std::shared_ptr<AuditFile> file);
+    AuditLog(const AuditLog&) = delete;
+    AuditLog& operator=(const AuditLog&) = delete;
+    ~AuditLog();  // flushes, and calls nobody
+
+    // Adds a line, whose own members `fill(JsonObject&)` writes.
+    template <typename Fill>
+    void add(std::string_view event, Fill fill) {
+        const bool first_of_batch = batch_.empty();
+        auto line = begin_line(event);
+        fill(line);
+        end_line(line, first_of_batch);
+    }
+
+    // Whether every line so far is in the file.
+    bool flush();
+
+    const AuditFile& file() const { return *file_; }
+
+    // A line has begun to wait: call flush() within limits::audit_batch_delay.
+    std::function<void()> on_waiting;
+    // A flush has failed. file().failure() says why.
+    std::function<void()> on_failure;
+
+private:
+    JsonObject begin_line(std::string_view event);
+    void end_line(JsonObject& line, bool first_of_batch);
+
+    std::shared_ptr<AuditFile> file_;
+    Timestamp timestamp_;
+    std::string batch_;
+};
+
+}  // namespace postern

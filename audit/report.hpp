@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "audit/outcome.hpp"
+
+namespace postern {
+
+// What --report writes.
+std::string report_json(const Outcome& outcome);
+
+}  // namespace postern

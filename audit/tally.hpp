@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "audit/limits.hpp"
+#include "audit/recorder.hpp"
+
+namespace postern {
+
+// Counts by key in bounded memory. Of each key it keeps the detail that came first.
+template <typename Key, typename Detail>
+struct Counts {
+    struct Entry {
+        Detail detail;
+        std::uint64_t count = 0;
+    };
+
+    // Returns whether the key is new, and listed.
+    template <typename Source>
+    bool add(const Key& key, const Source& detail) {
+        if (const auto found = entries.find(key); found != entries.end()) {
+            ++found->second.count;
+            return false;
+        }
+        if (entries.size() >= limits::report_hosts) {
+            ++unlisted;
+            return false;
+        }
+        entries.emplace(key, Entry{Detail(detail), 1});
+        return true;
+    }
+
+    std::map<Key, Entry> entries;
+    std::uint64_t unlisted = 0;  // events whose key found no room
+};
+
+struct BlockKey {
+    std::optional<Destination> destination;  // absent if the request was too malformed to name one
+    Reason reason = Reason::not_allowed;
+
+    auto operator<=>(const BlockKey&) const = default;
+};
+
+using BlockCounts = Counts<BlockKey, Verdict>;
+
+// What a run's traffic came to, host by host.
+struct Tally {
+    Counts<Destination, Verdict> allowed;
+    Counts<Destination, std::string> failed;  // with the cause
+    // Kept apart so that no number of foreseen blocks can crowd out one that fails the run.
+    BlockCounts blocked;
+    BlockCounts foreseen;
+    Counts<std::pair<Destination, std::string>, bool> advice;
+};
+
+}  // namespace postern
