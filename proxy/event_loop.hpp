@@ -10,6 +10,8 @@ class io_context;
 
 namespace postern {
 
+class Reactor;
+
 // One thread's loop, for code that should not pay for compiling Asio. Making one starts no thread.
 class EventLoop {
 public:
@@ -33,9 +35,11 @@ public:
     [[nodiscard]] Subscription after(std::chrono::milliseconds delay, std::function<void()> callback);
 
     boost::asio::io_context& context() { return *context_; }
+    Reactor& reactor() { return *reactor_; }
 
 private:
     std::unique_ptr<boost::asio::io_context> context_;
+    std::unique_ptr<Reactor> reactor_;
 };
 
 }  // namespace postern

@@ -12,27 +12,9 @@
 #include "base/fd.hpp"
 #include "proxy/client.hpp"
 #include "proxy/event_loop.hpp"
+#include "proxy/routing.hpp"
 
 namespace postern {
-
-// A proxy that origins are reached through: a company's, or a postern gateway.
-struct ParentProxy {
-    Destination address;
-    bool tls = false;
-    std::string login;  // "user:password", or empty
-
-    // Parses a URL such as http://user:password@proxy.example.com:3128. Throws Error, without the password.
-    static ParentProxy parse(std::string_view url);
-};
-
-struct Routing {
-    std::optional<ParentProxy> for_http;   // cleartext requests
-    std::optional<ParentProxy> for_other;  // everything else
-    std::string direct;                    // hosts to reach without them, in the syntax of NO_PROXY
-    bool parent_is_gateway = false;        // it judges addresses itself, and its blocks are recorded as blocks
-
-    static Routing from_environment();
-};
 
 struct ProxySettings {
     Routing routing;
@@ -53,6 +35,7 @@ struct ProxyPort {
 class ProxyState;
 
 // Serves listening sockets on one loop. Destroy it before the loop; that ends and records whatever is still open.
+// The process must ignore SIGPIPE.
 class Proxy {
 public:
     Proxy(EventLoop& loop, ProxySettings settings);
@@ -77,6 +60,10 @@ public:
 
     // Stops accepting, closes connections as they fall idle, and calls back when none is left.
     void drain(std::function<void()> drained);
+
+    // Like drain(), for when every client process has ended: what they left in the sockets is still judged, recorded
+    // and delivered, but no reply is waited for.
+    void finish(std::function<void()> finished);
 
     std::size_t open_connections() const;
 

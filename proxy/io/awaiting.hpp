@@ -1,0 +1,38 @@
+#pragma once
+
+#include <coroutine>
+#include <string>
+
+#include "proxy/io/socket.hpp"
+#include "proxy/io/task.hpp"
+
+// Streams, for coroutines.
+namespace postern {
+
+class UntilReady : public std::suspend_always {
+public:
+    UntilReady(DescriptorWatch& watch, Ready ready) : watch_(watch), ready_(ready) {}
+    UntilReady(Stream& stream, Ready ready) : UntilReady(stream.socket().watch(), ready) {}
+    UntilReady(const UntilReady&) = delete;
+    ~UntilReady() { watch_.when(ready_, nullptr); }
+
+    void await_suspend(std::coroutine_handle<> waiter) {
+        watch_.when(ready_, [waiter] { waiter.resume(); });
+    }
+
+private:
+    DescriptorWatch& watch_;
+    Ready ready_;
+};
+
+// False if the connection broke first.
+Task<bool> flushed(Stream& stream);
+
+// Appends what comes next to `text`, and gives Input::data or how the stream ended.
+Task<Input> read_more(Stream& stream, std::string& text);
+
+// Sends what is queued and waits for the peer to hang up. Closing on unread input would reset the connection, and the
+// peer could lose the reply that tells it what went wrong.
+Task<> end_gently(Stream& stream);
+
+}  // namespace postern

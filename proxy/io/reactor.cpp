@@ -1,0 +1,42 @@
+#include "proxy/io/reactor.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
+namespace postern {
+
+void Deferred::after_this_event() {
+    unlink();
+    reactor_.due_.push_back(*this);
+}
+
+void Deferred::after_ready_events() {
+    if (is_linked()) return;
+    reactor_.later_.push_back(*this);
+    if (std::exchange(reactor_.later_posted_, true)) return;
+    boost::asio::post(reactor_.context_, [&reactor = reactor_] {
+        reactor.later_posted_ = false;
+        reactor.due_.splice(reactor.due_.end(), reactor.later_);
+    });
+}
+
+std::span<char> Reactor::scratch() {
+    if (!scratch_) scratch_ = std::make_unique_for_overwrite<Scratch>();
+    return *scratch_;
+}
+
+void Reactor::settle() {
+    while (!due_.empty() || !retired_.empty()) {
+        if (!due_.empty()) {
+            Deferred& next = due_.front();
+            due_.pop_front();
+            const auto call = next.call_;  // the call may destroy its own Deferred
+            call();
+        } else {
+            const auto object = std::move(retired_.back());  // its destructor may retire others
+            retired_.pop_back();
+        }
+    }
+}
+
+}  // namespace postern

@@ -1,0 +1,59 @@
+#include "proxy/io/socket.hpp"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace postern {
+
+Received Socket::receive(std::span<char> buffer) {
+    const auto count = ::recv(watch_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+    if (count > 0) return {Input::data, {buffer.data(), static_cast<std::size_t>(count)}};
+    // The kernel reports a reset once: if a write took the report, the read looks like an orderly end.
+    if (count == 0) return {error_ == ECONNRESET ? Input::failed : Input::ended};
+    if (errno == EAGAIN) return {Input::later};
+    error_ = errno;
+    return {Input::failed};
+}
+
+void Socket::write(std::string_view bytes) {
+    if (!output_failed_) output_.append(bytes);
+}
+
+Output Socket::flush() {
+    if (output_failed_) return Output::failed;
+    if (!output_.empty()) {
+        const auto count = ::send(watch_.get(), output_.view().data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (count < 0 && errno != EAGAIN) {
+            error_ = errno;
+            output_failed_ = true;
+            output_.clear();
+            return Output::failed;
+        }
+        if (count > 0) output_.consume(count);
+        if (!output_.empty()) return Output::later;
+    }
+    if (std::exchange(ending_, false)) ::shutdown(watch_.get(), SHUT_WR);
+    return Output::sent;
+}
+
+void Socket::end_output() {
+    ending_ = true;
+}
+
+std::string Socket::failure() const {
+    return error_ ? std::generic_category().message(error_) : "the connection was closed";
+}
+
+void Socket::reset_on_close() {
+    const ::linger abruptly{1, 0};
+    ::setsockopt(watch_.get(), SOL_SOCKET, SO_LINGER, &abruptly, sizeof abruptly);
+}
+
+bool Socket::has_news() const {
+    char byte = 0;
+    return ::recv(watch_.get(), &byte, 1, MSG_DONTWAIT | MSG_PEEK) >= 0 || errno != EAGAIN;
+}
+
+}  // namespace postern

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "proxy/io/descriptor_watch.hpp"
+#include "proxy/io/stream.hpp"
+
+namespace postern {
+
+class Socket final : public Stream {
+public:
+    Socket(Reactor& reactor, Fd connected)
+        : Stream(reactor), watch_(reactor, std::move(connected)), output_(reactor.spares()) {}
+
+    void write(std::string_view bytes) override;
+    Output flush() override;
+    std::size_t unsent() const override { return output_.size(); }
+    void end_output() override;
+    Socket& socket() override { return *this; }
+    bool encrypted() const override { return false; }
+    std::string failure() const override;
+
+    DescriptorWatch& watch() { return watch_; }
+
+    // The peer will see an error, not an orderly end.
+    void reset_on_close();
+
+    // Whether the peer has sent anything or hung up, asked without waiting for the loop to notice.
+    bool has_news() const;
+
+private:
+    Received receive(std::span<char> buffer) override;
+    bool holds_input() const override { return false; }
+
+    DescriptorWatch watch_;
+    ByteQueue output_;
+    int error_ = 0;
+    bool output_failed_ = false;
+    bool ending_ = false;
+};
+
+}  // namespace postern

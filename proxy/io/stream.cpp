@@ -1,0 +1,19 @@
+#include "proxy/io/stream.hpp"
+
+namespace postern {
+
+Received Stream::read(std::span<char> buffer) {
+    if (unread_.empty()) return receive(buffer);
+    const std::size_t count = unread_.view().copy(buffer.data(), buffer.size());
+    unread_.consume(count);
+    return {Input::data, {buffer.data(), count}};
+}
+
+void Stream::unread(std::string_view bytes) {
+    const std::string rest(unread_.view());
+    unread_.clear();
+    unread_.append(bytes);
+    unread_.append(rest);
+}
+
+}  // namespace postern
