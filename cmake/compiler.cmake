@@ -7,8 +7,13 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# Library headers are most of the compiler's work, and a unity build reads them far less often.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+    set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each folder as a few large sources")
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Sources in each of those; 0 for all")
+endif()
 
-option(POSTERN_WARNINGS_AS_ERRORS "Stop the build at any warning" OFF)
+option(POSTERN_WARNINGS_AS_ERRORS "Stop the build at any warning" $ENV{POSTERN_WARNINGS_AS_ERRORS})
 set(POSTERN_SANITIZERS "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers

@@ -1,3 +1,16 @@
+option(POSTERN_UNIT_TESTS "Build the unit tests and the fuzzers' replay" ON)
+
+# Optimising the tests' own code takes longer than running it.
+if(NOT POSTERN_SANITIZERS)
+    add_compile_options(-O0 -Wp,-U_FORTIFY_SOURCE)
+endif()
+
+add_subdirectory(e2e)
+add_subdirectory(fuzz)
+if(NOT POSTERN_UNIT_TESTS)
+    return()
+endif()
+
 find_package(doctest REQUIRED)
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
@@ -13,5 +26,3 @@ foreach(component base http policy certs masking audit grants proxy launcher cli
         set_tests_properties(${component} PROPERTIES LABELS unit)
     endif()
 endforeach()
-
-add_subdirectory(e2e)

@@ -1,12 +1,11 @@
 # The system's Python, not the first on PATH: pytest and its helpers come from the distribution.
 set(POSTERN_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
-option(POSTERN_SLOW_TESTS "Add the tests that need `scripts/setup slow`, under the label slow" OFF)
 
-# Each file makes its own namespaces, so files can run side by side. pytest exits 5 when the marker leaves nothing.
+# Each file makes its own namespaces, so files can run side by side.
 function(postern_e2e_test name file marker label)
-    add_test(NAME ${name}
+    add_test(NAME ${name} ${ARGN}
              COMMAND ${POSTERN_PYTHON} -B -m pytest -q ${file} -m ${marker} --postern=$<TARGET_FILE:postern>)
-    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 5)
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900)
 endfunction()
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
@@ -17,7 +16,7 @@ foreach(file ${files})
     if(NOT all_slow)
         postern_e2e_test(e2e.${name} ${file} "not slow" e2e)
     endif()
-    if(some_slow AND POSTERN_SLOW_TESTS)
-        postern_e2e_test(slow.${name} ${file} slow slow)
+    if(some_slow)
+        postern_e2e_test(slow.${name} ${file} slow slow CONFIGURATIONS slow) # only with `ctest -C slow`
     endif()
 endforeach()

@@ -19,7 +19,7 @@ def _exactly(reader: io.BufferedIOBase, size: int) -> Iterator[bytes]:
 
 
 def _body(reader: io.BufferedIOBase, request: Request) -> Iterator[bytes]:
-    if request.headers.get("Expect", "").lower() == "100-continue":
+    if request.connection and request.headers.get("Expect", "").lower() == "100-continue":
         request.connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
     if request.headers.get("Transfer-Encoding", "").lower() != "chunked":
         yield from _exactly(reader, int(request.headers.get("Content-Length", 0)))

@@ -1,7 +1,6 @@
 """Serves HTTP/2 on one connection. Each handler has a thread; only the connection's own touches the socket."""
 
 import contextlib
-import os
 import queue
 import select
 import socket
@@ -29,7 +28,7 @@ class _Session:
         self._socket, self._handler = connection, handler
         self._h2 = h2.connection.H2Connection(h2.config.H2Configuration(client_side=False, header_encoding="latin-1"))
         self._changed = threading.Condition()
-        self._wake = os.eventfd(0)
+        self._woken, self._waker = socket.socketpair()
         self._open = True
         self._streams: dict[int, tuple[Request, queue.SimpleQueue]] = {}
 
@@ -41,7 +40,8 @@ class _Session:
         finally:
             with self._changed:
                 self._open = False
-                os.close(self._wake)
+                self._woken.close()
+                self._waker.close()
                 self._changed.notify_all()
             for _, inbox in self._streams.values():
                 inbox.put(ConnectionError("the connection ended"))
@@ -53,9 +53,9 @@ class _Session:
         self._socket.sendall(output)
         poller = select.poll()
         poller.register(self._socket, select.POLLIN)
-        poller.register(self._wake, select.POLLIN)
-        if self._wake in dict(poller.poll()):
-            return bool(os.eventfd_read(self._wake))
+        poller.register(self._woken, select.POLLIN)
+        if self._woken.fileno() in dict(poller.poll()):
+            return bool(self._woken.recv(4096))
         data = self._socket.recv(1 << 16)  # more than a TLS record, so that none is left unseen by poll
         with self._changed:
             for event in self._h2.receive_data(data):
@@ -76,7 +76,8 @@ class _Session:
             self._streams[event.stream_id][1].put(ConnectionError("the stream was reset"))
 
     def _begin(self, stream: int, fields: list[tuple[str, str]]) -> None:
-        headers, pseudo, inbox = Message(), dict(fields), queue.SimpleQueue()
+        headers, pseudo = Message(), dict(fields)
+        inbox: queue.SimpleQueue = queue.SimpleQueue()
         for name, value in fields:
             if name == ":authority" or not name.startswith(":"):
                 headers["host" if name == ":authority" else name] = value
@@ -99,7 +100,8 @@ class _Session:
             yield self._h2
             if not self._open:
                 raise ConnectionError("the connection ended")
-            os.eventfd_write(self._wake, 1)
+            with contextlib.suppress(BlockingIOError):
+                self._waker.send(b"!", socket.MSG_DONTWAIT)
 
     def _answer(self, stream: int, request: Request) -> None:
         with contextlib.suppress(OSError, h2.exceptions.ProtocolError):

@@ -48,8 +48,8 @@ def has_many_users() -> bool:
 def as_user() -> list[str]:
     """The words that run a command as USER, without capabilities."""
     if has_many_users():
-        return ["setpriv", f"--reuid={USER_ID}", f"--regid={USER_ID}", "--clear-groups", "--"]
-    return ["unshare", f"--map-user={USER_ID}", f"--map-group={USER_ID}", "--"]
+        return ["/usr/bin/setpriv", f"--reuid={USER_ID}", f"--regid={USER_ID}", "--clear-groups", "--"]
+    return ["/usr/bin/unshare", f"--map-user={USER_ID}", f"--map-group={USER_ID}", "--"]
 
 
 def enter(python_arguments: list[str]) -> None:
@@ -62,9 +62,12 @@ def enter(python_arguments: list[str]) -> None:
     unshare = ["unshare", "--net", "--mount", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
     if os.geteuid() != 0:
         unshare.append("--map-root-user")
+    restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    if restriction.exists() and restriction.read_text() == "1\n":
+        unshare = ["aa-exec", "--profile=postern", "--", *unshare]  # scripts/setup has loaded it
     init = ["sh", "-c", '"$@"; exit $?', "init"]  # a shell that waits also reaps orphans
     sys.stdout.flush()
-    os.execvpe("unshare", [*unshare, *init, sys.executable, "-B", *python_arguments], os.environ | {_INSIDE: "1"})
+    os.execvpe(unshare[0], [*unshare, *init, sys.executable, "-B", *python_arguments], os.environ | {_INSIDE: "1"})
 
 
 def furnish(postern: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from email.message import Message
 
-Fields = Mapping[str, str] | list[tuple[str, str]]
+Fields = Mapping[str, str] | Iterable[tuple[str, str]]
 
 
 def pairs(fields: Fields) -> list[tuple[str, str]]:
@@ -42,8 +42,8 @@ class Request:
 class Response:
     body: bytes | str | Iterable[bytes] = b""  # an iterable is sent piece by piece, as it yields
     status: int = 200
-    headers: Fields = field(default_factory=dict)
-    trailers: Fields = field(default_factory=dict)
+    headers: Fields = ()
+    trailers: Fields = ()
 
     def framing(self) -> tuple[list[tuple[str, str]], Iterable[bytes]]:
         """The header fields, with Content-Length where it is known, and the pieces of the body."""

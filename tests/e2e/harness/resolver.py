@@ -17,7 +17,7 @@ class Resolver:
         self.records: dict[str, list[str]] = {}  # a name, or *.name, to its addresses
         self.lookups: list[str] = []  # a name a question: A and AAAA are two
         self.before_answer: Callable[[str], object] = lambda _: None  # may block, or change the records
-        server = socketserver.ThreadingUDPServer((RESOLVER_ADDRESS, 53), self._handle)
+        server = socketserver.ThreadingUDPServer((RESOLVER_ADDRESS, 53), self._handle)  # type: ignore[arg-type]
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
 

@@ -41,7 +41,7 @@ class World:
 
     def _make_folders(self) -> None:
         self.work.mkdir(parents=True)
-        self._cleanup.callback(subprocess.run, ["rm", "-rf", self.home], check=True)
+        self._cleanup.callback(lambda: subprocess.check_call(["rm", "-rf", self.home]))
         layers = Path(tempfile.mkdtemp(prefix="etc-", dir=machine.SHARED))
         self._cleanup.callback(shutil.rmtree, layers)
         for name in ("upper", "work"):
@@ -90,12 +90,10 @@ class World:
 
     def spawn(self, *argv: Word, env: Environment | None = None, cwd: Word = ".", **popen: Any) -> subprocess.Popen:
         """Starts a command as the user, with text pipes. It ends with the test at the latest."""
-        environment = {name: value for name, value in {**self.env, **(env or {})}.items() if value is not None}
+        environment = {name: value for name, value in (self.env | dict(env or {})).items() if value is not None}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        defaults = {**pipes, "encoding": "utf-8", "errors": "replace", "start_new_session": True}
+        defaults: dict[str, Any] = {**pipes, "encoding": "utf-8", "errors": "replace", "start_new_session": True}
         launcher = machine.as_user() if self.uid else []
-        if launcher:
-            launcher[0] = shutil.which(launcher[0])  # the test may have changed PATH
         process = subprocess.Popen([*launcher, *argv], env=environment, cwd=self.path(cwd), **defaults | popen)
         self._cleanup.callback(process.wait)
         self._cleanup.callback(process.kill)
@@ -104,7 +102,7 @@ class World:
     def finish(self, process: subprocess.Popen, stdin: str | None = None, timeout: float = PATIENCE) -> Result:
         out, err = process.communicate(stdin, timeout)
         result = Result(process.returncode, out or "", err or "")
-        print(f"$ {process.args}\nexit {result.code}\n{result.out[-3000:]}\n{result.err[-6000:]}")  # shown on failure
+        print(f"$ {process.args!r}\nexit {result.code}\n{result.out[-3000:]}\n{result.err[-6000:]}")  # shown on failure
         assert not any(report in result.err for report in _SANITIZER_REPORTS), result.err
         return result
 
@@ -133,7 +131,7 @@ class World:
         self._cleanup.callback(os.close, ours)
         if machine.has_many_users():
             os.fchown(theirs, self.uid, self.uid)
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         process = self.spawn("setsid", "--ctty", *argv, start_new_session=False, **streams | how)
         os.close(theirs)
         return Terminal(ours, process)

@@ -1,0 +1,25 @@
+# NAME_fuzzer.cpp, with its seeds in corpus/NAME. The fuzz preset fuzzes; every other build replays the seeds.
+set(POSTERN_FUZZ_SECONDS 300 CACHE STRING "How long CTest runs each fuzzer in the fuzz preset")
+
+add_library(replay OBJECT replay.cpp)
+target_link_libraries(replay PRIVATE base)
+
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source ${sources})
+    string(REGEX REPLACE ".*/(.*)_fuzzer\\.cpp" "\\1" name ${source})
+    set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+    if(POSTERN_SANITIZERS MATCHES fuzzer)
+        add_executable(${name}_fuzzer ${source})
+        target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+        file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/found/${name})
+        add_test(NAME fuzz.${name} COMMAND ${name}_fuzzer -max_total_time=${POSTERN_FUZZ_SECONDS} -timeout=20
+                                           -artifact_prefix=${name}- found/${name} ${seeds})
+    elseif(POSTERN_UNIT_TESTS)
+        add_executable(${name}_fuzzer ${source} $<TARGET_OBJECTS:replay>)
+        add_test(NAME fuzz.${name} COMMAND ${name}_fuzzer ${seeds})
+    else()
+        continue()
+    endif()
+    target_link_libraries(${name}_fuzzer PRIVATE cli)
+    set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
+endforeach()
