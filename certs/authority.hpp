@@ -2,11 +2,10 @@
 
 #include <openssl/types.h>
 
-#include <array>
 #include <chrono>
-#include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "certs/name_scope.hpp"
 #include "policy/host.hpp"
@@ -24,12 +23,11 @@ struct Leaf {
 class Authority {
 public:
     using Clock = std::chrono::system_clock;
-    using Seed = std::array<std::uint8_t, 32>;
 
     // With a new key, which never leaves this process's memory: make it after the command's process is forked.
     Authority();
-    // The same seed gives the same name and key, so replicas can stand in for each other.
-    explicit Authority(const Seed& seed);
+    // The same secret seed gives the same name and key, so replicas can stand in for each other.
+    explicit Authority(std::string_view seed);
     ~Authority();
 
     // The certificate for clients to trust, as PEM. It makes them accept this authority's leaves within `scope` only.

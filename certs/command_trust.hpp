@@ -14,6 +14,7 @@ struct TrustFile {
     std::string name;  // a plain file name
     std::string content;
     std::vector<std::filesystem::path> replaces;  // existing files, free of symbolic links, to mount this one over
+    std::vector<std::filesystem::path> joins;     // existing folders in which it should also appear, under its name
 };
 
 // What makes every kind of client trust what it trusted before, plus an authority: bundles, an entry for OpenSSL's

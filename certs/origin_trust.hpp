@@ -3,14 +3,14 @@
 #include <openssl/types.h>
 
 #include <functional>
-#include <string>
+#include <string_view>
 
 #include "certs/trust_sources.hpp"
 
 namespace postern {
 
-// For ProxySettings::load_trust. Reads nothing until a certificate is verified, and then parses only its issuers.
+// For ProxySettings::load_trust. Parses nothing until a certificate is verified, and then only its issuers.
 // `also_pem` holds further authorities, such as a gateway's.
-std::function<void(SSL_CTX&)> origin_trust(TrustSources sources, std::string also_pem = {});
+std::function<void(SSL_CTX&)> origin_trust(TrustSources sources, std::string_view also_pem = {});
 
 }  // namespace postern

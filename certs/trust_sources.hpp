@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -10,17 +11,28 @@ namespace postern {
 // Gives a variable's value, or null: std::getenv.
 using VariableLookup = std::function<const char*(const char* name)>;
 
-// Where the certificates that this user trusts are kept. As in OpenSSL, SSL_CERT_FILE takes the place of the system's
-// bundle and SSL_CERT_DIR that of the system's folder.
+// Whom this user trusts. As in OpenSSL, SSL_CERT_FILE takes the place of the system's bundle and SSL_CERT_DIR that
+// of the system's folder.
 struct TrustSources {
-    std::filesystem::path file;  // empty if the system has none
-    std::vector<std::filesystem::path> folders;
+    // The user's own, as PEM. They are read at once, because the command may be able to change their files.
+    std::string certificates;
+    bool system_bundle = false;
+    bool system_folder = false;
 
     // Throws Error if SSL_CERT_FILE names a file that cannot be read.
     static TrustSources from_environment(const VariableLookup& lookup = std::getenv);
 };
 
-// The bundles that this system has in the usual places, without symbolic links and each once. The main one is first.
+// Those of `candidates` that exist, without symbolic links and each once.
+std::vector<std::filesystem::path> existing_paths(const std::vector<std::filesystem::path>& candidates);
+
+// What this system has in the places that the common distributions use. The main one is first.
 std::vector<std::filesystem::path> system_bundles();
+std::vector<std::filesystem::path> system_hashed_folders();
+
+bool is_among(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
+
+// Empty if it is not a regular file or cannot be read: such a file gave no trust before, either.
+std::string read_trust_file(const std::filesystem::path& path);
 
 }  // namespace postern

@@ -1,0 +1,177 @@
+#include "certs/command_trust.hpp"
+
+#include <boost/endian/conversion.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "certs/der.hpp"
+#include "certs/digest.hpp"
+#include "certs/java_store.hpp"
+#include "certs/pem.hpp"
+
+namespace postern {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A variable that names a bundle. Where it overrides a setting in a file, that setting's bundle must not be lost.
+struct BundleVariable {
+    const char* name = nullptr;
+    const char* settings_file = nullptr;  // in the home folder
+    std::string_view setting;
+    bool adds_to_built_in = false;  // so the system's certificates would only slow each start
+};
+
+constexpr std::array bundle_variables = {
+    BundleVariable{"AWS_CA_BUNDLE"},
+    BundleVariable{"BUNDLE_SSL_CA_CERT"},
+    BundleVariable{"CARGO_HTTP_CAINFO", ".cargo/config.toml", "cainfo"},
+    BundleVariable{"CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"},
+    BundleVariable{"CONDA_SSL_VERIFY"},
+    BundleVariable{"CURL_CA_BUNDLE"},
+    BundleVariable{"DENO_CERT"},
+    BundleVariable{"GIT_SSL_CAINFO", ".gitconfig", "sslCAInfo"},
+    BundleVariable{"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"},
+    BundleVariable{"HEX_CACERTS_PATH"},
+    BundleVariable{"HTTPLIB2_CA_CERTS"},
+    BundleVariable{"NIX_SSL_CERT_FILE"},
+    BundleVariable{.name = "NODE_EXTRA_CA_CERTS", .adds_to_built_in = true},
+    BundleVariable{"NPM_CONFIG_CAFILE", ".npmrc", "cafile"},
+    BundleVariable{"PERL_LWP_SSL_CA_FILE"},
+    BundleVariable{"PIP_CERT", ".config/pip/pip.conf", "cert"},
+    BundleVariable{"REQUESTS_CA_BUNDLE"},
+    BundleVariable{"npm_config_cafile", ".npmrc", "cafile"},
+};
+
+// The files that lines such as `key = "~/file"` name.
+std::vector<fs::path> files_in_settings(const fs::path& home, const BundleVariable& variable) {
+    std::vector<fs::path> files;
+    const auto settings = read_trust_file(home / variable.settings_file);
+    for (const auto line : split_list(settings, '\n')) {
+        const auto equals = line.find('=');
+        if (equals == std::string_view::npos) continue;
+        if (!equals_ignoring_case(trimmed(line.substr(0, equals)), variable.setting)) continue;
+        std::string value(trimmed(line.substr(equals + 1)));
+        std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
+        files.push_back(value.starts_with("~/") ? home / value.substr(2) : fs::path(value));
+    }
+    return files;
+}
+
+// The name under which OpenSSL looks for a certificate whose subject is in canonical form, as an authority's is.
+std::string hashed_name(std::string_view subject) {
+    const auto digest = sha1(der::values_in(subject).front().content);
+    return fmt::format("{:08x}.0", boost::endian::load_little_u32(byte_data(digest)));
+}
+
+class TrustBuilder {
+public:
+    TrustBuilder(std::string_view authority_pem, fs::path folder, const VariableLookup& lookup)
+        : authority_(only_certificates(authority_pem)), folder_(std::move(folder)), lookup_(lookup) {}
+
+    CommandTrust build() && {
+        const auto blocks = certificate_blocks(authority_);
+        const auto der = blocks.empty() ? std::string() : block_der(blocks.front());
+        const auto subject = subject_of(der);
+        if (!subject) throw Error("the authority's certificate is damaged");
+
+        add_general_bundles();
+        for (const auto& variable : bundle_variables) set(variable.name, bundle_for(variable));
+        add_java_stores(der);
+        trust_.files.push_back({hashed_name(*subject), authority_, {}, system_hashed_folders()});
+        return std::move(trust_);
+    }
+
+private:
+    static constexpr auto system_name = "system.pem";
+    static constexpr auto added_name = "added.pem";
+
+    void add_general_bundles() {
+        const auto sources = TrustSources::from_environment(lookup_);
+        const auto added = sources.certificates + authority_;
+        auto system = system_bundles_.empty() ? std::string() : read_trust_file(system_bundles_.front());
+        system.append("\n").append(added);
+        trust_.files.push_back({system_name, std::move(system), system_bundles_});
+        trust_.files.push_back({added_name, added});
+        general_name_ = sources.system_bundle || sources.system_folder ? system_name : added_name;
+        set("SSL_CERT_FILE", general_name_);
+    }
+
+    std::string bundle_for(const BundleVariable& variable) {
+        if (const char* before = lookup_(variable.name); before && *before != '\0') {
+            if (is_among(before, system_bundles_)) return system_name;
+            // The user chose these, perhaps in order to trust fewer.
+            const auto chosen = only_certificates(read_trust_file(before));
+            if (!chosen.empty()) return bundle_of(chosen + authority_);
+        }
+        std::string configured;
+        if (const char* home = lookup_("HOME"); home && variable.settings_file) {
+            for (const auto& file : files_in_settings(home, variable)) {
+                if (!is_among(file, system_bundles_)) configured += only_certificates(read_trust_file(file));
+            }
+        }
+        if (configured.empty()) return variable.adds_to_built_in ? added_name : general_name_;
+        // A setting may be for one site only, so the others keep the general bundle.
+        return bundle_of(configured + std::ranges::find(trust_.files, general_name_, &TrustFile::name)->content);
+    }
+
+    std::string bundle_of(std::string content) {
+        const auto same = std::ranges::find(trust_.files, content, &TrustFile::content);
+        if (same != trust_.files.end()) return same->name;
+        trust_.files.push_back({fmt::format("bundle-{}.pem", trust_.files.size()), std::move(content)});
+        return trust_.files.back().name;
+    }
+
+    void add_java_stores(std::string_view authority_der) {
+        std::vector<fs::path> candidates = {"/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts",
+                                            "/var/lib/ca-certificates/java-cacerts"};
+        for (const auto& home : java_homes()) {
+            candidates.push_back(home / "lib/security/cacerts");
+            candidates.push_back(home / "jre/lib/security/cacerts");
+        }
+        int count = 0;
+        for (const auto& path : existing_paths(candidates)) {
+            if (auto store = java_store_with(read_trust_file(path), authority_der)) {
+                trust_.files.push_back({fmt::format("java-{}.jks", ++count), std::move(*store), {path}});
+            }
+        }
+    }
+
+    // A JDK that the distribution did not package has a store of its own.
+    std::vector<fs::path> java_homes() const {
+        std::vector<fs::path> homes;
+        if (const char* home = lookup_("JAVA_HOME")) homes.emplace_back(home);
+        const char* search_path = lookup_("PATH");
+        for (const fs::path folder : split_list(search_path ? search_path : "", ':')) {
+            if (const auto program = existing_paths({folder / "java"}); !program.empty()) {
+                homes.push_back(program.front().parent_path().parent_path());
+                break;
+            }
+        }
+        return homes;
+    }
+
+    void set(const char* variable, const std::string& file_name) {
+        trust_.variables.emplace_back(variable, folder_ / file_name);
+    }
+
+    std::string authority_;
+    fs::path folder_;
+    const VariableLookup& lookup_;
+    std::vector<fs::path> system_bundles_ = system_bundles();
+    std::string general_name_;
+    CommandTrust trust_;
+};
+
+}  // namespace
+
+CommandTrust command_trust(std::string_view authority_pem, const fs::path& folder, const VariableLookup& lookup) {
+    return TrustBuilder(authority_pem, folder, lookup).build();
+}
+
+}  // namespace postern

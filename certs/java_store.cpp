@@ -1,0 +1,80 @@
+#include "certs/java_store.hpp"
+
+#include <boost/endian/conversion.hpp>
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "certs/der.hpp"
+#include "certs/digest.hpp"
+
+namespace postern {
+namespace {
+
+using namespace std::string_view_literals;
+
+// The layout: magic and version, a count, the entries, and a SHA-1 over the password, a fixed phrase and all that.
+constexpr auto jks_magic = "\xfe\xed\xfe\xed\0\0\0\2"sv;
+constexpr auto jks_digest_prefix = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite"sv;
+constexpr std::size_t jks_head_size = jks_magic.size() + 4;
+constexpr std::size_t jks_digest_size = 20;
+
+template <std::size_t Size>
+std::string jks_number(std::uint64_t number) {
+    std::string bytes(Size, '\0');
+    boost::endian::endian_store<std::uint64_t, Size, boost::endian::order::big>(writable_bytes(bytes), number);
+    return bytes;
+}
+
+std::string jks_text(std::string_view text) {
+    return jks_number<2>(text.size()).append(text);
+}
+
+// The number keeps aliases apart, also when one run is inside another.
+std::string jks_entry(std::size_t number, std::string_view certificate_der) {
+    constexpr int trusted_certificate = 2;
+    const auto creation_time = jks_number<8>(0);
+    return (jks_number<4>(trusted_certificate) + jks_text(fmt::format("postern-{}", number)) + creation_time +
+            jks_text("X.509") + jks_number<4>(certificate_der.size()))
+        .append(certificate_der);
+}
+
+std::string jks_file(std::size_t count, std::string_view entries, std::string_view certificate_der) {
+    const auto added = jks_entry(count, certificate_der);
+    std::string file;
+    file.reserve(jks_digest_prefix.size() + jks_head_size + entries.size() + added.size() + jks_digest_size);
+    file.append(jks_digest_prefix).append(jks_magic).append(jks_number<4>(count + 1)).append(entries).append(added);
+    file += sha1(file);
+    file.erase(0, jks_digest_prefix.size());
+    return file;
+}
+
+// RFC 7292, 4.2.3: a certificate bag is this identifier, then the certificate in an octet string in field 0.
+std::vector<std::string_view> pkcs12_certificates(std::string_view store) {
+    constexpr auto x509_bag = "\x06\x0a\x2a\x86\x48\x86\xf7\x0d\x01\x09\x16\x01"sv;
+    std::vector<std::string_view> certificates;
+    for (auto at = store.find(x509_bag); at != std::string_view::npos; at = store.find(x509_bag, at + 1)) {
+        const auto field = der::values_in(store.substr(at + x509_bag.size()));
+        const auto octets = der::values_in(field.empty() ? ""sv : field.front().content);
+        if (!octets.empty()) certificates.push_back(octets.front().content);
+    }
+    return certificates;
+}
+
+}  // namespace
+
+std::optional<std::string> java_store_with(std::string_view store, std::string_view certificate_der) {
+    if (store.starts_with(jks_magic) && store.size() >= jks_head_size + jks_digest_size) {
+        const auto count = boost::endian::load_big_u32(byte_data(store.substr(jks_magic.size())));
+        return jks_file(count, store.substr(jks_head_size, store.size() - jks_head_size - jks_digest_size),
+                        certificate_der);
+    }
+    std::string entries;
+    std::size_t count = 0;
+    for (const auto certificate : pkcs12_certificates(store)) entries += jks_entry(count++, certificate);
+    if (count == 0) return std::nullopt;
+    return jks_file(count, entries, certificate_der);
+}
+
+}  // namespace postern

@@ -1,0 +1,97 @@
+#include "certs/trust_sources.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "certs/limits.hpp"
+#include "certs/pem.hpp"
+
+namespace postern {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string certificates_in_folder(const fs::path& folder) {
+    std::set<std::string> files;  // a hashed folder holds most certificates under two names
+    std::error_code absent;
+    for (const auto& entry : fs::directory_iterator(folder, absent)) {
+        files.insert(only_certificates(read_trust_file(entry)));
+    }
+    std::string certificates;
+    for (const auto& file : files) certificates += file;
+    return certificates;
+}
+
+std::string certificates_in_named_file(const char* file) {
+    try {
+        return only_certificates(read_file(file, limits::trust_file_bytes));
+    } catch (const Error& error) {
+        throw Error(std::string("SSL_CERT_FILE: ") + error.what() + "; correct the variable or unset it");
+    }
+}
+
+}  // namespace
+
+TrustSources TrustSources::from_environment(const VariableLookup& lookup) {
+    TrustSources sources;
+    const char* file = lookup("SSL_CERT_FILE");
+    sources.system_bundle = !file || *file == '\0' || is_among(file, system_bundles());
+    if (!sources.system_bundle) sources.certificates = certificates_in_named_file(file);
+
+    const char* list = lookup("SSL_CERT_DIR");
+    const auto folders = split_list(list ? list : "", ':');
+    sources.system_folder = folders.empty();
+    for (const auto folder : folders) {
+        if (is_among(folder, system_hashed_folders())) {
+            sources.system_folder = true;
+        } else {
+            sources.certificates += certificates_in_folder(folder);
+        }
+    }
+    return sources;
+}
+
+std::vector<fs::path> existing_paths(const std::vector<fs::path>& candidates) {
+    std::vector<fs::path> found;
+    for (const auto& candidate : candidates) {
+        std::error_code absent;
+        if (!fs::exists(candidate, absent)) continue;  // one system call, where canonical() makes one a component
+        auto real = fs::canonical(candidate, absent);
+        if (!absent && std::ranges::find(found, real) == found.end()) found.push_back(std::move(real));
+    }
+    return found;
+}
+
+std::vector<fs::path> system_bundles() {
+    return existing_paths({
+        "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Arch, Gentoo, NixOS
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, RHEL
+        "/etc/pki/tls/certs/ca-bundle.crt",                   // older RHEL, Amazon Linux
+        "/etc/ssl/ca-bundle.pem",                             // openSUSE
+        "/etc/ssl/cert.pem",                                  // Alpine
+    });
+}
+
+std::vector<fs::path> system_hashed_folders() {
+    return existing_paths({"/etc/ssl/certs", "/etc/pki/tls/certs"});
+}
+
+bool is_among(const fs::path& path, const std::vector<fs::path>& others) {
+    std::error_code absent;
+    return std::ranges::any_of(others, [&](const fs::path& other) { return fs::equivalent(path, other, absent); });
+}
+
+std::string read_trust_file(const fs::path& path) {
+    std::error_code absent;
+    if (!fs::is_regular_file(path, absent)) return {};
+    try {
+        return read_file(path, limits::trust_file_bytes);
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+}  // namespace postern
