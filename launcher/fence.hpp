@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "launcher/ending.hpp"
+#include "launcher/environment.hpp"
+#include "launcher/file_plan.hpp"
+
+namespace postern {
+
+// The proxy's port on 127.0.0.1 inside every fence: above the ephemeral range, and the same in each run.
+inline constexpr std::uint16_t inside_proxy_port = 61080;
+
+struct FenceSpec {
+    std::vector<std::string> arguments;
+    Environment environment;  // all that the command gets
+    // Of two for one path the later counts. The fence adds its own: name-service files, ~/.npmrc without tokens.
+    std::vector<MemoryFile> files;
+    std::vector<std::uint16_t> forward_ports;
+};
+
+struct ForwardedPort {
+    std::uint16_t port = 0;
+    Fd listener;
+};
+
+// Sockets that belong to the fence's network. All are bound, non-blocking and close-on-exec.
+struct InsideSockets {
+    Fd proxy;
+    std::vector<Fd> captured;              // IPv4, then IPv6 if there is any; none if the kernel cannot capture
+    Fd lookups;                            // UDP
+    std::vector<ForwardedPort> forwarded;  // for each port 127.0.0.1, and ::1 if there is IPv6
+};
+
+// One command in its fence. Call prepare(), then start(), then advance() whenever descriptor() is readable.
+// Errors are thrown as Error, with cause and cure. Destroying it kills all that is inside.
+class Fence {
+public:
+    // Forks the fence's first process, which sets up namespaces and network while the caller goes on.
+    // That process starts as a copy of this one, and the command inherits from it. So make the Fence on the main
+    // thread, before any other thread, before any secret or the environment is copied to the heap, and before
+    // changing a signal's disposition or a resource limit. Leaves postern not dumpable. Failures wait for prepare().
+    Fence();
+    ~Fence();
+
+    // Builds the rest of the fence, and waits until only the command's exec is left.
+    InsideSockets prepare(const FilePlan& plan, const FenceSpec& spec);
+
+    // After prepare(): what was applied and what this kernel lacks, for the opening line. Says nothing of files.
+    const std::string& description() const;
+
+    // Lets the command run. From now on signals sent to postern are passed on to it, once, and never end postern:
+    // install no handlers of your own. A command that cannot be run says why on stderr, and ends with 126 or 127.
+    void start();
+
+    // Stays owned by the Fence.
+    int descriptor() const;
+
+    // Never blocks, but stops postern for as long as the command is stopped (Ctrl-Z). Gives the command's ending
+    // once it, and all that it started, is gone.
+    std::optional<Ending> advance();
+
+    // advance() until the end, for callers with no event loop.
+    Ending wait();
+
+    // Kills all that is inside. advance() then reports SIGKILL.
+    void kill();
+
+    // A new non-blocking TCP socket in the fence's network, for a published port. Empty if none can be had.
+    Fd open_socket(int family);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+// Runs a command with no fence and waits for it, with signals treated as above. Destroy the Fence first.
+Ending run_unconfined(const std::vector<std::string>& arguments, const Environment& environment);
+
+}  // namespace postern

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/user_folders.hpp"
+#include "launcher/environment.hpp"
+#include "launcher/writable_places.hpp"
+
+namespace postern {
+
+enum class WriteScope : std::uint8_t { temporary_folders, workspace, everything };
+
+// Relative paths start at the workspace. "~" is not expanded.
+struct FileRequest {
+    using Paths = std::vector<std::filesystem::path>;
+
+    WriteScope scope = WriteScope::workspace;
+    std::filesystem::path workspace;  // absolute; the command starts here
+    UserFolders folders;
+    Paths write;      // one more writable path or device, or one protection lifted; an error if it can never exist
+    Paths state;      // presets' caches and state: writable folders, made if missing. May lie in folders.cache.
+    Paths hide;       // hidden whatever `show` says; files that secrets come from belong here
+    Paths show;       // lifts a default hide, or part of one
+    Paths sockets;    // outside Unix sockets, or folders of them, that may be reached
+    Paths protect;    // presets' settings: read-only, and held if new, unless `write` names them
+    Paths own_files;  // policy, audit and report files, outside programs: read-only whatever `write` says
+};
+
+// A read-only file that exists only in the fence's memory.
+struct MemoryFile {
+    // Either a file that exists, hidden or not, which this one covers, or a path from FilePlan::private_file().
+    std::filesystem::path path;
+    std::string content;
+};
+
+struct HeldFile {
+    std::filesystem::path path;
+    std::filesystem::path held_as;  // empty if it could not be renamed
+    std::string message;            // for the user: what happened and the option that allows it
+};
+
+struct FileLayout;
+
+// What the command may read and write. Looks at a fixed set of paths and never walks the workspace.
+// Make it first, then open the audit log and its like through places(), then prepare the fence.
+class FilePlan {
+public:
+    // Throws Error, for example when the workspace is the home folder.
+    explicit FilePlan(const FileRequest& request);
+    FilePlan(FilePlan&& other) noexcept;
+    FilePlan& operator=(FilePlan&& other) noexcept;
+    ~FilePlan();
+
+    // The path, inside the fence, of a memory file that covers no other.
+    static std::filesystem::path private_file(const std::string& name);
+
+    // Keep these out of outside programs' way, and open postern's own output through them.
+    const WritablePlaces& places() const;
+
+    bool can_write(const std::filesystem::path& path) const;
+    bool is_hidden(const std::filesystem::path& path) const;
+
+    // Points TMPDIR at /tmp if it names a folder that the command cannot write.
+    void adapt(Environment& environment) const;
+
+    // For the opening line, as in "writable: ., /tmp; hidden here: .env".
+    std::string summary() const;
+
+    // One line for when the command has failed: what was writable and hidden, and how to widen it.
+    std::string advice() const;
+
+    // Call once the command has ended: renames each protected file that is new to NAME.postern-held.
+    std::vector<HeldFile> hold_new_files() const;
+
+    const FileLayout& layout() const { return *layout_; }
+
+private:
+    std::unique_ptr<FileLayout> layout_;
+};
+
+}  // namespace postern

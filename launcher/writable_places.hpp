@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "base/fd.hpp"
+
+namespace postern {
+
+// Where a fenced command, of this run or an earlier one, may have planted something: the workspace (in any mode),
+// the temporary folders, and `others`. Cheap to make, and needs no policy. Safe to share between threads.
+class WritablePlaces {
+public:
+    WritablePlaces(const std::filesystem::path& workspace, const std::filesystem::path& home,
+                   const std::vector<std::filesystem::path>& others = {});
+
+    // Whether `path` lies in one of them, or is reached through a link that does. A relative path starts at the
+    // workspace, here and below.
+    bool reach(const std::filesystem::path& path) const;
+
+    // Resolves the links in `path`, which need not exist. Throws Error if one that lies in these places leads out.
+    std::filesystem::path resolve_unless_redirected(const std::filesystem::path& path) const;
+
+    // Opens a file that postern itself writes, creating it with `permissions`. `flags` is O_APPEND, O_TRUNC or 0.
+    // In these places it follows no link, hard or symbolic, and opens only a regular file. Throws Error.
+    Fd open_for_writing(const std::filesystem::path& path, int flags, unsigned permissions = 0600) const;
+
+    const std::filesystem::path& workspace() const { return workspace_; }
+
+private:
+    bool hold(const std::filesystem::path& resolved) const;
+
+    std::filesystem::path workspace_;
+    std::filesystem::path home_;
+    std::vector<std::filesystem::path> places_;
+};
+
+}  // namespace postern
