@@ -26,8 +26,13 @@ struct RequestPlan {
 // Where a filter may change a body's length, the head's content_length is reset.
 class ExchangeMask {
 public:
+    // Neither it nor its filters refer to these arguments afterwards.
     ExchangeMask(Vault& vault, const Destination& destination, Transport transport);
+    ExchangeMask(ExchangeMask&&) noexcept;
+    ExchangeMask& operator=(ExchangeMask&&) noexcept;
+    ~ExchangeMask();
 
+    // Afterwards `head` may hold real values, in its target too: take what the log needs first.
     RequestPlan swap_request(RequestHead& head);
     void complete_request(RequestHead& head, std::string& body);
 
@@ -40,6 +45,10 @@ public:
 
     // Why a 401 or 403 may be postern's doing, with the fix.
     std::optional<std::string> advice() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;  // null if no secret is bound to the destination
 };
 
 }  // namespace postern

@@ -1,14 +1,51 @@
 #pragma once
 
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "policy/host.hpp"
 
 namespace postern {
 
-// One client's secrets, each with its placeholder and its hosts. Used by one thread.
+class Keyring;
+class Placeholders;
+
+struct PlaceholderVariable {
+    std::string name;
+    std::string placeholder;
+};
+
+// One client's secrets, each with its placeholder and its hosts. Used by one thread. Copies are the same vault.
 class Vault {
 public:
+    Vault();  // holds nothing
+
+    // A run's: every secret, with random placeholders.
+    explicit Vault(std::shared_ptr<const Keyring> keyring);
+
+    // A grant's: the secrets named, with placeholders that follow from `key` and `grant_id`. Nothing is compiled.
+    // Names that the keyring lacks are ignored.
+    Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string> names, std::string_view key,
+          std::string_view grant_id);
+
     // Whether any secret is bound to this destination, whose TLS must then be terminated.
     bool binds(const Destination& destination) const;
+
+    // What the command's environment must hold.
+    std::vector<PlaceholderVariable> variables() const;
+
+    // `text` with each real value, in any form that is masked, turned into its placeholder.
+    std::string mask(std::string_view text) const;
+
+    // For masking/ itself: the placeholders of the keyring's latest values. Valid until the next call.
+    const std::shared_ptr<const Placeholders>& placeholders() const;
+
+private:
+    struct State;
+    std::shared_ptr<State> state_;
 };
 
 }  // namespace postern
