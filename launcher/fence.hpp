@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,12 +17,20 @@ namespace postern {
 // The proxy's port on 127.0.0.1 inside every fence: above the ephemeral range, and the same in each run.
 inline constexpr std::uint16_t inside_proxy_port = 61080;
 
+// A pseudo-terminal that the caller relays. It replaces each descriptor of the command's that is a terminal.
+struct OwnTerminal {
+    int descriptor = -1;                // the far side; the caller keeps its copy
+    std::function<void()> before_stop;  // called from advance(), around postern's own stop
+    std::function<void()> after_stop;
+};
+
 struct FenceSpec {
     std::vector<std::string> arguments;
     Environment environment;  // all that the command gets
     // Of two for one path the later counts. The fence adds its own: name-service files, ~/.npmrc without tokens.
     std::vector<MemoryFile> files;
     std::vector<std::uint16_t> forward_ports;
+    std::optional<OwnTerminal> terminal;
 };
 
 struct ForwardedPort {
