@@ -96,6 +96,7 @@ bool Ports::contains(const Ports& other) const {
 HostPattern HostPattern::parse(std::string_view text, Purpose purpose) {
     text = trimmed(text);
     const auto scheme_ports = take_scheme(text);
+    if (text.find('@') != npos) throw Error("leave out the user name and password");
     if (text.ends_with('/')) text.remove_suffix(1);
     const auto named_ports = take_ports(text);
     HostPattern pattern = parse_hosts(text, purpose);
@@ -141,6 +142,14 @@ std::string HostPattern::text(Purpose purpose) const {
     if (kind == Kind::network) hosts = network.base.is_v4() ? network.text() : '[' + network.text() + ']';
     if (ports == ports_unless_named(purpose)) return hosts;
     return hosts + ':' + (ports.kind == Ports::Kind::one ? std::to_string(ports.number) : "*");
+}
+
+std::string shown_without_login(std::string_view text) {
+    const auto scheme_end = text.find("://");
+    const auto start = scheme_end == npos ? 0 : scheme_end + 3;
+    const auto at = text.substr(0, text.find('/', start)).rfind('@');
+    if (at == npos || at < start) return printable(text);
+    return printable(text.substr(0, start)) + "..." + printable(text.substr(at));
 }
 
 }  // namespace postern

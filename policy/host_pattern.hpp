@@ -49,4 +49,7 @@ struct HostPattern {
     auto operator<=>(const HostPattern&) const = default;
 };
 
+// For messages: printable, and with ... in place of the user:password of a pasted URL.
+std::string shown_without_login(std::string_view text);
+
 }  // namespace postern

@@ -15,8 +15,13 @@ class PathPattern {
 public:
     static PathPattern parse(std::string_view text);  // throws Error
 
+    // Matches this path alone. There is none for / or for a path with a star.
+    static std::optional<PathPattern> of(const Segments& path);
+
     bool matches(const Segments& path) const;
     bool covers(const PathPattern& other) const;  // may say no for an unusual pair that does
+
+    PathPattern in_lower_case() const;
 
     const Segments& segments() const { return segments_; }
     std::string text() const;

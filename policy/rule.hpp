@@ -24,8 +24,14 @@ struct Rule {
     // Allows this destination alone.
     static Rule of(const Destination& destination, std::string source);
 
+    // A narrow rule that allows this request, given the readings of its path.
+    static Rule for_request(const Destination& destination, std::string_view method, const std::vector<Segments>& readings);
+
     bool is_per_request() const { return !methods.empty() || path; }
     bool covers(const Rule& other) const;
 };
+
+// The rule that a person would write to allow this destination: it names the port unless that is 443 or 80.
+std::string rule_for(const Destination& destination);
 
 }  // namespace postern

@@ -35,6 +35,9 @@ struct SecretPlace {
     Kind kind = Kind::header;
     std::string name;  // of a header, in lower case, or of a query parameter
 
+    static SecretPlace parse(std::string_view text);  // throws Error
+    std::string text() const;
+
     bool operator==(const SecretPlace&) const = default;
 };
 

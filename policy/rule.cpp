@@ -1,0 +1,116 @@
+#include "policy/rule.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace postern {
+namespace {
+
+// A fixed list, so that neither a misspelt method nor two hosts on one line pass for a rule.
+constexpr std::array<std::string_view, 20> known_methods{
+    "GET",      "HEAD",      "POST",  "PUT",  "PATCH", "DELETE", "OPTIONS", "TRACE",  "QUERY",  "PURGE",
+    "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE",  "LOCK",   "UNLOCK",  "REPORT", "SEARCH", "CONNECT"};
+
+std::vector<std::string> parse_methods(std::string_view list) {
+    std::vector<bool> named(known_methods.size());
+    for (const auto word : split_list(list)) {
+        const auto* const found =
+            std::ranges::find_if(known_methods, [&](auto method) { return equals_ignoring_case(method, word); });
+        if (found == known_methods.end()) {
+            throw Error(fmt::format("'{}' is not an HTTP method; a rule is [METHOD,...] HOST[:PORT][/PATH], one host each",
+                                    printable(word)));
+        }
+        named[found - known_methods.begin()] = true;
+    }
+    std::vector<std::string> methods;
+    for (std::size_t index = 0; index < named.size(); ++index) {
+        if (named[index]) methods.emplace_back(known_methods[index]);
+    }
+    return methods;
+}
+
+// The first slash that is neither the scheme's nor a range's.
+std::size_t start_of_path(std::string_view text) {
+    const auto first = text.find('/');
+    if (first == std::string_view::npos) return first;
+    if (first > 0 && text.substr(first - 1).starts_with("://")) return text.find('/', first + 2);
+    if (text.starts_with('[')) return text.find('/', text.find(']'));
+    const auto next = text.substr(first + 1, 1);
+    const bool is_range = IpAddress::parse(text.substr(0, first)) && next >= "0" && next <= "9";
+    return is_range ? text.find('/', first + 1) : first;
+}
+
+std::string spelling_of(const Rule& rule, Purpose purpose) {
+    std::string text;
+    for (const auto& method : rule.methods) text += method + ',';
+    if (!text.empty()) text.back() = ' ';
+    const auto hosts = rule.hosts.text(purpose);
+    const auto path = rule.path ? rule.path->text() : "";
+    // 192.0.2.7/1 would be read as a range.
+    const bool needs_length = start_of_path(hosts + path) != hosts.size() && !path.empty();
+    return text + hosts + (needs_length ? "/32" : "") + path;
+}
+
+Rule parse_parts(std::string_view text, Purpose purpose) {
+    Rule rule;
+    // YAML cuts [GET,HEAD example.com] at the comma.
+    if (std::ranges::find(known_methods, text) != known_methods.end()) {
+        throw Error("it is a method without a host; in a [list], put quotes round a rule that has a comma");
+    }
+    if (const auto space = text.find_last_of(" \t"); space != std::string_view::npos) {
+        rule.methods = parse_methods(text.substr(0, space));
+        text.remove_prefix(space + 1);
+    }
+    const auto path = text.substr(std::min(start_of_path(text), text.size()));
+    rule.hosts = HostPattern::parse(text.substr(0, text.size() - path.size()), purpose);
+    if (!path.empty() && path != "/") rule.path = PathPattern::parse(path);
+    // Many origins ignore letter case, so a deny rule does.
+    if (rule.path && purpose == Purpose::deny) rule.path = rule.path->in_lower_case();
+    return rule;
+}
+
+}  // namespace
+
+Rule Rule::parse(std::string_view text, Purpose purpose, std::string source) {
+    text = trimmed(text);
+    try {
+        Rule rule = parse_parts(text, purpose);
+        rule.text = spelling_of(rule, purpose);
+        rule.source = std::move(source);
+        return rule;
+    } catch (const Error& error) {
+        throw Error(fmt::format("bad rule '{}': {}", shown_without_login(text), error.what()));
+    }
+}
+
+Rule Rule::of(const Destination& destination, std::string source) {
+    return {HostPattern::of(destination), {}, {}, destination.text(), std::move(source)};
+}
+
+Rule Rule::for_request(const Destination& destination, std::string_view method, const std::vector<Segments>& readings) {
+    Rule rule{HostPattern::parse(rule_for(destination), Purpose::allow)};
+    if (std::ranges::find(known_methods, method) != known_methods.end()) rule.methods.emplace_back(method);
+    if (readings.size() == 1) rule.path = PathPattern::of(readings.front());
+    rule.text = spelling_of(rule, Purpose::allow);
+    return rule;
+}
+
+bool Rule::covers(const Rule& other) const {
+    const auto has_method = [&](const std::string& method) { return std::ranges::count(methods, method) > 0; };
+    if (!methods.empty() && (other.methods.empty() || !std::ranges::all_of(other.methods, has_method))) return false;
+    if (path && !path->covers(other.path ? *other.path : PathPattern::parse("/**"))) return false;
+    return hosts.covers(other.hosts);
+}
+
+std::string rule_for(const Destination& destination) {
+    auto pattern = HostPattern::of(destination);
+    if (Ports{}.contains(destination.port)) pattern.ports = {};
+    return pattern.text(Purpose::allow);
+}
+
+}  // namespace postern
