@@ -1,35 +1,27 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "launcher/environment.hpp"
+#include "launcher/file_plan.hpp"
+#include "launcher/writable_places.hpp"
 #include "masking/keyring.hpp"
 #include "masking/vault.hpp"
 #include "policy/secret_spec.hpp"
 
 namespace postern {
 
-// Runs a secret's command outside the fence and returns its output. Throws Error if it fails or takes too long.
-// Called from the refreshing thread too.
-using SourceRunner = std::function<std::string(const std::vector<std::string>& words)>;
-
-// What the command reads in the place of a credential file. It holds no real value.
-struct MaskedFile {
-    std::filesystem::path path;
-    std::string content;
-};
-
 // The policy's secrets, read from their sources. A run goes on with Vault(secrets.keyring()).
 class Secrets {
 public:
     // Throws Error, which names the secret and never its value. A gateway that reloads passes the keyring that was in
     // force as `earlier`, so that live grants keep their placeholders.
-    Secrets(std::span<const SecretSpec> specs, SourceRunner run, const Keyring* earlier = nullptr);
+    Secrets(std::span<const SecretSpec> specs, const WritablePlaces& places, const Keyring* earlier = nullptr);
     Secrets(const Secrets&) = delete;
     Secrets& operator=(const Secrets&) = delete;
     ~Secrets();
@@ -39,10 +31,11 @@ public:
     // For logs and questions: each real value becomes "[secret NAME]".
     std::string redact(std::string_view text) const;
 
-    std::vector<MaskedFile> masked_files(const Vault& vault) const;
+    // What the command reads in the place of each `mask_file`.
+    std::vector<MemoryFile> masked_files(const Vault& vault) const;
 
-    // Starts a thread if any secret has `refresh:`, so call it after the last fork. The thread takes no signals, and
-    // reports a failed refresh with say(). The old value then stays in use.
+    // Starts a thread if any secret has `refresh:`. The thread takes no signals, and reports a failed refresh with
+    // say(). The old value then stays in use.
     void start_refreshing();
 
 private:
@@ -50,14 +43,14 @@ private:
     std::unique_ptr<State> state_;
 };
 
-// The files that secrets come from, which the fence must hide. Reads none of them.
-std::vector<std::filesystem::path> secret_source_files(std::span<const SecretSpec> specs);
+// Hides the files that secrets come from, and protects the programs. Reads and runs none of them.
+void protect_secret_sources(std::span<const SecretSpec> specs, FileRequest& request);
 
 // Turns each real value in `words` into its placeholder. For the command's arguments.
 std::vector<std::string> masked_words(std::span<const std::string> words, const Vault& vault);
 
-// Does the same to "NAME=value" entries, and sets vault.variables(). Withhold other credentials first, since these
-// variables look like credentials too.
-std::vector<std::string> masked_environment(std::span<const std::string> entries, const Vault& vault);
+// Does the same to every value, and sets vault.variables(). Returns the names that now hold nothing but a
+// placeholder: pass them to withhold_credentials(), which comes next.
+std::vector<std::string> mask_environment(Environment& environment, const Vault& vault);
 
 }  // namespace postern
