@@ -40,14 +40,15 @@ std::string jks_entry(std::size_t number, std::string_view certificate_der) {
         .append(certificate_der);
 }
 
-std::string jks_file(std::size_t count, std::string_view entries, std::string_view certificate_der) {
-    const auto added = jks_entry(count, certificate_der);
-    std::string file;
-    file.reserve(jks_digest_prefix.size() + jks_head_size + entries.size() + added.size() + jks_digest_size);
-    file.append(jks_digest_prefix).append(jks_magic).append(jks_number<4>(count + 1)).append(entries).append(added);
-    file += sha1(file);
-    file.erase(0, jks_digest_prefix.size());
-    return file;
+// Changes the store in place, because a copy would cost each launch 0.1 ms.
+std::string jks_with(std::string store, std::string_view certificate_der) {
+    const std::size_t count = boost::endian::load_big_u32(byte_data(store) + jks_magic.size());
+    store.resize(store.size() - jks_digest_size);
+    store.replace(0, jks_head_size, std::string(jks_digest_prefix).append(jks_magic) + jks_number<4>(count + 1));
+    store += jks_entry(count, certificate_der);
+    store += sha1(store);
+    store.erase(0, jks_digest_prefix.size());
+    return store;
 }
 
 // RFC 7292, 4.2.3: a certificate bag is this identifier, then the certificate in an octet string in field 0.
@@ -64,17 +65,16 @@ std::vector<std::string_view> pkcs12_certificates(std::string_view store) {
 
 }  // namespace
 
-std::optional<std::string> java_store_with(std::string_view store, std::string_view certificate_der) {
+std::optional<std::string> java_store_with(std::string store, std::string_view certificate_der) {
     if (store.starts_with(jks_magic) && store.size() >= jks_head_size + jks_digest_size) {
-        const auto count = boost::endian::load_big_u32(byte_data(store.substr(jks_magic.size())));
-        return jks_file(count, store.substr(jks_head_size, store.size() - jks_head_size - jks_digest_size),
-                        certificate_der);
+        return jks_with(std::move(store), certificate_der);
     }
     std::string entries;
     std::size_t count = 0;
     for (const auto certificate : pkcs12_certificates(store)) entries += jks_entry(count++, certificate);
     if (count == 0) return std::nullopt;
-    return jks_file(count, entries, certificate_der);
+    return jks_with(std::string(jks_magic) + jks_number<4>(count) + entries + std::string(jks_digest_size, '\0'),
+                    certificate_der);
 }
 
 }  // namespace postern

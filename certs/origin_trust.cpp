@@ -14,6 +14,14 @@
 namespace postern {
 namespace {
 
+// Letter case and string type may differ. Neither changes the size, which rules out most names without parsing.
+bool is_same_name(std::string_view der, const X509_NAME& wanted) {
+    if (std::ssize(der) != i2d_X509_NAME(&wanted, nullptr)) return false;
+    const auto* bytes = byte_data(der);
+    const Handle<X509_NAME, X509_NAME_free> name(d2i_X509_NAME(nullptr, &bytes, std::ssize(der)));
+    return name && X509_NAME_cmp(name.get(), &wanted) == 0;
+}
+
 // Finds trusted certificates by subject. Having OpenSSL load a system's bundle would take 19 ms.
 class IssuerIndex {
 public:
@@ -25,7 +33,7 @@ public:
         index_hashed_files(subject);
         X509* found = nullptr;
         for (auto& entry : entries_) {
-            if (X509_NAME_cmp(entry.subject.get(), &subject) != 0) continue;
+            if (!is_same_name(entry.subject, subject)) continue;
             const auto* bytes = byte_data(entry.der);
             if (!entry.parsed) entry.parsed.reset(d2i_X509_AUX(nullptr, &bytes, std::ssize(entry.der)));
             if (entry.parsed && X509_STORE_add_cert(&store, entry.parsed.get())) found = entry.parsed.get();
@@ -35,7 +43,7 @@ public:
 
 private:
     struct Entry {
-        Handle<X509_NAME, X509_NAME_free> subject;
+        std::string subject;
         std::string der;
         Handle<X509, X509_free> parsed;
     };
@@ -65,9 +73,7 @@ private:
             auto der = block_der(block);
             const auto subject = subject_of(der);
             if (!subject || std::ranges::find(entries_, der, &Entry::der) != entries_.end()) continue;
-            const auto* bytes = byte_data(*subject);
-            Handle<X509_NAME, X509_NAME_free> name(d2i_X509_NAME(nullptr, &bytes, std::ssize(*subject)));
-            if (name) entries_.push_back({std::move(name), std::move(der), nullptr});
+            entries_.push_back({std::string(*subject), std::move(der), nullptr});
         }
     }
 

@@ -1,9 +1,12 @@
 #include "certs/trust_sources.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "certs/limits.hpp"
@@ -84,14 +87,18 @@ bool is_among(const fs::path& path, const std::vector<fs::path>& others) {
     return std::ranges::any_of(others, [&](const fs::path& other) { return fs::equivalent(path, other, absent); });
 }
 
+// Touching fresh memory is most of what this costs a launch, so the text is never moved to make it grow.
 std::string read_trust_file(const fs::path& path) {
-    std::error_code absent;
-    if (!fs::is_regular_file(path, absent)) return {};
-    try {
-        return read_file(path, limits::trust_file_bytes);
-    } catch (const Error&) {
-        return {};
-    }
+    constexpr std::size_t room_to_append = 16384;
+    std::error_code not_regular;
+    const auto size = fs::file_size(path, not_regular);
+    if (not_regular || size > limits::trust_file_bytes) return {};
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::string content;
+    content.reserve(size + room_to_append);
+    content.resize(size);
+    content.resize(std::max<ssize_t>(::read(file.get(), content.data(), size), 0));
+    return content;
 }
 
 }  // namespace postern
