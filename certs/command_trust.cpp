@@ -64,26 +64,25 @@ std::vector<fs::path> files_in_settings(const fs::path& home, const BundleVariab
 }
 
 // The name under which OpenSSL looks for a certificate whose subject is in canonical form, as an authority's is.
-std::string hashed_name(std::string_view subject) {
-    const auto digest = sha1(der::values_in(subject).front().content);
+std::string hashed_name(std::string_view certificate_der) {
+    const auto subject = subject_of(certificate_der);
+    if (!subject) throw Error("an authority's certificate is damaged");
+    const auto digest = sha1(der::values_in(*subject).front().content);
     return fmt::format("{:08x}.0", boost::endian::load_little_u32(byte_data(digest)));
 }
 
 class TrustBuilder {
 public:
-    TrustBuilder(std::string_view authority_pem, fs::path folder, const VariableLookup& lookup)
-        : authority_(only_certificates(authority_pem)), folder_(std::move(folder)), lookup_(lookup) {}
+    TrustBuilder(std::string_view authorities_pem, fs::path folder, const VariableLookup& lookup)
+        : authorities_(only_certificates(authorities_pem)), folder_(std::move(folder)), lookup_(lookup) {}
 
     CommandTrust build() && {
-        const auto blocks = certificate_blocks(authority_);
-        const auto der = blocks.empty() ? std::string() : block_der(blocks.front());
-        const auto subject = subject_of(der);
-        if (!subject) throw Error("the authority's certificate is damaged");
-
+        std::vector<std::string> certificates;
+        for (const auto block : certificate_blocks(authorities_)) certificates.push_back(block_der(block));
         add_general_bundles();
         for (const auto& variable : bundle_variables) set(variable.name, bundle_for(variable));
-        add_java_stores(der);
-        trust_.files.push_back({hashed_name(*subject), authority_, {}, system_hashed_folders()});
+        add_java_stores(certificates);
+        add_hashed_folder(certificates);
         return std::move(trust_);
     }
 
@@ -93,7 +92,7 @@ private:
 
     void add_general_bundles() {
         const auto sources = TrustSources::from_environment(lookup_);
-        const auto added = sources.certificates + authority_;
+        const auto added = sources.certificates + authorities_;
         auto system = system_bundles_.empty() ? std::string() : read_trust_file(system_bundles_.front());
         system.append("\n").append(added);
         trust_.files.push_back({system_name, std::move(system), system_bundles_});
@@ -107,7 +106,7 @@ private:
             if (is_among(before, system_bundles_)) return system_name;
             // The user chose these, perhaps in order to trust fewer.
             const auto chosen = only_certificates(read_trust_file(before));
-            if (!chosen.empty()) return bundle_of(chosen + authority_);
+            if (!chosen.empty()) return bundle_of(chosen + authorities_);
         }
         std::string configured;
         if (const char* home = lookup_("HOME"); home && variable.settings_file) {
@@ -127,7 +126,7 @@ private:
         return trust_.files.back().name;
     }
 
-    void add_java_stores(std::string_view authority_der) {
+    void add_java_stores(std::span<const std::string> certificates) {
         std::vector<fs::path> candidates = {"/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts",
                                             "/var/lib/ca-certificates/java-cacerts"};
         for (const auto& home : java_homes()) {
@@ -136,10 +135,18 @@ private:
         }
         int count = 0;
         for (const auto& path : existing_paths(candidates)) {
-            if (auto store = java_store_with(read_trust_file(path), authority_der)) {
+            if (auto store = java_store_with(read_trust_file(path), certificates)) {
                 trust_.files.push_back({fmt::format("java-{}.jks", ++count), std::move(*store), {path}});
             }
         }
+    }
+
+    // Unset, the variable stays so: some clients that read both it and SSL_CERT_FILE take no list of folders.
+    void add_hashed_folder(std::span<const std::string> certificates) {
+        const char* before = lookup_("SSL_CERT_DIR");
+        if (!before || *before == '\0') return;
+        for (const auto& der : certificates) trust_.files.push_back({hashed_name(der), certificate_pem(der)});
+        trust_.variables.emplace_back("SSL_CERT_DIR", folder_.native() + ':' + before);
     }
 
     // A JDK that the distribution did not package has a store of its own.
@@ -160,7 +167,7 @@ private:
         trust_.variables.emplace_back(variable, folder_ / file_name);
     }
 
-    std::string authority_;
+    std::string authorities_;
     fs::path folder_;
     const VariableLookup& lookup_;
     std::vector<fs::path> system_bundles_ = system_bundles();
@@ -170,8 +177,8 @@ private:
 
 }  // namespace
 
-CommandTrust command_trust(std::string_view authority_pem, const fs::path& folder, const VariableLookup& lookup) {
-    return TrustBuilder(authority_pem, folder, lookup).build();
+CommandTrust command_trust(std::string_view authorities_pem, const fs::path& folder, const VariableLookup& lookup) {
+    return TrustBuilder(authorities_pem, folder, lookup).build();
 }
 
 }  // namespace postern

@@ -14,18 +14,17 @@ struct TrustFile {
     std::string name;  // a plain file name
     std::string content;
     std::vector<std::filesystem::path> replaces;  // existing files, free of symbolic links, to mount this one over
-    std::vector<std::filesystem::path> joins;     // existing folders in which it should also appear, under its name
 };
 
-// What makes every kind of client trust what it trusted before, plus an authority: bundles, an entry for OpenSSL's
-// hashed folders, Java key stores, and the variables that name them.
+// What makes every kind of client trust what it trusted before, plus the authorities given: bundles, an entry for
+// OpenSSL's hashed folders, Java key stores, and the variables that name them.
 struct CommandTrust {
     std::vector<TrustFile> files;
     std::vector<std::pair<std::string, std::string>> variables;
 };
 
 // `folder` is where the command will find the files. `lookup` gives the variables as they were. Throws Error.
-CommandTrust command_trust(std::string_view authority_pem, const std::filesystem::path& folder,
+CommandTrust command_trust(std::string_view authorities_pem, const std::filesystem::path& folder,
                            const VariableLookup& lookup = std::getenv);
 
 }  // namespace postern

@@ -41,11 +41,12 @@ std::string jks_entry(std::size_t number, std::string_view certificate_der) {
 }
 
 // Changes the store in place, because a copy would cost each launch 0.1 ms.
-std::string jks_with(std::string store, std::string_view certificate_der) {
-    const std::size_t count = boost::endian::load_big_u32(byte_data(store) + jks_magic.size());
+std::string jks_with(std::string store, std::span<const std::string> added) {
+    std::size_t count = boost::endian::load_big_u32(byte_data(store) + jks_magic.size());
     store.resize(store.size() - jks_digest_size);
-    store.replace(0, jks_head_size, std::string(jks_digest_prefix).append(jks_magic) + jks_number<4>(count + 1));
-    store += jks_entry(count, certificate_der);
+    store.replace(0, jks_head_size,
+                  std::string(jks_digest_prefix).append(jks_magic) + jks_number<4>(count + added.size()));
+    for (const auto& certificate : added) store += jks_entry(count++, certificate);
     store += sha1(store);
     store.erase(0, jks_digest_prefix.size());
     return store;
@@ -65,16 +66,16 @@ std::vector<std::string_view> pkcs12_certificates(std::string_view store) {
 
 }  // namespace
 
-std::optional<std::string> java_store_with(std::string store, std::string_view certificate_der) {
+std::optional<std::string> java_store_with(std::string store, std::span<const std::string> added) {
     if (store.starts_with(jks_magic) && store.size() >= jks_head_size + jks_digest_size) {
-        return jks_with(std::move(store), certificate_der);
+        return jks_with(std::move(store), added);
     }
     std::string entries;
     std::size_t count = 0;
     for (const auto certificate : pkcs12_certificates(store)) entries += jks_entry(count++, certificate);
     if (count == 0) return std::nullopt;
     return jks_with(std::string(jks_magic) + jks_number<4>(count) + entries + std::string(jks_digest_size, '\0'),
-                    certificate_der);
+                    added);
 }
 
 }  // namespace postern

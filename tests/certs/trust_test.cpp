@@ -111,15 +111,18 @@ TEST_CASE("the entry for hashed folders has the name that OpenSSL looks for") {
     KnownAuthority run;
     const auto leaf = run.authority.leaf_for(host_named("origin.test"));
     const auto hash = X509_NAME_hash_ex(X509_get_issuer_name(leaf.certificate), nullptr, nullptr, nullptr);
-    const auto trust = command_trust(run.pem, "/inside", Surroundings().lookup());
+    Surroundings user;
+    user.variables["SSL_CERT_DIR"] = "/etc/ssl/certs";
+    const auto trust = command_trust(run.pem, "/inside", user.lookup());
+    CHECK(trust.variables.back().second == "/inside:/etc/ssl/certs");
     const auto entry = std::ranges::find(trust.files, fmt::format("{:08x}.0", hash), &TrustFile::name);
     REQUIRE(entry != trust.files.end());
     CHECK(entry->content == run.pem);
 }
 
 TEST_CASE("a Java key store that cannot be read is left alone") {
-    CHECK_FALSE(java_store_with("", "certificate"));
-    CHECK_FALSE(java_store_with("\xfe\xed\xfe\xed", "certificate"));
+    CHECK_FALSE(java_store_with("", {}));
+    CHECK_FALSE(java_store_with("\xfe\xed\xfe\xed", {}));
 }
 
 }  // namespace postern
