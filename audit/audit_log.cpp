@@ -1,6 +1,7 @@
 #include "audit/audit_log.hpp"
 
 #include "audit/limits.hpp"
+#include "base/error.hpp"
 
 namespace postern {
 
@@ -16,6 +17,10 @@ bool AuditLog::flush() {
     batch_.clear();
     if (!written && on_failure) on_failure();
     return written;
+}
+
+void AuditLog::insist() {
+    if (!flush()) throw Error(file_->failure());
 }
 
 JsonObject AuditLog::begin_line(std::string_view event) {

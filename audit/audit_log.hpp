@@ -30,6 +30,7 @@ public:
 
     // Whether every line so far is in the file.
     bool flush();
+    void insist();  // the same, but throws Error if not
 
     const AuditFile& file() const { return *file_; }
 

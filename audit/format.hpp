@@ -15,13 +15,14 @@
 // Readers skip events and keys that they do not know.
 namespace postern::audit_event {
 
-constexpr std::string_view start = "start";        // version, command (a list), cwd, fence, policy (a list of lines)
+constexpr std::string_view start = "start";        // version, command (a list), cwd, policy (a list of lines)
+constexpr std::string_view fence = "fence";  // fence: what was applied, just before the command starts
 constexpr std::string_view contact = "contact";    // traffic: written before the first byte goes to a host
 constexpr std::string_view request = "request";    // traffic: one HTTP exchange
 constexpr std::string_view tunnel = "tunnel";      // traffic: one connection that was not looked into
 constexpr std::string_view failure = "failure";    // traffic: allowed, but it failed; cause
 constexpr std::string_view block = "block";        // traffic: reason, fix, foreseen (only if true)
-constexpr std::string_view approval = "approval";  // hosts, write (lists), unconfined, approved, answer, by
+constexpr std::string_view approval = "approval";  // hosts, write (lists), unconfined, approved, answer, by, note
 constexpr std::string_view held = "held";          // file
 constexpr std::string_view end = "end";            // exit_code, command_exit_code (absent if it never ran), error
 

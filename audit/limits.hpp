@@ -12,6 +12,9 @@ constexpr std::chrono::milliseconds audit_batch_delay{100};
 // A longer path or cause is cut short in the log.
 constexpr std::size_t audit_text_bytes = 2048;
 
+// Values of one policy key in a run's first line. The rest are counted.
+constexpr std::size_t audit_policy_values = 200;
+
 // Destinations remembered as being on record. Past this they are forgotten, and recorded again when next used.
 constexpr std::size_t audit_remembered_hosts = 4096;
 

@@ -12,7 +12,7 @@
 namespace postern {
 
 // Counts by key in bounded memory. Of each key it keeps the detail that came first.
-template <typename Key, typename Detail>
+template <typename Key, typename Detail = bool>
 struct Counts {
     struct Entry {
         Detail detail;
@@ -20,8 +20,8 @@ struct Counts {
     };
 
     // Returns whether the key is new, and listed.
-    template <typename Source>
-    bool add(const Key& key, const Source& detail) {
+    template <typename Source = Detail>
+    bool add(const Key& key, const Source& detail = {}) {
         if (const auto found = entries.find(key); found != entries.end()) {
             ++found->second.count;
             return false;
@@ -49,12 +49,13 @@ using BlockCounts = Counts<BlockKey, Verdict>;
 
 // What a run's traffic came to, host by host.
 struct Tally {
-    Counts<Destination, Verdict> allowed;
+    Counts<Destination> allowed;
+    Counts<Destination> learned;  // let through only because of --learn
     Counts<Destination, std::string> failed;  // with the cause
     // Kept apart so that no number of foreseen blocks can crowd out one that fails the run.
     BlockCounts blocked;
     BlockCounts foreseen;
-    Counts<std::pair<Destination, std::string>, bool> advice;
+    Counts<std::pair<Destination, std::string>> advice;
 };
 
 }  // namespace postern
