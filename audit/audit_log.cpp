@@ -8,11 +8,13 @@ namespace postern {
 AuditLog::AuditLog(std::shared_ptr<AuditFile> file) : file_(std::move(file)) {}
 
 AuditLog::~AuditLog() {
-    if (!batch_.empty()) file_->append(batch_);
+    on_failure = nullptr;
+    flush();
 }
 
 bool AuditLog::flush() {
     if (batch_.empty()) return file_->sound();
+    if (redact) batch_ = redact(batch_);
     const bool written = file_->append(batch_);
     batch_.clear();
     if (!written && on_failure) on_failure();

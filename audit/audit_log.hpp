@@ -17,7 +17,7 @@ public:
     explicit AuditLog(std::shared_ptr<AuditFile> file);
     AuditLog(const AuditLog&) = delete;
     AuditLog& operator=(const AuditLog&) = delete;
-    ~AuditLog();  // flushes, and calls nobody
+    ~AuditLog();  // flushes, without calling on_failure
 
     // Adds a line, whose own members `fill(JsonObject&)` writes.
     template <typename Fill>
@@ -34,6 +34,8 @@ public:
 
     const AuditFile& file() const { return *file_; }
 
+    // If set, takes the real values of secrets out of each batch.
+    std::function<std::string(std::string_view)> redact;
     // A line has begun to wait: call flush() within limits::audit_batch_delay.
     std::function<void()> on_waiting;
     // A flush has failed. file().failure() says why.

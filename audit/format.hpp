@@ -16,7 +16,7 @@
 namespace postern::audit_event {
 
 constexpr std::string_view start = "start";        // version, command (a list), cwd, policy (a list of lines)
-constexpr std::string_view fence = "fence";  // fence: what was applied, just before the command starts
+constexpr std::string_view fence = "fence";        // fence: what was applied, just before the command starts
 constexpr std::string_view contact = "contact";    // traffic: written before the first byte goes to a host
 constexpr std::string_view request = "request";    // traffic: one HTTP exchange
 constexpr std::string_view tunnel = "tunnel";      // traffic: one connection that was not looked into

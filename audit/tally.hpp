@@ -50,7 +50,7 @@ using BlockCounts = Counts<BlockKey, Verdict>;
 // What a run's traffic came to, host by host.
 struct Tally {
     Counts<Destination> allowed;
-    Counts<Destination> learned;  // let through only because of --learn
+    Counts<Destination> learned;              // let through only because of --learn
     Counts<Destination, std::string> failed;  // with the cause
     // Kept apart so that no number of foreseen blocks can crowd out one that fails the run.
     BlockCounts blocked;

@@ -1,5 +1,6 @@
 #include <exception>
 
+#include "base/process_setup.hpp"
 #include "base/say.hpp"
 #include "cli/commands.hpp"
 #include "cli/exit_codes.hpp"
@@ -7,8 +8,11 @@
 int main(int argc, char** argv) {
     using namespace postern;
     try {
+        reserve_standard_descriptors();
         CommandLine line;
         // In the order of --help.
+        add_run_command(line);
+        add_approve_command(line);
         add_generate_command(line);
         return line.run({argv + 1, argv + argc});
     } catch (const std::bad_alloc&) {

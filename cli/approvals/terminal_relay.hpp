@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/fd.hpp"
+#include "cli/approvals/user_terminal.hpp"
+#include "launcher/fence.hpp"
+#include "proxy/event_loop.hpp"
+
+namespace postern {
+
+// Gives the command a terminal of its own and joins it to the user's. While the relay is paused, the command can
+// neither read what is typed nor write on the screen: that is what makes a question safe to ask.
+class TerminalRelay {
+public:
+    TerminalRelay(EventLoop& loop, UserTerminal& terminal);
+
+    // Makes the command's terminal and starts relaying. Throws Error.
+    OwnTerminal open();
+
+    // These do nothing before open() or after close().
+    void pause();
+    void resume();
+    void type(std::string_view keys);
+
+    // Shows the command's last output and gives the user's terminal back.
+    void close();
+
+    // Whether the command reads single keys, as an editor or an agent's interface does.
+    bool is_full_screen() const;
+
+private:
+    void connect();
+    void disconnect();
+    void relay_keys();
+    void deliver_keys();
+    bool relay_output();
+    void drain_output();
+    void copy_size();
+
+    EventLoop* loop_;
+    UserTerminal* terminal_;
+    Fd near_;
+    Fd far_;
+    Fd resizes_;
+    bool paused_ = false;
+    std::string undelivered_;
+    EventLoop::Subscription keys_;
+    EventLoop::Subscription output_;
+    EventLoop::Subscription resized_;
+    EventLoop::Subscription retry_;
+    EventLoop::Subscription foreground_;
+};
+
+}  // namespace postern

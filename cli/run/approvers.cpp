@@ -1,0 +1,54 @@
+#include "cli/run/approvers.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "cli/approvals/board.hpp"
+#include "cli/approvals/limits.hpp"
+#include "cli/approvals/reviewer.hpp"
+
+namespace postern {
+namespace {
+
+OutsideProgram find_reviewer(const Sourced<std::optional<std::string>>& reviewer, const WritablePlaces& places) {
+    try {
+        return {{*reviewer.value}, places};
+    } catch (const Error& error) {
+        throw Error(fmt::format("cannot use the reviewer ({}): {}", reviewer.source, error.what()));
+    }
+}
+
+}  // namespace
+
+Approvers::Approvers(EventLoop& loop, AuditLog& log, const Site& site, const Policy& policy, const RunOptions& options,
+                     const WritablePlaces& places, std::vector<std::string> masked_command) {
+    std::vector<Answerer> answerers;
+    if (policy.reviewer.value) {
+        auto program = find_reviewer(policy.reviewer, places);
+        reviewer_ = program.file();
+        answerers.push_back(
+            reviewer_answerer(loop, std::move(program), options.answer_within.value_or(limits::reviewer_patience)));
+    }
+    if (policy.ask.value) {
+        person_.emplace(loop, places.resolve_unless_redirected(board_folder(site.folders)), log.file().run_id());
+        answerers.push_back(person_->answerer(options.answer_within.value_or(limits::person_patience)));
+    }
+    approvals_ = std::make_shared<Approvals>(loop, log, site.folders,
+                                             Question{std::move(masked_command), site.workspace}, std::move(answerers));
+}
+
+void Approvers::protect_reviewer(FileRequest& request) const {
+    if (reviewer_) request.own_files.push_back(*reviewer_);
+}
+
+std::optional<OwnTerminal> Approvers::own_terminal() {
+    if (!person_ || !person_->relay()) return std::nullopt;
+    return person_->relay()->open();
+}
+
+void Approvers::close() {
+    approvals_->close();
+    if (person_ && person_->relay()) person_->relay()->close();
+}
+
+}  // namespace postern

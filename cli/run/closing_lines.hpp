@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "audit/outcome.hpp"
+
+namespace postern {
+
+// Both end each line with a line break, and are for say().
+std::string block_line(const BlockKey& key, const BlockCounts::Entry& entry);
+
+// Failures, advice and blocks, with the blocks last. Empty if all went well.
+std::string traffic_lines(const Tally& tally);
+
+// Whether the fence may be why the command failed: it was not interrupted, and postern did not stop it.
+bool failed_by_itself(const Outcome& outcome);
+
+// Why the exit code is not the command's. Empty if it is.
+std::string last_line(const Outcome& outcome);
+
+}  // namespace postern

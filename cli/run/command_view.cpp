@@ -1,0 +1,66 @@
+#include "cli/run/command_view.hpp"
+
+#include <algorithm>
+
+#include "certs/command_trust.hpp"
+#include "cli/run/proxy_variables.hpp"
+
+namespace postern {
+namespace {
+
+void add_trust(FenceSpec& spec, std::string_view authorities) {
+    const auto lookup = [&](const char* name) {
+        const auto found = spec.environment.find(name);
+        return found == spec.environment.end() ? nullptr : found->second.c_str();
+    };
+    auto trust = command_trust(authorities, FilePlan::private_file("trust").parent_path(), lookup);
+    for (auto& file : trust.files) {
+        for (const auto& path : file.replaces) spec.files.push_back({path, file.content});
+        spec.files.push_back({FilePlan::private_file(file.name), std::move(file.content)});
+    }
+    for (auto& [name, value] : trust.variables) spec.environment[name] = std::move(value);
+}
+
+// Returns the names of the variables that it removed.
+std::vector<std::string> take_out_credentials(Environment& environment, const Policy& policy, const WayOut& way) {
+    environment.erase("POSTERN_GRANT");
+    point_at_fence_proxy(environment);
+    auto pass = mask_environment(environment, *way.vault);
+    for (const auto& [name, placeholder] : way.placeholders) {
+        environment[name] = placeholder;
+        pass.push_back(name);
+    }
+    for (const auto& name : policy.pass_env) pass.push_back(name.value);
+    auto withheld = withhold_credentials(environment, pass);
+    std::ranges::move(withhold_proxy_passwords(environment, way.settings.routing), std::back_inserter(withheld));
+    return withheld;
+}
+
+std::vector<std::string> secret_names(const Policy& policy, const WayOut& way) {
+    std::vector<std::string> names;
+    for (const auto& variable : way.placeholders) names.push_back(variable.name);
+    for (const auto& secret : policy.secrets) {
+        if (std::holds_alternative<FromMaskedFile>(secret.from) && !secret.optional) names.push_back(secret.name);
+    }
+    return names;
+}
+
+}  // namespace
+
+CommandView CommandView::make(std::span<const std::string> command, const Policy& policy, const Secrets& secrets,
+                              const WayOut& way, const FilePlan& plan) {
+    CommandView view{.spec = {.arguments = masked_words(command, *way.vault),
+                              .environment = current_environment(),
+                              .files = secrets.masked_files(*way.vault),
+                              .forward_ports = values_of(policy.forward_ports)},
+                     .masked = secret_names(policy, way)};
+    auto& environment = view.spec.environment;
+    view.withheld = take_out_credentials(environment, policy, way);
+    for (const auto& [variable, source] : policy.environment) environment[variable.name] = variable.value;
+    std::erase_if(view.withheld, [&](const std::string& name) { return environment.contains(name); });
+    plan.adapt(environment);
+    if (!way.authorities.empty()) add_trust(view.spec, way.authorities);
+    return view;
+}
+
+}  // namespace postern

@@ -1,0 +1,69 @@
+#include "cli/run/learning.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/say.hpp"
+#include "policy/limits.hpp"
+#include "policy/saving.hpp"
+
+namespace postern {
+namespace {
+
+void say_learned(std::span<const Destination> hosts) {
+    say(hosts.empty() ? "learned nothing: the command wanted no host that was not allowed already"
+                      : "this policy would have allowed what the command wanted:\n" + learned_policy(hosts));
+}
+
+}  // namespace
+
+Learning::Learning(const std::optional<std::string>& file, const WritablePlaces& places) : places_(&places) {
+    if (!file) return;
+    file_ = places.workspace() / *file;
+    const auto resolved = places.resolve_unless_redirected(*file_);
+    existed_ = std::filesystem::exists(resolved);
+    if (existed_ && !std::filesystem::is_regular_file(resolved))
+        throw Error("--learn-into " + *file + " is not a file");
+    checked(::access((existed_ ? resolved : resolved.parent_path()).c_str(), W_OK), "cannot write " + file_->native());
+    with_allowed(existing_text(), *file, {});
+}
+
+void Learning::conclude(const Tally& tally) const {
+    std::vector<Destination> hosts;
+    for (const auto& learned : tally.learned.entries) hosts.push_back(learned.first);
+    if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
+    if (!file_) {
+        say_learned(hosts);
+        return;
+    }
+    try {
+        write(with_allowed(existing_text(), file_->native(), hosts));
+    } catch (const Error&) {
+        say_learned(hosts);
+        throw;
+    }
+    std::string names;
+    for (const auto& host : hosts) names += (names.empty() ? "" : ", ") + host.text();
+    say(fmt::format("learned into {}: {}", file_->native(), hosts.empty() ? "nothing new" : names));
+    if (!hosts.empty() && file_->filename() == ".postern.yaml") say("read it, then accept it with `postern trust`");
+}
+
+// What the command itself put at that path is not a policy to keep.
+std::string Learning::existing_text() const {
+    return existed_ ? read_file(*file_, limits::policy_bytes) : "";
+}
+
+// In place, with the room taken first, so that a full disk leaves the old text whole.
+void Learning::write(std::string_view text) const {
+    const auto problem = "cannot write " + file_->native();
+    const auto file = places_->open_for_writing(*file_, 0, 0666);
+    const auto size = static_cast<off_t>(text.size());
+    if (::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) < 0 && (errno == ENOSPC || errno == EDQUOT))
+        throw_errno(problem);
+    write_all(file.get(), text, file_->native());
+    checked(::ftruncate(file.get(), size), problem);
+}
+
+}  // namespace postern

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "launcher/environment.hpp"
+#include "proxy/routing.hpp"
+
+namespace postern {
+
+// Points the usual proxy variables, and any tool's own that are set, at the fence's proxy.
+void point_at_fence_proxy(Environment& environment);
+
+// Removes the variables that still hold the password of a parent proxy, whatever --pass-env says. Returns their names.
+std::vector<std::string> withhold_proxy_passwords(Environment& environment, const Routing& routing);
+
+}  // namespace postern

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "base/fd.hpp"
+#include "cli/policy_options.hpp"
+#include "launcher/writable_places.hpp"
+
+namespace postern {
+
+// The file of --report. It is emptied at the start, so that a run that is killed leaves no older report behind.
+class ReportFile {
+public:
+    // No result without --report. Throws Error.
+    static std::optional<ReportFile> open(const PolicyOptions& options, const WritablePlaces& places);
+
+    // For a run whose policy was refused. No result unless --report by itself is within the locks.
+    static std::optional<ReportFile> open_without_policy(const PolicyOptions& options);
+
+    const std::filesystem::path& path() const { return path_; }
+    void write(std::string_view report) const;
+
+private:
+    std::filesystem::path path_;
+    Fd descriptor_;
+};
+
+}  // namespace postern

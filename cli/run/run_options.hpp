@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/policy_options.hpp"
+
+namespace postern {
+
+struct RunOptions {
+    const PolicyOptions* policy = nullptr;
+    std::vector<std::string> command;
+    std::optional<std::chrono::seconds> answer_within;
+};
+
+}  // namespace postern

@@ -1,0 +1,71 @@
+#include "cli/run/run_recorder.hpp"
+
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/say.hpp"
+#include "cli/run/closing_lines.hpp"
+
+namespace postern {
+namespace {
+
+// A command that ends sooner than this after a block has it said once, in the closing lines.
+constexpr std::chrono::milliseconds block_notice_delay{500};
+
+// A line would garble a full-screen program, and could stop a job in the background.
+bool stderr_is_taken() {
+    termios settings{};
+    if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
+    return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
+}
+
+}  // namespace
+
+RunRecorder::RunRecorder(EventLoop& loop, AuditLog& log, Tally& tally)
+    : loop_(&loop), audit_(&log), log_(log), tally_(&tally) {}
+
+bool RunRecorder::contacting(const Destination& destination, const Verdict& verdict) {
+    return log_.contacting(destination, verdict);
+}
+
+void RunRecorder::completed(const Traffic& traffic, const Verdict& verdict) {
+    log_.completed(traffic, verdict);
+    tally_->allowed.add(*traffic.destination);
+    note_if_learned(*traffic.destination, verdict);
+}
+
+void RunRecorder::failed(const Traffic& traffic, const Verdict& verdict, std::string_view cause) {
+    log_.failed(traffic, verdict, cause);
+    tally_->failed.add(*traffic.destination, cause);
+    note_if_learned(*traffic.destination, verdict);
+}
+
+void RunRecorder::blocked(const Traffic& traffic, const Verdict& verdict) {
+    log_.blocked(traffic, verdict);
+    const BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
+    if (verdict.foreseen) {
+        tally_->foreseen.add(key, verdict);
+    } else if (tally_->blocked.add(key, verdict) && tally_->blocked.entries.size() <= limits::hosts_named_on_stderr) {
+        say_soon(key);
+    }
+}
+
+void RunRecorder::advise(const Destination& destination, std::string_view advice) {
+    tally_->advice.add({destination, std::string(advice)});
+}
+
+void RunRecorder::note_if_learned(const Destination& destination, const Verdict& verdict) {
+    if (verdict.learned) tally_->learned.add(destination);
+}
+
+void RunRecorder::say_soon(const BlockKey& key) {
+    unsaid_.push_back(key);
+    if (unsaid_.size() > 1) return;
+    notice_ = loop_->after(block_notice_delay, [this] {
+        std::string lines;
+        for (const auto& one : std::exchange(unsaid_, {})) lines += block_line(one, tally_->blocked.entries.at(one));
+        if (!stderr_is_taken()) say(audit_->redact ? audit_->redact(lines) : lines);
+    });
+}
+
+}  // namespace postern
