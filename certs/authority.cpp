@@ -12,6 +12,7 @@
 #include "base/handle.hpp"
 #include "base/random.hpp"
 #include "certs/certificate_writer.hpp"
+#include "certs/digest.hpp"
 #include "certs/limits.hpp"
 #include "certs/pem.hpp"
 
@@ -54,6 +55,10 @@ Authority::~Authority() = default;
 
 std::string Authority::certificate(const NameScope& scope) const {
     return certificate_pem(write_authority_certificate(state_->key, scope, Clock::now()));
+}
+
+std::string Authority::pin() const {
+    return sha256(state_->key.public_point());
 }
 
 Leaf Authority::leaf_for(const Host& host, Clock::time_point now) {

@@ -33,6 +33,9 @@ public:
     // The certificate for clients to trust, as PEM. It makes them accept this authority's leaves within `scope` only.
     std::string certificate(const NameScope& scope) const;
 
+    // The SHA-256 of the public key, by which a client can recognise that certificate without having it.
+    std::string pin() const;
+
     Leaf leaf_for(const Host& host, Clock::time_point now = Clock::now());
 
 private:

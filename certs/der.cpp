@@ -1,9 +1,9 @@
 #include "certs/der.hpp"
 
-#include <fmt/core.h>
 #include <nettle/asn1.h>
 
 #include "base/bytes.hpp"
+#include "base/utc_time.hpp"
 
 namespace postern::der {
 
@@ -26,14 +26,9 @@ std::string bit_string(std::string_view whole_bytes) {
 
 // RFC 5280, 4.1.2.5: two digits for the year until 2049.
 std::string time(std::chrono::system_clock::time_point moment) {
-    using namespace std::chrono;
-    const auto midnight = floor<days>(moment);
-    const year_month_day date(midnight);
-    const hh_mm_ss clock(floor<seconds>(moment - midnight));
-    const auto text =
-        fmt::format("{:04}{:02}{:02}{:02}{:02}{:02}Z", int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
-                    clock.hours().count(), clock.minutes().count(), clock.seconds().count());
-    return date.year() < 2050y ? encode(Tag::utc_time, text.substr(2)) : encode(Tag::generalized_time, text);
+    auto text = time_text(std::chrono::floor<std::chrono::seconds>(moment));
+    std::erase_if(text, [](char letter) { return letter == '-' || letter == ':' || letter == 'T'; });
+    return text < "2050" ? encode(Tag::utc_time, text.substr(2)) : encode(Tag::generalized_time, text);
 }
 
 std::vector<Value> values_in(std::string_view bytes) {

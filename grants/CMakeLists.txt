@@ -1,1 +1,2 @@
-postern_component(grants policy OpenSSL::Crypto)
+postern_component(grants policy certs)
+postern_link(grants boost_json hogweed nettle gmp)
