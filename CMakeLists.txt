@@ -11,6 +11,8 @@ foreach(component base http policy certs masking audit grants proxy launcher cli
     add_subdirectory(${component})
 endforeach()
 
+add_subdirectory(bench)
+
 include(CTest)
 if(BUILD_TESTING)
     add_subdirectory(tests)

@@ -70,11 +70,13 @@ class Authority:
         context.load_cert_chain(self.issue(*names, days=days))
         return context
 
-    def become_the_system_store(self) -> None:
+    def join_the_system_store(self, keep_real_roots: bool) -> None:
+        """Without the real roots, clients start sooner."""
         store = Path("/etc/ssl/certs")
-        for entry in store.iterdir():
+        for entry in () if keep_real_roots else store.iterdir():
             if not entry.is_dir():
                 entry.unlink()
-        (store / "test-authority.pem").write_bytes(self.file.read_bytes())
-        subprocess.run(["openssl", "rehash", store], check=True)
-        (store / "ca-certificates.crt").write_bytes(self.file.read_bytes())
+        name = subprocess.check_output(["openssl", "x509", "-hash", "-noout", "-in", self.file], text=True).strip()
+        (store / f"{name}.0").write_bytes(self.file.read_bytes())
+        with (store / "ca-certificates.crt").open("ab") as bundle:
+            bundle.write(self.file.read_bytes())

@@ -16,9 +16,9 @@ def greet(_: Request) -> Response:
 
 
 class Internet:
-    def __init__(self) -> None:
+    def __init__(self, keep_real_roots: bool = False) -> None:
         self.network, self.dns, self.ca = Network(), Resolver(), Authority()
-        self.ca.become_the_system_store()
+        self.ca.join_the_system_store(keep_real_roots)
         self._origins: list[Origin] = []
         self._unused = {kind: ipaddress.ip_network(block).hosts() for kind, block in RANGES.items()}
 

@@ -12,6 +12,7 @@ USER = "tester"
 USER_ID = 2000
 HOME = Path("/home", USER)
 SHARED = Path("/home/shared")
+TOOLS = SHARED / "tools"
 PATH = f"{SHARED}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 RESOLVER_ADDRESS = "127.0.0.53"
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -83,7 +84,14 @@ def furnish(postern: Path) -> None:
     (SHARED / "bin").mkdir(parents=True)
     (SHARED / "bin/postern").write_bytes(program)
     (SHARED / "bin/postern").chmod(0o755)
+    _lend_tools()
     _replace_etc()
+
+
+def _lend_tools() -> None:
+    """Shows what scripts/setup put in build-tools/ at TOOLS, since USER may be unable to enter the checkout."""
+    if (CHECKOUT / "build-tools").is_dir():
+        bind(CHECKOUT / "build-tools", TOOLS)
 
 
 def _replace_etc() -> None:

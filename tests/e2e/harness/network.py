@@ -49,6 +49,7 @@ class Network:
                 address add {OWN_ADDRESS}/30 dev eth0
                 link set eth0 up""")
         with self.far_side():
+            Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")
             _ip(f"""link set lo up
                     address add 192.31.196.1/30 dev far0
                     link set far0 up

@@ -1,0 +1,186 @@
+"""Who takes part, and how each is started. Each does the same job: allow two hosts, and swap the key for one."""
+
+import contextlib
+import itertools
+import json
+import os
+import platform
+import signal
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from harness import SECRET
+from harness.machine import TOOLS
+from stage import API, FILES, Stage, text
+
+SRT = f"{TOOLS}/sandbox-runtime/node_modules/.bin/srt"
+# The native program, not npm's wrapper, which would add the start of Node.js to its time.
+_CODEX_PACKAGE = "codex-linux-" + {"x86_64": "x64"}.get(platform.machine(), "arm64")
+CODEX = f"{TOOLS}/codex/node_modules/@openai/{_CODEX_PACKAGE}/vendor/{platform.machine()}-unknown-linux-musl/bin/codex"
+
+_ports = itertools.count(3100)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a row asks of a contender's configuration."""
+
+    traffic: Literal["masked", "plain", "tunnel"] = "masked"
+    http2: bool = False
+    secrets: int = 1
+    rules: int = 0
+    options: tuple[str, ...] = ()  # more for `postern run`
+
+
+@dataclass
+class Seat:
+    """A contender that is ready: what goes before a command, and how the load reaches the origin."""
+
+    wrapper: list[str] = field(default_factory=list)
+    route: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    server: subprocess.Popen | None = None  # None: the proxy is in the wrapper
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    kind: Literal["postern", "rival", "reference"]
+    program: str
+    prepare: Callable[[Stage, Job], Seat]
+    version: tuple[str, ...] = ("--version",)
+
+    @contextlib.contextmanager
+    def seated(self, stage: Stage, job: Job) -> Iterator[Seat]:
+        seat = self.prepare(stage, job)
+        try:
+            yield seat
+        finally:
+            if seat.server:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(seat.server.pid, signal.SIGKILL)
+                seat.server.wait()
+
+
+def _server(stage: Stage, argv: list[str], port: int, env: dict[str, str] | None = None) -> subprocess.Popen:
+    server = stage.start([*stage.proxy_core, *argv], env)
+    stage.wait_for(server, "127.0.0.1", port)
+    return server
+
+
+def _reverse_proxy(stage: Stage, argv: list[str], port: int) -> Seat:
+    return Seat(route=[f"--local-port={port}"], server=_server(stage, argv, port))
+
+
+def _forward_proxy(stage: Stage, argv: list[str], port: int) -> Seat:
+    env = {"HTTPS_PROXY": f"http://127.0.0.1:{port}", "API_KEY": "x" * len(SECRET)}
+    return Seat(route=["--entry=connect"], env=env, server=_server(stage, argv, port))
+
+
+def _output(stage: Stage, *argv: str, env: dict[str, str] | None = None) -> str:
+    process = stage.start(list(argv), env)
+    output = process.communicate()[0]
+    if process.returncode:
+        raise stage.failure(process)
+    return output.strip()
+
+
+def _policy(stage: Stage, job: Job, rules: int) -> tuple[str, dict[str, str]]:
+    """A policy file, and the variables that hold its secrets."""
+    secrets = {"API_KEY": SECRET} | {f"KEY_{n}": text(40, seed=1000 + n).decode() for n in range(1, job.secrets)}
+    filler = [f"{'*.' * (n % 2)}host{n}.example{n % 97}.com" for n in range(rules)]
+    policy = stage.folder() / "policy.yaml"
+    lines = ["allow:", *(f"  - {json.dumps(rule)}" for rule in [*filler, API, FILES]), "secrets:"]
+    policy.write_text("\n".join([*lines, *(f"  {name}: {{hosts: [{API}]}}" for name in secrets), ""]))
+    return str(policy), secrets
+
+
+def _postern(entry: str, rules: int | None = None) -> Callable[[Stage, Job], Seat]:
+    def prepare(stage: Stage, job: Job) -> Seat:
+        policy, secrets = _policy(stage, job, job.rules if rules is None else rules)
+        return Seat(["postern", "run", "--policy", policy, *job.options, "--"], [f"--entry={entry}"], secrets)
+
+    return prepare
+
+
+def _gateway(stage: Stage, job: Job) -> Seat:
+    port, keys = next(_ports), str(stage.folder() / "keys")
+    policy, secrets = _policy(stage, job, job.rules)
+    _output(stage, "postern", "keygen", keys)
+    serve = ["postern", "serve", "--listen", f"127.0.0.1:{port}", "--keys", keys, "--policy", policy]
+    server = _server(stage, serve, port, secrets)
+    scope = ["--allow", API, "--allow", FILES, "--secret", "API_KEY"]
+    grant = _output(stage, "postern", "grant", "--keys", keys, "--ttl", "30m", *scope)
+    script = f'eval "$(postern env --gateway http://127.0.0.1:{port})" && echo "$HTTPS_PROXY" "$API_KEY"'
+    proxy, placeholder = _output(stage, "sh", "-c", script, env={"POSTERN_GRANT": grant, "API_KEY": ""}).split()
+    return Seat(route=["--entry=connect"], env={"HTTPS_PROXY": proxy, "API_KEY": placeholder}, server=server)
+
+
+def _nginx(stage: Stage, job: Job) -> Seat:
+    port, plain = next(_ports), job.traffic == "plain"
+    listen = "" if plain else "ssl http2" if job.http2 else "ssl"
+    argv = stage.nginx("nginx.conf", port=port, listen=listen, upstream="http://files" if plain else "https://api")
+    seat = _reverse_proxy(stage, argv, port)
+    seat.env = {"API_KEY": "x" * len(SECRET)}
+    return seat
+
+
+def _haproxy(stage: Stage, _: Job) -> Seat:
+    port = next(_ports)
+    configuration = stage.configure("haproxy.cfg", stage.folder(), port=port)
+    return _reverse_proxy(stage, ["haproxy", "-db", "-f", str(configuration)], port)
+
+
+def _squid(stage: Stage, _: Job) -> Seat:
+    port, folder = next(_ports), stage.folder()
+    authority = str(folder / "authority.pem")  # RSA: Squid 5 does not sign with an EC key
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=Squid"]
+    _output(stage, "openssl", *request, "-keyout", authority, "-out", authority)
+    configuration = stage.configure("squid.conf", folder, port=port)
+    return _forward_proxy(stage, ["squid", "-N", "-d0", "-n", f"bench{port}", "-f", str(configuration)], port)
+
+
+def _mitmproxy(stage: Stage, _: Job) -> Seat:
+    port = next(_ports)
+    argv = ["mitmdump", "--quiet", "--listen-host=127.0.0.1", f"--listen-port={port}", f"--ignore-hosts={FILES}:443"]
+    argv += [f"--modify-headers=|~q ~d {API}|Authorization|Bearer {SECRET}", "--set=stream_large_bodies=64k"]
+    return _forward_proxy(stage, [*argv, f"--set=ssl_verify_upstream_trusted_ca={stage.world.ca.file}"], port)
+
+
+def _sandbox_runtime(stage: Stage, _: Job) -> Seat:
+    settings = stage.configure("sandbox-runtime.json", stage.folder())
+    return Seat([f"{TOOLS}/node/bin/node", SRT, "--settings", str(settings), "--"], ["--entry=connect"])
+
+
+def _codex(stage: Stage, _: Job) -> Seat:
+    stage.world.write("~/.codex/config.toml", stage.configure("codex.toml", stage.folder()).read_text())
+    return Seat([CODEX, "sandbox", "--"], ["--entry=connect"])
+
+
+def _bubblewrap(stage: Stage, _: Job) -> Seat:
+    work = str(stage.world.work)
+    mounts = ["--ro-bind", "/", "/", "--bind", work, work, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
+    return Seat(["bwrap", "--unshare-all", "--die-with-parent", *mounts, "--"])
+
+
+CONTENDERS = {
+    contender.name: contender
+    for contender in (
+        Contender("postern", "postern", "postern", _postern("connect")),
+        Contender("postern-socks5", "postern", "postern", _postern("socks5")),
+        Contender("postern-captured", "postern", "postern", _postern("direct")),
+        Contender("postern-gateway", "postern", "postern", _gateway),
+        Contender("10-rules", "reference", "postern", _postern("connect", rules=10)),
+        Contender("10000-rules", "reference", "postern", _postern("connect", rules=10_000)),
+        Contender("direct", "reference", "true", lambda *_: Seat(), version=()),
+        Contender("bubblewrap", "reference", "bwrap", _bubblewrap),
+        Contender("nginx", "reference", "nginx", _nginx, version=("-v",)),
+        Contender("haproxy", "reference", "haproxy", _haproxy, version=("-v",)),
+        Contender("squid", "rival", "squid", _squid),
+        Contender("mitmproxy", "rival", "mitmdump", _mitmproxy),
+        Contender("sandbox-runtime", "rival", SRT, _sandbox_runtime),
+        Contender("codex", "rival", CODEX, _codex),
+    )
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace postern::bench {
+
+// What to send, and by which way.
+struct Plan {
+    std::string host;
+    std::string path = "/";
+    std::string entry = "direct";  // or "connect" or "socks5", to the proxy in $HTTPS_PROXY
+    std::uint16_t local_port = 0;  // with "direct": a reverse proxy on loopback stands for the host
+    bool plain = false;
+    bool reconnect = false;
+    int connections = 1;
+    int streams = 0;  // above 0: HTTP/2, with this many requests in flight on each connection
+    std::string upload;
+    std::vector<std::pair<std::string, std::string>> fields;
+
+    std::uint16_t port() const { return plain ? 80 : 443; }
+};
+
+}  // namespace postern::bench

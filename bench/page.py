@@ -1,0 +1,55 @@
+"""Writes the measured part of docs/performance.md, and its chart."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+import chart
+from contenders import CONTENDERS
+from harness import machine
+from results import Result
+from stage import Stage
+from tables import details, summary
+
+PAGE = machine.CHECKOUT / "docs/performance.md"
+_BEGIN, _END = "<!-- bench/run --write replaces what follows. -->\n", "<!-- End of what bench/run writes. -->\n"
+
+
+def _version(stage: Stage, name: str) -> str:
+    contender = CONTENDERS[name]
+    if name == "sandbox-runtime":  # its --version does not follow its releases
+        said = (Path(contender.program).resolve().parents[1] / "package.json").read_text().partition('"version"')[2]
+    else:
+        said = "".join(stage.world.spawn(contender.program, *contender.version).communicate())
+    return f"{name} {re.findall(r'[0-9]+(?:[.][0-9]+)+', said)[0]}"
+
+
+def _conditions(stage: Stage, results: list[Result], rounds: int, seconds: float) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    congestion = Path("/proc/sys/net/ipv4/tcp_congestion_control").read_text().strip()
+    system = platform.freedesktop_os_release()["PRETTY_NAME"]
+    names = [
+        name
+        for name, contender in CONTENDERS.items()
+        if (name == "postern" or contender.program not in ("postern", "true"))
+        and any(name in result.samples for result in results)
+    ]
+    return (
+        f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.machine()}, {system}, "
+        f"Linux {platform.release().partition('-')[0]}, TCP congestion control {congestion};\n"
+        f"{rounds} rounds of {seconds:g} s.\n{', '.join(_version(stage, name) for name in names)}.\n"
+    )
+
+
+def write(stage: Stage, results: list[Result], rounds: int, seconds: float) -> None:
+    PAGE.with_suffix(".svg").write_text(chart.draw(results))
+    parts = [
+        _conditions(stage, results, rounds, seconds),
+        "![postern beside its peers](performance.svg)\n",
+        summary(results),
+        "### Every contender\n\nThe median, with the least and greatest sample in brackets.\n",
+        *map(details, results),
+    ]
+    before, _, rest = PAGE.read_text().partition(_BEGIN)
+    PAGE.write_text("\n".join([before + _BEGIN, *parts, _END + rest.partition(_END)[2]]))

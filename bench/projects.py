@@ -1,0 +1,44 @@
+"""A git repository and an npm project to fetch. Their servers accept only the real key."""
+
+import functools
+import json
+
+from harness import SECRET, services
+from stage import API, Stage, json_text
+
+GIT = "git.bench.test"
+
+
+@functools.cache
+def serve_repository(stage: Stage) -> None:
+    """4,000 files and 64 MiB, behind git's own smart HTTP backend."""
+    world = stage.world
+    world.env["GIT_KEY"] = key = SECRET[::-1]
+    for number in range(4000):
+        file = world.path(f"~/source/{number % 50}/{number}.json")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(json_text(16 << 10, seed=number))
+    world.own()
+    script = "git init -q && git add . && git -c user.name=b -c user.email=b@bench.test commit -qm Add && git gc -q"
+    stage.start(["sh", "-c", f"cd ~/source && {script}"]).communicate()
+    origin = world.http(GIT, services.guarded(services.git(world, world.path("~/source/.git")), key))
+    world.write("/etc/hosts", f"{world.read('/etc/hosts')}{origin.address} {GIT}\n")
+
+
+@functools.cache
+def serve_packages(stage: Stage) -> None:
+    """200 packages of 20 files each, named by a lock file."""
+    packages = {}
+    for number in range(200):
+        name = f"package-{number}"
+        files = {f"{n}.json": json_text(8 << 10, seed=number * 20 + n) for n in range(20)}
+        tarball = services.npm_tarball(name, files)
+        (stage.files / f"{name}.tgz").write_bytes(tarball)
+        source = {"resolved": f"https://{API}/{name}.tgz", "integrity": services.npm_integrity(tarball)}
+        packages[name] = {"version": "1.0.0", **source}
+    root = {"name": "app", "dependencies": dict.fromkeys(packages, "1.0.0")}
+    locked = {"": root} | {f"node_modules/{name}": entry for name, entry in packages.items()}
+    stage.world.write("app/package.json", json.dumps(root))
+    stage.world.write("app/package-lock.json", json.dumps({"lockfileVersion": 3, "packages": locked}))
+    settings = [f"registry=https://{API}/", f"//{API}/:_authToken=${{API_KEY}}", "audit=false", "update-notifier=false"]
+    stage.world.write("app/.npmrc", "\n".join(settings))

@@ -1,0 +1,99 @@
+"""The work that is measured, and the targets."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import projects
+from contenders import Job
+from meters import IDLE_CPU, RATE, Meter, bulk, command, first_request, idle, requests
+from stage import API, FILES, LARGE_BYTES
+
+
+@dataclass(frozen=True)
+class Target:
+    """postern's figure is held against `limit` itself, or `limit` times the reference's, or `limit` more than it."""
+
+    form: Literal["at most", "times at most", "times at least", "more at most"]
+    limit: float
+    reference: str = ""
+    unit: str = ""  # default: the row's main one
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    meter: Meter
+    contenders: str
+    targets: tuple[Target, ...] = ()
+    job: Job = Job()
+    rounds: int = 1  # times the usual number; 0 for a single one
+    charted: bool = False
+
+
+def within(limit: float, reference: str) -> Target:
+    return Target("times at most", limit, reference)
+
+
+ENTRIES = "postern postern-socks5 postern-captured"
+RIVALS = "squid mitmproxy sandbox-runtime"
+SMALL = f"--host={API} --path=/small"
+MANY = f"{SMALL} --connections=32"
+PLAIN = f"--host={FILES} --path=/small --plain --connections=32"
+LARGE = f"--host={API} --path=/large"
+LEVEL = (within(1.15, "nginx"),)
+NO_IDLE_CPU = Target("at most", 1, unit=IDLE_CPU)
+CLONE = f"git -c 'http.extraHeader=Authorization: Bearer '$GIT_KEY clone -q https://{projects.GIT}/ clone"
+
+# fmt: off
+ROWS = (
+    Row("launch", "Start `true` with a secret and a preset", command("true", runs=40),
+        "postern bubblewrap codex sandbox-runtime", (within(2, "bubblewrap"),), Job(options=("--preset", "pypi")),
+        charted=True),
+    Row("first", "First HTTPS request of a run", first_request(SMALL),
+        f"{ENTRIES} direct sandbox-runtime", (Target("more at most", 5, "direct"),), rounds=3),
+
+    Row("request", "Masked request", requests(MANY),
+        f"{ENTRIES} postern-gateway nginx {RIVALS}", (*LEVEL, Target("times at least", 3, "squid", RATE)),
+        charted=True),
+    Row("request-16", "Masked request, 16 secrets", requests(MANY), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
+    Row("request-fields", "Masked request, 30 more header fields", requests(f"{MANY} --more-fields=30"),
+        f"{ENTRIES} nginx squid", LEVEL),
+    Row("request-single", "Masked request, one connection", requests(SMALL), f"{ENTRIES} nginx squid", LEVEL),
+    Row("http2", "Masked request over HTTP/2", requests(f"{SMALL} --connections=4 --streams=8"),
+        f"{ENTRIES} nginx", (within(1.3, "nginx"),), Job(http2=True)),
+    Row("plain", "Plain HTTP request", requests(PLAIN),
+        f"{ENTRIES} nginx {RIVALS} codex", (within(1.3, "nginx"),), Job("plain")),
+    Row("connection", "New terminated connection", requests(f"{SMALL} --connections=8 --reconnect"),
+        f"{ENTRIES} nginx {RIVALS}", (within(1, "nginx"), within(0.2, "squid")), charted=True),
+
+    Row("download", "Masked download", bulk(LARGE), f"{ENTRIES} nginx {RIVALS}", LEVEL, charted=True),
+    Row("download-16", "Masked download, 16 secrets", bulk(LARGE), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
+    Row("download-chunked", "Masked download, chunked", bulk(f"--host={API} --path=/chunked"),
+        f"{ENTRIES} nginx squid", LEVEL),
+    Row("download-gzip", "Masked download, gzip", bulk(f"--host={API} --path=/compressed"), f"{ENTRIES} nginx", LEVEL),
+    Row("upload", "Masked upload", bulk(f"--host={API} --path=/uploads/file --upload={LARGE_BYTES}"),
+        f"{ENTRIES} nginx squid sandbox-runtime", LEVEL),
+    Row("tunnel", "Tunnelled download", bulk(f"--host={FILES} --path=/large"),
+        f"{ENTRIES} haproxy {RIVALS} codex", (within(1.1, "haproxy"),), Job("tunnel"), charted=True),
+
+    Row("idle-tunnel", "Idle tunnel", idle(f"--host={FILES} --path=/small"),
+        f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), rounds=0,
+        charted=True),
+    Row("idle-terminated", "Idle terminated connection", idle(SMALL),
+        f"{ENTRIES} nginx {RIVALS}", (Target("at most", 32), NO_IDLE_CPU), rounds=0),
+
+    Row("rules", "Plain request on a new connection, 100,000 rules", requests(f"{PLAIN} --reconnect"),
+        "postern 10-rules", (within(1.2, "10-rules"),), Job("plain", rules=100_000)),
+    Row("rules-load", "Start `true` with 100,000 rules", command("true"),
+        "postern 10000-rules", (within(12, "10000-rules"),), Job(rules=100_000)),
+
+    Row("git", "`git clone`", command(f'sh -c "{CLONE}"', prepare="rm -rf clone", setup=projects.serve_repository),
+        "postern direct", (within(1.05, "direct"),),
+        Job(options=("--allow", projects.GIT, "--secret", f"GIT_KEY={projects.GIT}")), rounds=2),
+    Row("npm", "`npm ci`",
+        command("npm ci --silent --prefix app --cache app/cache", prepare="rm -rf app/node_modules app/cache",
+                setup=projects.serve_packages),
+        "postern direct", (within(1.05, "direct"),), rounds=2),
+)
+# fmt: on
