@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
         // In the order of --help.
         add_run_command(line);
         add_approve_command(line);
+        add_audit_command(line);
         add_generate_command(line);
         return line.run({argv + 1, argv + argc});
     } catch (const std::bad_alloc&) {

@@ -1,0 +1,170 @@
+#include "audit/reading/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "audit/format.hpp"
+#include "audit/reading/limits.hpp"
+#include "base/shell_words.hpp"
+
+namespace postern {
+namespace {
+
+constexpr std::string_view no_host = "(no host named)";
+constexpr std::string_view other_rows = "(all others)";
+
+std::string_view bounded_name(std::string_view name) {
+    return name.substr(0, limits::summary_name_bytes);
+}
+
+// No result for a line that is not about traffic. A contact counts as nothing yet, but puts its host on the list.
+std::optional<Outcomes> outcomes_of(std::string_view event) {
+    if (event == audit_event::request || event == audit_event::tunnel) return Outcomes{.allowed = 1};
+    if (event == audit_event::failure) return Outcomes{.failed = 1};
+    if (event == audit_event::block) return Outcomes{.blocked = 1};
+    if (event == audit_event::contact) return Outcomes{};
+    return std::nullopt;
+}
+
+void count_in(Activity& activity, const AuditEntry& entry, const Outcomes& outcomes) {
+    activity.first_seen = std::min(activity.first_seen, entry.time);
+    activity.last_seen = std::max(activity.last_seen, entry.time);
+    activity.outcomes += outcomes;
+    activity.bytes_up += entry.bytes_up;
+    activity.bytes_down += entry.bytes_down;
+    for (const auto name : entry.secrets) activity.secrets.add(name);
+}
+
+std::string command_text(const std::vector<std::string>& words) {
+    const auto line = shell_line(words);
+    return line.size() > limits::summary_command_bytes ? line.substr(0, limits::summary_command_bytes) + "…" : line;
+}
+
+// Leaves out rows that only remember the command of a run that the filter did not select.
+template <typename Row, typename Order>
+std::vector<const Row*> sorted_rows(const std::map<std::string, Row, std::less<>>& rows, Order order) {
+    std::vector<const Row*> sorted;
+    for (const auto& [name, row] : rows) {
+        if (row.first_seen <= row.last_seen) sorted.push_back(&row);
+    }
+    std::ranges::stable_sort(sorted, {}, order);
+    return sorted;
+}
+
+std::chrono::sys_seconds first_seen_of(const ActorRow* row) {
+    return row->first_seen;
+}
+
+}  // namespace
+
+std::string host_and_port(std::string_view host, std::uint16_t port) {
+    if (port == 0) return std::string(host);
+    return host.find(':') == std::string_view::npos ? fmt::format("{}:{}", host, port)
+                                                    : fmt::format("[{}]:{}", host, port);
+}
+
+void NameList::add(std::string_view name) {
+    name = bounded_name(name);
+    if (name.empty() || more || std::ranges::find(names, name) != names.end()) return;
+    more = names.size() == limits::summary_names;
+    if (!more) names.emplace_back(name);
+}
+
+void Summary::add(const AuditEntry& entry) {
+    if (!entry.run.starts_with(filter_.run)) return;
+    const bool selected = (!filter_.since || entry.time >= *filter_.since) &&
+                          (filter_.subject.empty() || entry.subject == filter_.subject);
+    if (!selected && entry.event != audit_event::start) return;
+
+    auto& run = run_row(entry);
+    run.last_seen = std::max(run.last_seen, entry.time);
+    if (entry.event == audit_event::start) run.command = command_text(entry.command);
+    if (!selected) return;
+    if (entry.event == audit_event::end) run.exit_code = entry.exit_code;
+    if (entry.event == audit_event::held) run.held.add(entry.file);
+
+    const auto outcomes = outcomes_of(entry.event);
+    count_in(total_, entry, outcomes.value_or(Outcomes{}));
+    count_in(run, entry, outcomes.value_or(Outcomes{}));
+    if (outcomes) add_traffic(entry, *outcomes, run);
+}
+
+void Summary::add_traffic(const AuditEntry& entry, const Outcomes& outcomes, ActorRow& run) {
+    const auto destination = host_and_port(entry.host.empty() ? no_host : bounded_name(entry.host), entry.port);
+    auto& host = host_row(entry, destination);
+    count_in(host, entry, outcomes);
+    host.reasons.add(entry.reason);
+    if (host.fix.empty() && host.host != other_rows) host.fix = bounded_name(entry.fix);
+
+    const auto list = outcomes.blocked > 0 ? &ActorRow::blocked : &ActorRow::contacted;
+    (run.*list).add(destination);
+    if (!entry.subject.empty()) {
+        auto& subject = subject_row(bounded_name(entry.subject));
+        count_in(subject, entry, outcomes);
+        (subject.*list).add(destination);
+    }
+    if (outcomes.total() > 0) timeline_.add(entry.time, outcomes);
+}
+
+HostRow& Summary::host_row(const AuditEntry& entry, std::string_view destination) {
+    if (const auto found = hosts_.find(destination); found != hosts_.end()) return found->second;
+    const bool full = hosts_.size() >= limits::summary_rows;
+    auto [place, is_new] = hosts_.try_emplace(std::string(full ? other_rows : destination));
+    if (full && is_new)
+        note(fmt::format("hosts after the first {} share one row; narrow with --since or --run", limits::summary_rows));
+    auto& row = place->second;
+    row.host = full || entry.host.empty() ? place->first : bounded_name(entry.host);
+    row.port = full || entry.host.empty() ? 0 : entry.port;
+    return row;
+}
+
+ActorRow& Summary::subject_row(std::string_view subject) {
+    if (const auto found = subjects_.find(subject); found != subjects_.end()) return found->second;
+    const bool full = subjects_.size() >= limits::summary_rows;
+    auto [place, is_new] = subjects_.try_emplace(std::string(full ? other_rows : subject));
+    if (full && is_new)
+        note(fmt::format("subjects after the first {} share one row; narrow with --since or --subject",
+                         limits::summary_rows));
+    place->second.name = place->first;
+    return place->second;
+}
+
+ActorRow& Summary::run_row(const AuditEntry& entry) {
+    const auto id = bounded_name(entry.run);
+    if (const auto found = runs_.find(id); found != runs_.end()) return found->second;
+    if (runs_.size() >= limits::summary_rows) {
+        std::vector<Rows<ActorRow>::iterator> oldest;
+        for (auto place = runs_.begin(); place != runs_.end(); ++place) oldest.push_back(place);
+        std::ranges::sort(oldest, {}, [](auto place) { return place->second.last_seen; });
+        oldest.resize(oldest.size() / 2);
+        for (const auto place : oldest) {
+            const bool was_listed = place->second.first_seen <= place->second.last_seen;
+            if (was_listed) note("only the latest runs are listed; the hosts and totals count them all");
+            runs_.erase(place);
+        }
+    }
+    auto& row = runs_[std::string(id)];
+    row.name = id;
+    return row;
+}
+
+std::vector<const HostRow*> Summary::hosts() const {
+    return sorted_rows(
+        hosts_, [](const HostRow* row) { return std::tuple(row->outcomes.blocked == 0, ~row->outcomes.total()); });
+}
+
+std::vector<const ActorRow*> Summary::runs() const {
+    return sorted_rows(runs_, first_seen_of);
+}
+
+std::vector<const ActorRow*> Summary::subjects() const {
+    return sorted_rows(subjects_, first_seen_of);
+}
+
+void Summary::note(std::string text) {
+    if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
+}
+
+}  // namespace postern

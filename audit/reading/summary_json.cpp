@@ -1,0 +1,60 @@
+#include "audit/reading/summary_json.hpp"
+
+#include "base/json_writer.hpp"
+#include "base/utc_time.hpp"
+
+namespace postern {
+namespace {
+
+constexpr int summary_format_version = 1;
+
+void write_names(JsonObject& object, std::string_view key, const NameList& list) {
+    object.texts(key, list.names);
+    if (list.more) object.boolean(std::string(key) + "_incomplete", true);
+}
+
+void write_activity(JsonObject& object, const Activity& activity) {
+    if (activity.first_seen <= activity.last_seen) {
+        object.text("first_seen", time_text(activity.first_seen)).text("last_seen", time_text(activity.last_seen));
+    }
+    object.number("allowed", activity.outcomes.allowed).number("blocked", activity.outcomes.blocked);
+    object.number("failed", activity.outcomes.failed);
+    object.number("bytes_up", activity.bytes_up).number("bytes_down", activity.bytes_down);
+    write_names(object, "secrets", activity.secrets);
+}
+
+void write_host(JsonObject& object, const HostRow* row) {
+    write_activity(object.text("host", row->host).number("port", row->port), *row);
+    write_names(object, "reasons", row->reasons);
+    object.text_if_any("fix", row->fix);
+}
+
+void write_actor(JsonObject& object, std::string_view kind, const ActorRow& row) {
+    write_activity(object.text(kind, row.name), row);
+    write_names(object, "contacted_hosts", row.contacted);
+    write_names(object, "blocked_hosts", row.blocked);
+}
+
+void write_run(JsonObject& object, const ActorRow* row) {
+    write_actor(object, "run", *row);
+    write_names(object, "held_files", row->held);
+    object.text_if_any("command", row->command);
+    if (row->exit_code) object.number("exit_code", *row->exit_code);
+}
+
+void write_subject(JsonObject& object, const ActorRow* row) {
+    write_actor(object, "subject", *row);
+}
+
+}  // namespace
+
+std::string summary_json(const Summary& summary) {
+    std::string json;
+    JsonObject object(json);
+    write_activity(object.number("version", summary_format_version), summary.total());
+    object.objects("hosts", summary.hosts(), write_host).objects("runs", summary.runs(), write_run);
+    object.objects("subjects", summary.subjects(), write_subject).texts("notes", summary.notes()).close();
+    return json + '\n';
+}
+
+}  // namespace postern

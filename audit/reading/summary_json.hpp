@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+#include "audit/reading/summary.hpp"
+
+namespace postern {
+
+std::string summary_json(const Summary& summary);
+
+}  // namespace postern

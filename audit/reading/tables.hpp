@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "audit/reading/summary.hpp"
+
+namespace postern {
+
+// What the terminal and the page both show. Cells are printable.
+struct SummaryTable {
+    struct Column {
+        std::string_view heading;
+        bool is_number = false;
+    };
+
+    std::vector<Column> columns;
+    std::vector<std::vector<std::string>> rows;
+};
+
+SummaryTable host_table(std::span<const HostRow* const> hosts);
+SummaryTable run_table(std::span<const ActorRow* const> runs);
+SummaryTable subject_table(std::span<const ActorRow* const> subjects);
+
+// Columns without any entry are left out.
+std::string aligned_text(const SummaryTable& table);
+
+std::string size_text(std::uint64_t bytes);                  // "1.5 MiB"
+std::string short_time_text(std::chrono::sys_seconds time);  // "2027-01-02 08:10:11"
+
+}  // namespace postern

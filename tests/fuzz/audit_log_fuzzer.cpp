@@ -1,0 +1,40 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "audit/reading/log_reader.hpp"
+#include "audit/reading/summary_json.hpp"
+#include "audit/reading/summary_page.hpp"
+#include "audit/reading/tables.hpp"
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+
+namespace postern {
+namespace {
+
+Summary summary_in_pieces(std::string_view log, std::size_t piece_size) {
+    Summary summary;
+    LogReader reader("log", [&summary](const AuditEntry& entry) { summary.add(entry); });
+    try {
+        for (std::size_t at = 0; at < log.size(); at += piece_size) reader.read(log.substr(at, piece_size));
+        if (const auto skipped = reader.finish()) summary.note(*skipped);
+    } catch (const Error& error) {
+        summary.note(error.what());
+    }
+    return summary;
+}
+
+void fuzz_audit_log(std::string_view log) {
+    const auto summary = summary_in_pieces(log, log.size());
+    if (summary_json(summary) != summary_json(summary_in_pieces(log, 7))) std::abort();
+    if (summary_page(summary).find("<script") != std::string::npos) std::abort();
+    const auto table = aligned_text(run_table(summary.runs()));
+    if (std::ranges::count(table, '\n') != std::ssize(summary.runs()) + 1) std::abort();
+}
+
+}  // namespace
+}  // namespace postern
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    postern::fuzz_audit_log(postern::as_text({data, size}));
+    return 0;
+}
