@@ -39,6 +39,7 @@ Ending Run::perform() {
 
 // Meanwhile the fence's first process makes the namespaces.
 void Run::gather() {
+    prepare_to_serve();
     site_ = Site::here();
     policy_ = load_policy(*options_->policy, options_->command);
     places_ = site_.writable_places(*policy_);
@@ -76,7 +77,6 @@ void Run::run_without_fence() {
 }
 
 void Run::run_in_fence() {
-    prepare_to_serve();
     grant_requests(*policy_);
     make_tool_folders(policy_->files);
     plan_.emplace(file_request());

@@ -17,6 +17,26 @@ namespace {
     throw Error(fmt::format("{}: see `postern {} --help`", problem, command.name));
 }
 
+[[noreturn]] void throw_needs_value(const Subcommand& command, const Parameter& option) {
+    throw_usage(command, fmt::format("{} needs a value ({})", option.name, option.value_name));
+}
+
+const Parameter* find_option(const Subcommand& command, const std::string& word) {
+    const auto found = std::ranges::find(command.parameters, word.substr(0, word.find('=')), &Parameter::name);
+    return found == command.parameters.end() ? nullptr : &*found;
+}
+
+// Whether the word after this option is its value.
+bool value_follows(const Subcommand& command, const std::string& word) {
+    const auto* option = find_option(command, word);
+    if (!option) return false;
+    const bool is_flag = option->value_name.empty();
+    if (word == option->name) return !is_flag;
+    if (is_flag) throw_usage(command, option->name + " takes no value");
+    if (word == option->name + '=') throw_needs_value(command, *option);
+    return false;
+}
+
 struct SortedArguments {
     std::vector<std::string> options;
     std::vector<std::string> words;
@@ -34,10 +54,9 @@ SortedArguments sort_arguments(const Subcommand& command, std::span<const std::s
             continue;
         }
         sorted.options.push_back(*next);
-        const auto known = std::ranges::find(command.parameters, *next, &Parameter::name);
-        if (known == command.parameters.end() || known->value_name.empty()) continue;
+        if (!value_follows(command, *next)) continue;
         if (++next == arguments.end() || next->starts_with("--")) {
-            throw_usage(command, fmt::format("{} needs a value ({})", known->name, known->value_name));
+            throw_needs_value(command, *find_option(command, sorted.options.back()));
         }
         sorted.options.push_back(*next);
     }
@@ -48,7 +67,7 @@ SortedArguments sort_arguments(const Subcommand& command, std::span<const std::s
 
 void declare_option(CLI::App& app, const Subcommand& command, const Parameter& parameter) {
     if (parameter.value_name.empty()) {
-        app.add_flag_callback(parameter.name, [&parameter] { parameter.take({}); })->disable_flag_override();
+        app.add_flag_callback(parameter.name, [&parameter] { parameter.take({}); });
         return;
     }
     const auto take_all = [&command, &parameter](const CLI::results_t& values) {
