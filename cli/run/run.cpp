@@ -39,9 +39,9 @@ Ending Run::perform() {
 
 // Meanwhile the fence's first process makes the namespaces.
 void Run::gather() {
-    prepare_to_serve();
     site_ = Site::here();
     policy_ = load_policy(*options_->policy, options_->command);
+    if (!policy_->requests.unconfined) prepare_to_serve();  // an unconfined command would inherit the changes
     places_ = site_.writable_places(*policy_);
     report_ = ReportFile::open(*options_->policy, *places_);
     if (policy_->learn.value) learning_.emplace(options_->policy->find("--learn-into"), *places_);
