@@ -1,2 +1,2 @@
 postern_component(base Boost::headers Threads::Threads)
-postern_link(base fmt)
+postern_link(base fmt nettle)

@@ -40,4 +40,7 @@ const PolicyOptions& declare_policy_options(Subcommand& command, OptionsOf subco
 // Reads no secret. Throws Error.
 Policy load_policy(const PolicyOptions& options, std::span<const std::string> command = {});
 
+// The allow rules of these presets, with no layer read, as for a grant. Throws Error.
+std::vector<Rule> preset_rules(std::span<const std::string> names);
+
 }  // namespace postern

@@ -1,2 +1,6 @@
 postern_component(policy base)
 postern_link(policy yaml-cpp psl idn2 unistring)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/presets/*.yaml)
+postern_embed(policy preset_files ${presets})

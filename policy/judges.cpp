@@ -67,7 +67,9 @@ public:
         if (denied.whole) return denied_by(*denied.whole);
         const auto listed = allow_for(destination).find(destination);
         Verdict verdict = listed.any() ? allowed_by(*listed.any()) : judge_unlisted(destination);
-        verdict.per_request = inspect_ || denied.partial || (listed.partial && !listed.whole);
+        const bool rules_need_requests = denied.partial || (listed.partial && !listed.whole);
+        verdict.per_request = inspect_ || rules_need_requests;
+        verdict.may_be_opaque = !rules_need_requests && !(inspect_ && Ports{}.contains(destination.port));
         return verdict;
     }
 

@@ -28,6 +28,7 @@ private:
     static Verdict both(Verdict outer, Verdict grant) {
         if (outer.allowed && grant.allowed) {
             outer.per_request = outer.per_request || grant.per_request;
+            outer.may_be_opaque = outer.may_be_opaque && grant.may_be_opaque;
             return outer;
         }
         const bool by_grant = outer.allowed;

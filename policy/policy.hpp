@@ -23,10 +23,11 @@ FileMode parse_file_mode(std::string_view name);  // throws Error
 // Absolute, with ~ expanded and links not resolved. They need not exist.
 using PathList = SourcedList<std::filesystem::path>;
 
-// A link in a tool's folder to the user's own settings for that tool.
-struct ToolLink {
-    std::filesystem::path link;
-    std::filesystem::path target;
+// Put into a tool's folder if it is missing: a link to the user's own settings, or else a small file.
+struct ToolFile {
+    std::filesystem::path path;
+    std::filesystem::path link_to;
+    std::string content;
 };
 
 struct FilePolicy {
@@ -36,7 +37,7 @@ struct FilePolicy {
     PathList show;
     PathList protect;       // read-only although in a writable place, like an agent's settings
     PathList tool_folders;  // presets' caches and state: writable in every mode. See make_tool_folders().
-    SourcedList<ToolLink> tool_links;
+    std::vector<ToolFile> tool_files;
 };
 
 // A variable that a preset sets for the command.
@@ -93,7 +94,7 @@ struct Policy {
     std::vector<Lock> locks;
 
     AuditPolicy audit;
-    SourcedList<std::string> revoked;  // ids of grants that the gateway refuses
+    SourcedList<std::string> revoked;  // ids and subjects of grants that the gateway refuses
 
     // Absolute. The files that were read, and a project's that was skipped: the command must not change them.
     std::vector<std::filesystem::path> policy_files;

@@ -9,7 +9,7 @@
 
 namespace postern {
 
-// The smallest policy file that allows these destinations: sorted, with comments, ending in a line break.
+// The smallest policy file that allows these destinations: sorted, and ending in a line break.
 std::string learned_policy(std::span<const Destination> destinations);
 
 // The policy file `existing` (which may be empty) with these destinations allowed too. Its comments and layout stay.

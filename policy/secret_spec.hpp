@@ -14,17 +14,25 @@ namespace postern {
 
 struct FromVariable {
     std::string name;
+
+    bool operator==(const FromVariable&) const = default;
 };
 struct FromFile {
     std::filesystem::path path;  // absolute
+
+    bool operator==(const FromFile&) const = default;
 };
 struct FromCommand {
     std::vector<std::string> words;  // never empty
+
+    bool operator==(const FromCommand&) const = default;
 };
 // `mask_file` and `pattern`. Such a secret's name is only a label: it sets no variable.
 struct FromMaskedFile {
     std::filesystem::path path;  // absolute
     std::string pattern;         // not yet compiled
+
+    bool operator==(const FromMaskedFile&) const = default;
 };
 using SecretOrigin = std::variant<FromVariable, FromFile, FromCommand, FromMaskedFile>;
 

@@ -4,7 +4,8 @@
 
 namespace postern {
 
-// Makes the presets' folders and links that are missing. Call it before the fence is built. Throws Error.
+// Makes those of the presets' files that are missing, with their folders. Call it before the fence is built.
+// Throws Error.
 void make_tool_folders(const FilePolicy& files);
 
 }  // namespace postern

@@ -1,25 +1,25 @@
 #include "policy/verdict.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace postern {
+namespace {
+
+// In the order of Reason.
+constexpr std::array<std::string_view, 7> reason_codes{"not-allowed", "denied",       "private-address",   "name-mismatch",
+                                                       "malformed",   "not-approved", "foreign-credential"};
+
+}  // namespace
 
 std::string_view reason_code(Reason reason) {
-    switch (reason) {
-        case Reason::not_allowed:
-            break;
-        case Reason::denied:
-            return "denied";
-        case Reason::private_address:
-            return "private-address";
-        case Reason::name_mismatch:
-            return "name-mismatch";
-        case Reason::malformed:
-            return "malformed";
-        case Reason::not_approved:
-            return "not-approved";
-        case Reason::foreign_credential:
-            return "foreign-credential";
-    }
-    return "not-allowed";
+    return reason_codes.at(static_cast<std::size_t>(reason));
+}
+
+std::optional<Reason> parse_reason(std::string_view code) {
+    const auto* const found = std::ranges::find(reason_codes, code);
+    if (found == reason_codes.end()) return {};
+    return static_cast<Reason>(found - reason_codes.begin());
 }
 
 }  // namespace postern

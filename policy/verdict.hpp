@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,7 @@ enum class Reason : std::uint8_t {
 };
 
 std::string_view reason_code(Reason reason);  // "not-allowed"
+std::optional<Reason> parse_reason(std::string_view code);
 
 // The default is a block.
 struct Verdict {
@@ -30,6 +32,7 @@ struct Verdict {
     bool approvable = false;              // a block that an approval may lift
     bool per_request = false;             // of a connection: it must be inspected, and each request judged
     bool learned = false;                 // allowed only because of --learn
+    bool may_be_opaque = true;            // of a connection: what is not HTTP, such as SSH, may be tunnelled
 };
 
 }  // namespace postern

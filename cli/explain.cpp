@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/policy_options.hpp"
+#include "policy/describe.hpp"
+#include "policy/judges.hpp"
+
+namespace postern {
+namespace {
+
+struct ExplainArguments {
+    std::vector<std::string> request;
+    std::vector<std::string> command;
+};
+
+struct Question {
+    std::string method;
+    Destination destination;
+    std::string target;
+    bool is_cleartext = false;
+};
+
+std::optional<std::uint16_t> port_of_scheme(std::string_view scheme) {
+    if (scheme == "https" || scheme == "wss") return 443;
+    if (scheme == "http" || scheme == "ws") return 80;
+    if (scheme == "ssh") return 22;
+    return {};
+}
+
+// The path is left as it was typed, since that is what the proxy would judge.
+Question parse_question(const std::vector<std::string>& arguments) {
+    std::vector<std::string_view> words;
+    for (const auto& argument : arguments) std::ranges::copy(split_list(argument, ' '), std::back_inserter(words));
+    if (words.empty() || words.size() > 2) throw Error("give one URL, with or without a method before it");
+    auto rest = words.back().substr(0, words.back().find('#'));
+    std::string scheme = "https";
+    if (const auto slash = rest.find('/'); slash > 0 && slash != std::string_view::npos && rest.substr(slash - 1).starts_with("://")) {
+        scheme = lowered(rest.substr(0, slash - 1));
+        rest.remove_prefix(slash + 2);
+    }
+    const auto authority = rest.substr(0, rest.find_first_of("/?"));
+    const auto destination = Destination::parse(authority.substr(authority.rfind('@') + 1), port_of_scheme(scheme));
+    if (!destination || authority.find('\\') != std::string_view::npos) {
+        throw Error(fmt::format("'{}' is not a URL such as https://example.com/path, or HOST:PORT",
+                                shown_without_login(words.back())));
+    }
+    const auto method = boost::to_upper_copy(std::string(words.size() == 2 ? words.front() : "GET"), std::locale::classic());
+    if (method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != std::string::npos) {
+        throw Error(fmt::format("'{}' is not an HTTP method; give one URL at a time", shown_without_login(words.front())));
+    }
+    rest.remove_prefix(authority.size());
+    return {method, *destination, (rest.starts_with('/') ? "" : "/") + std::string(rest), port_of_scheme(scheme) == 80};
+}
+
+// The steps that the proxy takes, but for the lookup.
+Verdict judge_question(const Judge& judge, const Question& question) {
+    auto verdict = judge.judge_connection(question.destination);
+    if (verdict.allowed && verdict.per_request) {
+        verdict = judge.judge_request(question.destination, question.method, question.target);
+        verdict.per_request = true;
+    }
+    if (const auto& address = question.destination.host.address(); verdict.allowed && address) {
+        if (auto guard = judge.judge_address(question.destination, *address, {}); !guard.allowed) return guard;
+    }
+    return verdict;
+}
+
+std::string detail(std::string_view label, const std::string& text) {
+    return text.empty() ? "" : fmt::format("  {:<8} {}\n", label, printable(text));
+}
+
+std::string details_of_allowed(const Policy& policy, const Question& question, const Verdict& verdict) {
+    std::string text;
+    bool has_secret = false;
+    for (const auto& secret : policy.secrets) {
+        if (!secret.binds(question.destination)) continue;
+        has_secret = true;
+        text += detail("secret", fmt::format("{} ({}){}", secret.name, secret.source,
+                                             question.is_cleartext ? ", but never without TLS" : ""));
+    }
+    if (!question.is_cleartext) text += detail("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
+    if (!question.destination.host.address()) {
+        text += detail("unless", "the name resolves to a private or denied address, which is not looked up here");
+    }
+    return text;
+}
+
+int explain_question(const Policy& policy, const Question& question) {
+    const auto verdict = judge_question(*make_judge(policy), question);
+    auto text = fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", question.method,
+                            question.destination.text(), printable(question.target.substr(0, question.target.find('?'))));
+    if (!verdict.allowed) text += detail("reason", fmt::format("{}: {}", reason_code(verdict.reason), verdict.why));
+    if (!verdict.rule.empty()) text += detail("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
+    text += verdict.allowed ? details_of_allowed(policy, question, verdict) : detail("fix", verdict.fix);
+    if (verdict.approvable && (policy.ask.value || policy.reviewer.value)) {
+        text += detail("unless", policy.reviewer.value.value_or("the person asked") + " approves it during the run");
+    }
+    write_all(STDOUT_FILENO, text, "the output");
+    return verdict.allowed ? 0 : 1;
+}
+
+int explain_policy(const Policy& policy) {
+    auto settings = describe(policy);
+    if (policy.allow.empty()) settings.insert(settings.begin(), {"allow", {{"nothing"}}});
+    std::size_t width = 0;
+    for (const auto& setting : settings) {
+        for (const auto& line : setting.values) width = std::max(width, line.value.size());
+    }
+    width = std::min<std::size_t>(width, 60);
+    std::string text;
+    for (const auto& setting : settings) {
+        for (const auto& [value, source] : setting.values) {
+            text += fmt::format("{:<18} {:<{}}  {}\n", setting.key, printable(value), width,
+                                source.empty() ? "default" : printable(source));
+        }
+    }
+    write_all(STDOUT_FILENO, text, "the output");
+    return 0;
+}
+
+}  // namespace
+
+void add_explain_command(CommandLine& line) {
+    auto& command = line.add("explain", "Show the verdict for a URL, or the whole policy, with the source of each rule");
+    command.description =
+        "With a URL it exits 0 if that is allowed and 1 if it is blocked. It opens no connection and reads no secret.\n"
+        "A command after -- selects the policy's commands: entries for it, and is not run.";
+    auto& arguments = command.state<ExplainArguments>();
+    command.positional("[METHOD] URL", "The request to judge; HOST:PORT will do for a URL", arguments.request);
+    const auto& options = declare_policy_options(command, OptionsOf::explain);
+    command.trailing_command = &arguments.command;
+    command.example("postern explain", "The policy in force here");
+    command.example("postern explain --preset pypi POST https://pypi.org/legacy/", "Would this request get out?");
+    command.example("postern explain -- git fetch", "The policy for one command");
+    command.action = [&arguments, &options] {
+        const auto policy = load_policy(options, arguments.command);
+        return arguments.request.empty() ? explain_policy(policy) : explain_question(policy, parse_question(arguments.request));
+    };
+}
+
+}  // namespace postern

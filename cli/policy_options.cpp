@@ -1,0 +1,174 @@
+#include "cli/policy_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/policy_option_table.hpp"
+#include "cli/policy_surroundings.hpp"
+#include "policy/layers/layer_stack.hpp"
+#include "policy/layers/policy_file.hpp"
+#include "policy/layers/project.hpp"
+#include "policy/layers/simple_command.hpp"
+#include "policy/limits.hpp"
+
+namespace postern {
+namespace {
+
+const PolicyOption& option_named(std::string_view name) {
+    return *std::ranges::find(policy_option_table(), name, &PolicyOption::name);
+}
+
+bool takes_option(OptionsOf subcommand, const PolicyOption& option) {
+    return subcommand == OptionsOf::run || option.also_for <= (subcommand == OptionsOf::serve ? AlsoFor::serve : AlsoFor::explain);
+}
+
+Layer layer_of_options(const PolicyOptions& options, const PathBase& base) {
+    Layer layer;
+    for (const auto& [name, value] : options.given) {
+        const auto& option = option_named(name);
+        try {
+            if (!option.value_name.empty() && trimmed(value).empty()) throw Error("its value is empty");
+            if (option.apply) option.apply({std::string(trimmed(value)), name, base, layer, layer.settings});
+        } catch (const Error& error) {
+            throw Error(fmt::format("{}: {}", name, error.what()));
+        }
+    }
+    return layer;
+}
+
+// `policy` is what the files below the options add up to.
+void refuse_locked_options(const PolicyOptions& options, const Policy& policy, std::string_view except = {}) {
+    const auto lock = std::ranges::find(policy.locks, false, &Lock::options);
+    if (lock == policy.locks.end()) return;
+    std::string refused;
+    for (const auto& [name, value] : options.given) {
+        const auto when_locked = option_named(name).when_locked;
+        const bool is_stricter = when_locked == WhenLocked::accepted_if_stricter &&
+                                 parse_file_mode(trimmed(value)) <= policy.files.mode.value;
+        if (when_locked == WhenLocked::accepted || is_stricter || name == except) continue;
+        if (refused.find(name + ' ') == std::string::npos) refused += name + ' ';
+    }
+    if (refused.empty()) return;
+    throw Error(fmt::format("{}cannot be used: the lock at {} has options: false, so options may only tighten the policy, "
+                            "or ask with --request, --request-write or --unconfined",
+                            refused, printable(lock->source)));
+}
+
+Layer layer_of_file(const std::filesystem::path& file, std::string_view text, const std::string& name, const PathBase& base) {
+    auto layer = parse_policy(text, name, base);
+    layer.settings.policy_files.push_back(file);
+    return layer;
+}
+
+std::vector<Layer> standing_layers(const UserFolders& folders, const PathBase& base) {
+    std::vector<Layer> layers;
+    for (const auto& file : {std::filesystem::path("/etc/postern/policy.yaml"), folders.config / "policy.yaml"}) {
+        if (const auto text = read_policy_if_present(file)) layers.push_back(layer_of_file(file, *text, file, base));
+    }
+    return layers;
+}
+
+std::vector<std::string> policy_arguments(const PolicyOptions& options) {
+    std::vector<std::string> files;
+    for (const auto& [name, value] : options.given) {
+        if (name == "--policy") files.push_back(value);
+    }
+    return files;
+}
+
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(one, other, ignored);
+}
+
+Layer project_layer(const PolicyOptions& options, const UserFolders& folders, const PathBase& base) {
+    const auto file = options.subcommand == OptionsOf::serve ? std::nullopt : find_project_policy(base.folder);
+    if (!file) return {};
+    const auto is_this_file = [&](const std::string& given) { return is_same_file(given, *file); };
+    if (options.has("--no-project-policy") || std::ranges::any_of(policy_arguments(options), is_this_file)) {
+        return {.settings = {.policy_files = {*file}}};
+    }
+    const auto name = file->lexically_relative(base.folder).native();
+    const auto text = read_project_policy(*file);
+    if (const auto trusted = trusted_content(folders, *file); trusted != text) {
+        throw Error(fmt::format("{0} {1}: read it, then accept it with 'postern trust'\nin CI, pass it with --policy {0}; "
+                                "to run without it, add --no-project-policy",
+                                printable(name), trusted ? "has changed since you trusted it" : "is not trusted yet"));
+    }
+    return layer_of_file(*file, text, name, {base.home, file->parent_path()});
+}
+
+Layer given_layer(const std::string& name, const PathBase& base) {
+    const auto file = base.folder / name;
+    const auto text = read_file(name, limits::policy_bytes);
+    // A project's policy means the same however it is passed.
+    const auto folder = file.filename() == ".postern.yaml" ? file.lexically_normal().parent_path() : base.folder;
+    auto layer = layer_of_file(file, text, name, {base.home, folder});
+    // A pipe, as from <(...), is gone once it is read.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) layer.settings.policy_files.clear();
+    return layer;
+}
+
+}  // namespace
+
+std::optional<std::string> PolicyOptions::find(std::string_view name) const {
+    const auto found = std::ranges::find(given.rbegin(), given.rend(), name, &Given::name);
+    return found == given.rend() ? std::nullopt : std::optional(found->value);
+}
+
+const PolicyOptions& declare_policy_options(Subcommand& command, OptionsOf subcommand) {
+    auto& options = command.state<PolicyOptions>();
+    options.subcommand = subcommand;
+    for (const auto& option : policy_option_table()) {
+        if (!takes_option(subcommand, option)) continue;
+        const ValueSink keep = [&options, &option](const std::string& value) {
+            options.given.push_back({std::string(option.name), option.value_name.empty() ? "" : value});
+        };
+        auto& parameter = command.option(std::string(option.name), std::string(option.value_name), std::string(option.help), keep);
+        parameter.repeatable = option.repeatable;
+        if (option.name == "--mode") parameter.choices = {"read-only", "workspace-write", "full-access"};
+        if (option.name == "--preset") {
+            for (const auto name : preset_names()) parameter.choices.emplace_back(name);
+        }
+    }
+    return options;
+}
+
+Policy load_policy(const PolicyOptions& options, std::span<const std::string> command) {
+    Surroundings surroundings;
+    const PathBase base{surroundings.folders().home, surroundings.workspace()};
+    auto from_options = layer_of_options(options, base);
+
+    auto layers = standing_layers(surroundings.folders(), base);
+    layers.push_back(project_layer(options, surroundings.folders(), base));
+    const auto standing_count = layers.size();
+    for (const auto& name : policy_arguments(options)) layers.push_back(given_layer(name, base));
+    for (const auto& layer : layers) surroundings.note_writable(layer);
+    surroundings.note_writable(from_options);
+
+    const ProgramCheck is_genuine = [&](const std::string& word) { return surroundings.is_genuine_program(word); };
+    LayerStack stack(surroundings.preset_context(), [&](auto words) { return command_starts_with(command, words, is_genuine); });
+    for (auto& layer : std::span(layers).first(standing_count)) stack.add(std::move(layer));
+    refuse_locked_options(options, stack.so_far());
+    for (auto& layer : std::span(layers).subspan(standing_count)) stack.add(std::move(layer));
+    refuse_locked_options(options, stack.so_far(), "--policy");
+    stack.add(std::move(from_options));
+
+    // With a gateway, the secrets are the gateway's; and a gateway serves only those that it is told to.
+    return std::move(stack).finish(options.subcommand != OptionsOf::serve && !options.has("--gateway"));
+}
+
+std::vector<Rule> preset_rules(std::span<const std::string> names) {
+    Layer layer;
+    for (const auto& name : names) layer.settings.presets.push_back({parse_preset_name(name), "--preset"});
+    const Surroundings surroundings;
+    LayerStack stack(surroundings.preset_context(), {});
+    stack.add(std::move(layer));
+    return stack.so_far().allow;
+}
+
+}  // namespace postern

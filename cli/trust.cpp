@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "base/files.hpp"
+#include "base/say.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/policy_surroundings.hpp"
+#include "policy/layers/policy_file.hpp"
+#include "policy/layers/project.hpp"
+
+namespace postern {
+namespace {
+
+std::vector<std::string> lines_of(std::string_view content) {
+    const auto text = clean_yaml(content);
+    std::vector<std::string> lines;
+    for (std::size_t start = 0; start < text.size(); start += lines.back().size() + 1) {
+        lines.push_back(text.substr(start, text.find('\n', start) - start));
+    }
+    return lines;
+}
+
+// The whole file. After a change, + marks the lines that are new, and those that have gone follow with -.
+std::string listing(const std::string& content, const std::optional<std::string>& trusted) {
+    const auto before = lines_of(trusted.value_or(content));
+    std::multiset<std::string> unmatched(before.begin(), before.end());
+    std::string text;
+    for (const auto& line : lines_of(content)) {
+        const bool is_new = unmatched.extract(line).empty();
+        text += fmt::format("{} {}\n", is_new ? '+' : ' ', printable(line));
+    }
+    for (const auto& line : before) {
+        if (unmatched.extract(line)) text += fmt::format("- {}\n", printable(line));
+    }
+    return text;
+}
+
+int trust_project(bool forget) {
+    const Surroundings here;
+    const auto file = find_project_policy(here.workspace());
+    if (!file) throw Error("there is no .postern.yaml in this folder or above it");
+    const auto name = printable(file->native());
+    if (forget) {
+        say(name + (forget_trust(here.folders(), *file) ? " is no longer trusted" : " was not trusted"));
+        return 0;
+    }
+    const auto content = read_project_policy(*file);
+    parse_policy(content, name, {here.folders().home, file->parent_path()});
+    write_all(STDOUT_FILENO, listing(content, trusted_content(here.folders(), *file)), "the output");
+    record_trust(here.folders(), *file, content);
+    say(fmt::format("{} is trusted for as long as it stays as shown; 'postern trust --forget' undoes this", name));
+    return 0;
+}
+
+}  // namespace
+
+void add_trust_command(CommandLine& line) {
+    auto& command = line.add("trust", "Show the project's .postern.yaml and accept this exact content");
+    command.description = "A project's policy can open hosts and run programs, so one that is new or has changed stops every run until it is trusted.";
+    auto& forget = command.state<bool>();
+    command.flag("--forget", "Stop trusting it", forget);
+    command.example("postern trust");
+    command.action = [&forget] { return trust_project(forget); };
+}
+
+}  // namespace postern

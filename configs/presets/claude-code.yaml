@@ -1,0 +1,40 @@
+about: Runs Claude Code, with your API key or login masked.
+presets: [anthropic]
+allow:
+  - GET platform.claude.com/v1/oauth/hello  # its check that it is online
+deny:  # telemetry and error reports
+  - statsig.anthropic.com
+  - http-intake.logs.us5.datadoghq.com
+  - browser-intake-us5-datadoghq.com
+tokens:
+  CLAUDE_CODE_OAUTH_TOKEN: {hosts: [api.anthropic.com], exclusive: true, automatic: true}
+  claude-login:
+    mask_file: ~/.claude/.credentials.json
+    pattern: '"(?:accessToken|refreshToken|clientSecret)"\s*:\s*"([^"]+)"'
+    hosts: [api.anthropic.com]
+    exclusive: true
+    automatic: true
+state: ~/.claude
+files:
+  protect:
+    - ~/.claude/settings.json
+    - ~/.claude/settings.local.json
+    - ~/.claude/.config.json
+    - ~/.claude/CLAUDE.md
+    - ~/.claude/agents
+    - ~/.claude/commands
+    - ~/.claude/hooks
+    - ~/.claude/local
+    - ~/.claude/output-styles
+    - ~/.claude/plugins
+    - ~/.claude/rules
+    - ~/.claude/scripts
+    - ~/.claude/skills
+env:
+  # ~/.claude.json mixes state with programs to run. This gives fenced runs one of their own, in ~/.claude.
+  CLAUDE_CONFIG_DIR: "{home}/.claude"
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
+  ENABLE_CLAUDEAI_MCP_SERVERS: "false"
+first_files:
+  ~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'  # or it would ask for a login that it already has

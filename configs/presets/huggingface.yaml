@@ -1,0 +1,14 @@
+about: Downloads models and data sets from the Hugging Face Hub, but does not upload.
+allow:
+  - GET,HEAD huggingface.co
+  - POST huggingface.co/api/*/*/*/paths-info/*  # a listing, although it is a POST
+  - GET,HEAD hf.co
+  - GET,HEAD *.hf.co  # storage and CDNs, whose names keep changing
+tokens:
+  HF_TOKEN:
+    from: {file: ~/.cache/huggingface/token}  # if the variable is not set
+    hosts: [huggingface.co]
+caches: ["{cache}/huggingface"]
+env:
+  HF_HOME: "{cache}/huggingface"
+  HF_HUB_DISABLE_TELEMETRY: "1"

@@ -1,0 +1,58 @@
+#include "policy/layers/layer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace postern {
+
+std::filesystem::path PathBase::resolve(std::string_view text) const {
+    // Taken literally, these would hide or protect nothing, and say nothing of it.
+    if (text.find('*') != std::string_view::npos) {
+        throw Error(fmt::format("the path '{}' has a wildcard: name each file or folder", printable(text)));
+    }
+    const bool from_home = text == "~" || text.starts_with("~/");
+    if (text.starts_with('$') || (text.starts_with('~') && !from_home)) {
+        throw Error(fmt::format("the path '{}' is not expanded: start it with ~/ or /", printable(text)));
+    }
+    const auto path = (from_home ? home / ("." + std::string(text.substr(1))) : folder / text).lexically_normal();
+    return path.has_filename() ? path : path.parent_path();
+}
+
+std::string PathBase::resolve_program(std::string_view text) const {
+    return text.find('/') == std::string_view::npos ? std::string(text) : resolve(text).native();
+}
+
+std::string parse_variable_name(std::string_view text) {
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    const auto is_valid = [&](char letter) {
+        return is_digit(letter) || letter == '_' || (to_lower(letter) >= 'a' && to_lower(letter) <= 'z');
+    };
+    // The text is not quoted, since a common mistake is to give $NAME, which is the secret itself.
+    if (text.empty() || is_digit(text.front()) || !std::ranges::all_of(text, is_valid)) {
+        throw Error("expected the name of a variable, such as API_KEY, with no $ and no value");
+    }
+    return std::string(text);
+}
+
+std::uint16_t parse_port_number(std::string_view text) {
+    if (const auto port = parse_port(text)) return *port;
+    throw Error(fmt::format("'{}' is not a port from 1 to 65535", printable(text)));
+}
+
+HostPattern parse_secret_host(std::string_view text) {
+    try {
+        return HostPattern::parse(text, Purpose::secret);
+    } catch (const Error& error) {
+        throw Error(fmt::format("bad host '{}' for a secret: {}", shown_without_login(text), error.what()));
+    }
+}
+
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
+    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+}  // namespace postern

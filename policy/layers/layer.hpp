@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/policy.hpp"
+
+namespace postern {
+
+// What one layer says of a secret. Lower layers and presets fill in the rest.
+struct SecretDraft {
+    std::string name;
+    std::string source;
+    std::optional<SecretOrigin> from;
+    std::vector<HostPattern> hosts;
+    std::vector<SecretPlace> places;
+    std::optional<bool> exclusive;
+    std::optional<Signing> sign;
+    std::optional<std::chrono::seconds> refresh;
+    bool automatic = false;  // a preset's, in force whenever it is to be had
+};
+
+struct CommandLayer;
+
+// One file, preset or command line.
+struct Layer {
+    // A single value counts only if it has a source. `presets` are still to be applied, and `secrets` is empty.
+    Policy settings;
+    std::vector<SecretDraft> secrets;
+    std::vector<SecretDraft> tokens;  // a preset's: what holds for these secrets unless a layer says otherwise
+    std::vector<CommandLayer> commands;
+};
+
+struct CommandLayer {
+    std::vector<std::string> words;  // never empty
+    Layer layer;
+};
+
+// Values that files and options share. All throw Error.
+struct PathBase {
+    std::filesystem::path home;
+    std::filesystem::path folder;  // where a relative path starts
+
+    std::filesystem::path resolve(std::string_view text) const;
+    std::string resolve_program(std::string_view text) const;  // a bare name stays one
+};
+std::string parse_variable_name(std::string_view text);
+std::uint16_t parse_port_number(std::string_view text);
+HostPattern parse_secret_host(std::string_view text);
+
+// Whether `path` is `folder` or lies in it, by their spelling alone.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+}  // namespace postern

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/user_folders.hpp"
+
+namespace postern {
+
+// The nearest .postern.yaml, in `workspace` or above it.
+std::optional<std::filesystem::path> find_project_policy(const std::filesystem::path& workspace);
+
+// Throws Error unless it is a regular file: a checkout could hold a pipe there.
+std::string read_project_policy(const std::filesystem::path& file);
+
+// The content that `postern trust` last accepted for this file.
+std::optional<std::string> trusted_content(const UserFolders& folders, const std::filesystem::path& file);
+void record_trust(const UserFolders& folders, const std::filesystem::path& file, std::string_view content);
+bool forget_trust(const UserFolders& folders, const std::filesystem::path& file);  // false if there was none
+
+// The folder for the caches of the repository that holds `workspace`, or else of `workspace` itself.
+std::filesystem::path project_cache(const UserFolders& folders, const std::filesystem::path& workspace);
+
+// No result if there is no such file. Any other failure is an Error.
+std::optional<std::string> read_policy_if_present(const std::filesystem::path& file);
+
+}  // namespace postern

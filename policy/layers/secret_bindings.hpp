@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "policy/layers/layer.hpp"
+
+namespace postern {
+
+// Adds up what the layers say of each secret, lowest first.
+class SecretBindings {
+public:
+    // Throws Error if the layer widens the hosts of a secret that is already bound.
+    void add(const Layer& layer);
+
+    // Fills the gaps from the presets' tokens, and with `automatic` adds those that are to be had and are not in
+    // `passed`. Looks at whether variables and files exist, never into them. Throws Error for a secret without hosts.
+    std::vector<SecretSpec> finish(bool automatic, const SourcedList<std::string>& passed) const;
+
+private:
+    struct Bound {
+        SecretDraft draft;
+        unsigned layer = 0;  // where it was first named
+    };
+
+    void refuse_widening_under_another_name(const std::vector<SecretSpec>& secrets) const;
+
+    std::vector<Bound> bound_;
+    std::vector<Bound> replaced_;  // as they were before a higher layer gave them another origin
+    std::vector<SecretDraft> tokens_;
+    unsigned layers_ = 0;
+};
+
+}  // namespace postern

@@ -1,0 +1,135 @@
+#include "policy/saving.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include <algorithm>
+#include <set>
+
+#include "base/fd.hpp"
+#include "base/private_folder.hpp"
+#include "base/replace_file.hpp"
+#include "base/text.hpp"
+#include "policy/layers/policy_file.hpp"
+#include "policy/layers/project.hpp"
+#include "policy/rule_index.hpp"
+
+namespace postern {
+namespace {
+
+using RuleTexts = std::set<std::string>;
+
+std::string block_items(const RuleTexts& rules, std::string_view indent) {
+    std::string text;
+    for (const auto& rule : rules) text += fmt::format("{}- {}\n", indent, yaml_value(rule));
+    return text;
+}
+
+// In quotes, so that a policy written as JSON stays JSON.
+std::string flow_items(const RuleTexts& rules) {
+    std::string text;
+    for (const auto& rule : rules) text += fmt::format("{}\"{}\"", text.empty() ? "" : ", ", rule);
+    return text;
+}
+
+std::string indent_at(const std::string& text, std::size_t offset) {
+    const auto line_start = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
+    return std::string(offset - line_start, ' ');
+}
+
+void add_key(std::string& text, const YamlNode& root, const RuleTexts& rules) {
+    if (root.is_flow) {
+        text.insert(root.offset + 1, fmt::format("\"allow\": [{}]{}", flow_items(rules), root.items.empty() ? "" : ", "));
+        return;
+    }
+    const auto indent = root.items.empty() ? "" : indent_at(text, root.offset);
+    text += indent + "allow:\n" + block_items(rules, indent + "  ");
+}
+
+void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value, const RuleTexts& rules) {
+    if (value.kind == YamlNode::Kind::text) {
+        const bool is_quoted = text[value.offset] == '"' || text[value.offset] == '\'';
+        const auto list = fmt::format("[{}, {}]", yaml_value(value.text), flow_items(rules));
+        text.replace(value.offset, value.text.size() + (is_quoted ? 2 : 0), list);
+    } else if (value.is_flow) {
+        text.insert(value.offset + 1, flow_items(rules) + (value.items.empty() ? "" : ", "));
+    } else if (value.kind == YamlNode::Kind::null) {
+        text.insert(text.find('\n', key.offset) + 1, block_items(rules, indent_at(text, key.offset) + "  "));
+    } else {
+        const auto last = std::ranges::find(value.items.rbegin(), value.items.rend(), YamlNode::Kind::text, &YamlNode::kind);
+        const auto after = last == value.items.rend() ? value.offset : last->offset;
+        text.insert(text.find('\n', after) + 1, block_items(rules, indent_at(text, value.offset)));
+    }
+}
+
+// Edits the text, since writing the tree out again would lose the comments.
+std::string edited(std::string_view existing, const std::string& name, const RuleTexts& rules) {
+    auto text = clean_yaml(existing);
+    if (!text.empty() && !text.ends_with('\n')) text += '\n';
+    const auto root = parse_yaml(text, name);
+    std::size_t index = 0;
+    while (index < root.items.size() && root.items[index].text != "allow") index += 2;
+    if (index == root.items.size()) {
+        add_key(text, root, rules);
+    } else if (!root.items[index + 1].is_shared) {  // otherwise the rules would go wherever else the list is used
+        add_to_value(text, root.items[index], root.items[index + 1], rules);
+    }
+    if (existing.find("\r\n") != std::string_view::npos) boost::replace_all(text, "\n", "\r\n");
+    return text;
+}
+
+std::vector<Rule> allowed_in(std::string_view text, const std::string& name) {
+    return parse_policy(text, name, {"/", "/"}).settings.allow;
+}
+
+bool allows_just_these_more(std::string_view text, const std::vector<Rule>& before, RuleTexts wanted) {
+    for (const auto& rule : before) wanted.insert(rule.text);
+    RuleTexts found;
+    try {
+        for (const auto& rule : allowed_in(text, {})) found.insert(rule.text);
+    } catch (const Error&) {
+        return false;
+    }
+    return found == wanted;
+}
+
+}  // namespace
+
+std::string learned_policy(std::span<const Destination> destinations) {
+    RuleTexts rules;
+    for (const auto& destination : destinations) rules.insert(rule_for(destination));
+    return rules.empty() ? "allow: []\n" : "allow:\n" + block_items(rules, "  ");
+}
+
+std::string with_allowed(std::string_view existing, const std::string& name, std::span<const Destination> destinations) {
+    const auto before = allowed_in(existing, name);
+    const RuleIndex index(before);
+    RuleTexts rules;
+    for (const auto& destination : destinations) {
+        if (!index.find(destination).whole) rules.insert(rule_for(destination));
+    }
+    if (rules.empty()) return existing.empty() ? learned_policy({}) : std::string(existing);
+    auto text = edited(existing, name, rules);
+    if (!allows_just_these_more(text, before, rules)) {
+        throw Error(fmt::format("cannot add to {} as it is laid out; put these under allow yourself: {}", printable(name),
+                                flow_items(rules)));
+    }
+    return text;
+}
+
+std::filesystem::path save_approval(const UserFolders& folders, const Destination& destination) {
+    make_private_folder(folders.config);
+    // Two runs may save at once.
+    const auto failure = "cannot lock " + folders.config.native();
+    const Fd folder(checked(::open(folders.config.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), failure));
+    checked(TEMP_FAILURE_RETRY(::flock(folder.get(), LOCK_EX)), failure);
+
+    auto file = folders.config / "policy.yaml";
+    replace_file(file, with_allowed(read_policy_if_present(file).value_or(""), file, {&destination, 1}));
+    return file;
+}
+
+}  // namespace postern
