@@ -21,7 +21,8 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
     std::string draft = target.native() + ".XXXXXX";
     const Fd file(checked(::mkostemp(draft.data(), O_CLOEXEC), failure));
     try {
-        if (struct stat old{}; ::stat(target.c_str(), &old) == 0) checked(::fchmod(file.get(), old.st_mode & 0777), failure);
+        if (struct stat old{}; ::stat(target.c_str(), &old) == 0)
+            checked(::fchmod(file.get(), old.st_mode & 0777), failure);
         write_all(file.get(), content, path.native());
         checked(::fsync(file.get()), failure);
         checked(::rename(draft.c_str(), target.c_str()), failure);

@@ -1,7 +1,6 @@
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
-
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
 
@@ -42,7 +41,8 @@ Question parse_question(const std::vector<std::string>& arguments) {
     if (words.empty() || words.size() > 2) throw Error("give one URL, with or without a method before it");
     auto rest = words.back().substr(0, words.back().find('#'));
     std::string scheme = "https";
-    if (const auto slash = rest.find('/'); slash > 0 && slash != std::string_view::npos && rest.substr(slash - 1).starts_with("://")) {
+    if (const auto slash = rest.find('/');
+        slash > 0 && slash != std::string_view::npos && rest.substr(slash - 1).starts_with("://")) {
         scheme = lowered(rest.substr(0, slash - 1));
         rest.remove_prefix(slash + 2);
     }
@@ -52,9 +52,11 @@ Question parse_question(const std::vector<std::string>& arguments) {
         throw Error(fmt::format("'{}' is not a URL such as https://example.com/path, or HOST:PORT",
                                 shown_without_login(words.back())));
     }
-    const auto method = boost::to_upper_copy(std::string(words.size() == 2 ? words.front() : "GET"), std::locale::classic());
+    const auto method =
+        boost::to_upper_copy(std::string(words.size() == 2 ? words.front() : "GET"), std::locale::classic());
     if (method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != std::string::npos) {
-        throw Error(fmt::format("'{}' is not an HTTP method; give one URL at a time", shown_without_login(words.front())));
+        throw Error(
+            fmt::format("'{}' is not an HTTP method; give one URL at a time", shown_without_login(words.front())));
     }
     rest.remove_prefix(authority.size());
     return {method, *destination, (rest.starts_with('/') ? "" : "/") + std::string(rest), port_of_scheme(scheme) == 80};
@@ -86,7 +88,8 @@ std::string details_of_allowed(const Policy& policy, const Question& question, c
         text += detail("secret", fmt::format("{} ({}){}", secret.name, secret.source,
                                              question.is_cleartext ? ", but never without TLS" : ""));
     }
-    if (!question.is_cleartext) text += detail("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
+    if (!question.is_cleartext)
+        text += detail("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
     if (!question.destination.host.address()) {
         text += detail("unless", "the name resolves to a private or denied address, which is not looked up here");
     }
@@ -95,8 +98,9 @@ std::string details_of_allowed(const Policy& policy, const Question& question, c
 
 int explain_question(const Policy& policy, const Question& question) {
     const auto verdict = judge_question(*make_judge(policy), question);
-    auto text = fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", question.method,
-                            question.destination.text(), printable(question.target.substr(0, question.target.find('?'))));
+    auto text =
+        fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", question.method,
+                    question.destination.text(), printable(question.target.substr(0, question.target.find('?'))));
     if (!verdict.allowed) text += detail("reason", fmt::format("{}: {}", reason_code(verdict.reason), verdict.why));
     if (!verdict.rule.empty()) text += detail("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
     text += verdict.allowed ? details_of_allowed(policy, question, verdict) : detail("fix", verdict.fix);
@@ -129,7 +133,8 @@ int explain_policy(const Policy& policy) {
 }  // namespace
 
 void add_explain_command(CommandLine& line) {
-    auto& command = line.add("explain", "Show the verdict for a URL, or the whole policy, with the source of each rule");
+    auto& command =
+        line.add("explain", "Show the verdict for a URL, or the whole policy, with the source of each rule");
     command.description =
         "With a URL it exits 0 if that is allowed and 1 if it is blocked. It opens no connection and reads no secret.\n"
         "A command after -- selects the policy's commands: entries for it, and is not run.";
@@ -142,7 +147,8 @@ void add_explain_command(CommandLine& line) {
     command.example("postern explain -- git fetch", "The policy for one command");
     command.action = [&arguments, &options] {
         const auto policy = load_policy(options, arguments.command);
-        return arguments.request.empty() ? explain_policy(policy) : explain_question(policy, parse_question(arguments.request));
+        return arguments.request.empty() ? explain_policy(policy)
+                                         : explain_question(policy, parse_question(arguments.request));
     };
 }
 

@@ -17,9 +17,12 @@ SettingsFile settings_file(const std::string& name) {
     std::error_code ignored;
     const auto home = std::filesystem::weakly_canonical(UserFolders::from_environment().home, ignored);
     const auto folder = std::filesystem::weakly_canonical(std::filesystem::absolute(name).parent_path(), ignored);
-    const auto in_home = [&](const char* below_home) { return std::filesystem::weakly_canonical(home / below_home, ignored); };
+    const auto in_home = [&](const char* below_home) {
+        return std::filesystem::weakly_canonical(home / below_home, ignored);
+    };
     const bool is_claude_users = folder == in_home(".claude");
-    const bool is_own = is_claude_users || folder == home || is_within(folder, in_home(".config")) || is_within(folder, "/etc");
+    const bool is_own =
+        is_claude_users || folder == home || is_within(folder, in_home(".config")) || is_within(folder, "/etc");
     return {name, !is_own, is_claude_users};
 }
 
@@ -38,7 +41,8 @@ int import_file(const std::string& name) {
 void add_import_command(CommandLine& line) {
     auto& command = line.add("import", "Print the policy that matches a sandbox-runtime or Claude Code settings file");
     command.description =
-        "Each setting that could not be carried over is named on stderr. Secrets are taken only from your own settings: "
+        "Each setting that could not be carried over is named on stderr. Secrets are taken only from your own "
+        "settings: "
         "a file in your home folder itself, ~/.claude, ~/.config or /etc.";
     auto& file = command.state<std::string>();
     command.positional("FILE", "The settings, in JSON", file).required = true;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "policy/layers/layer.hpp"
@@ -46,7 +47,8 @@ void ImportDraft::add_path(Access access, const std::string& setting, std::strin
         comparable(path);
         paths_[access].push_back(path);
     } catch (const Error& error) {
-        access == Access::hide || access == Access::protect ? skip_restriction(entry, error.what()) : skip(entry, error.what());
+        access == Access::hide || access == Access::protect ? skip_restriction(entry, error.what())
+                                                            : skip(entry, error.what());
     }
 }
 
@@ -81,7 +83,9 @@ void ImportDraft::remark(const std::string& setting, std::string_view text) {
 void ImportDraft::drop_overruled_paths() {
     const auto drop = [&](Access access, Access by, std::string_view why) {
         std::erase_if(paths_[access], [&](const std::string& path) {
-            const auto holds_it = [&](const std::string& other) { return is_within(comparable(path), comparable(other)); };
+            const auto holds_it = [&](const std::string& other) {
+                return is_within(comparable(path), comparable(other));
+            };
             if (std::ranges::none_of(paths_[by], holds_it)) return false;
             skip("'" + path + "'", why);
             return true;
@@ -96,7 +100,8 @@ std::string ImportDraft::finish() {
     const auto is_workspace = [](const std::string& path) { return comparable(path) == comparable("."); };
     if (std::erase_if(paths_[Access::write], is_workspace) > 0) read_only_ = false;
 
-    auto text = "version: 1\n" + yaml_list("", "allow", hosts_[Purpose::allow]) + yaml_list("", "deny", hosts_[Purpose::deny]);
+    auto text =
+        "version: 1\n" + yaml_list("", "allow", hosts_[Purpose::allow]) + yaml_list("", "deny", hosts_[Purpose::deny]);
     if (!secrets_.empty()) text += "secrets:\n";
     for (const auto& [name, entry] : secrets_) text += entry;
     const auto files = (read_only_ ? "  mode: read-only\n" : "") + yaml_list("  ", "write", paths_[Access::write]) +

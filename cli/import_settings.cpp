@@ -1,8 +1,7 @@
 #include "cli/import_settings.hpp"
 
-#include <fmt/core.h>
-
 #include <boost/json/stream_parser.hpp>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
@@ -129,7 +128,8 @@ private:
     }
 
     // Whether it was asked for and could be carried over. `obstacle` says why it cannot be, if it cannot.
-    bool bind_secret(const JsonSetting& entry, const std::string& name, const std::string& keys, std::string_view obstacle) {
+    bool bind_secret(const JsonSetting& entry, const std::string& name, const std::string& keys,
+                     std::string_view obstacle) {
         if (entry.member("mode").text() != "mask") return false;
         const auto setting = fmt::format("{} '{}'", entry.name, name);
         if (!entry.member("decode").value.is_null()) obstacle = "postern has no decode";
@@ -144,7 +144,8 @@ private:
         const bool is_partial = !entry.member("extract").value.is_null();
         if (bind_secret(entry, name, "", is_partial ? "postern masks a variable's whole value" : "")) return;
         if (!looks_like_credential(name, "")) {
-            draft_.skip_restriction(fmt::format("{} '{}'", entry.name, name), "postern withholds only names that look like credentials");
+            draft_.skip_restriction(fmt::format("{} '{}'", entry.name, name),
+                                    "postern withholds only names that look like credentials");
         }
     }
 
@@ -160,7 +161,8 @@ private:
 
     void read_permissions(const JsonSetting& permissions) {
         const auto asks = [&](const JsonSetting& rule) {
-            draft_.skip_restriction(fmt::format("{} '{}'", rule.name, rule.text()), "postern asks only about unlisted hosts");
+            draft_.skip_restriction(fmt::format("{} '{}'", rule.name, rule.text()),
+                                    "postern asks only about unlisted hosts");
         };
         read_members(permissions, {{"allow", each([&](const auto& rule) { read_permission(rule, Purpose::allow); })},
                                    {"deny", each([&](const auto& rule) { read_permission(rule, Purpose::deny); })},
@@ -173,7 +175,8 @@ private:
         const std::string rule(trimmed(setting.text()));
         const auto tool = rule.substr(0, rule.find('('));
         const bool has_argument = rule.ends_with(')') && tool != rule;
-        const std::string argument(has_argument ? trimmed(std::string_view(rule).substr(tool.size() + 1, rule.size() - tool.size() - 2)) : "");
+        const std::string argument(
+            has_argument ? trimmed(std::string_view(rule).substr(tool.size() + 1, rule.size() - tool.size() - 2)) : "");
         const bool denies = purpose == Purpose::deny;
         if (tool == "WebFetch" && argument.starts_with("domain:")) {
             draft_.add_host(purpose, setting.name, argument.substr(argument.find(':') + 1));
@@ -191,7 +194,8 @@ private:
     // Here // is the root, / is the folder of the settings, and a bare name matches at any depth.
     void add_permission_path(Access access, const std::string& setting, std::string path) {
         if (path.find_first_of("/*") == std::string::npos && access != Access::write) {
-            draft_.skip_restriction(fmt::format("{} '{}'", setting, path), "in subfolders; it is kept for the top folder");
+            draft_.skip_restriction(fmt::format("{} '{}'", setting, path),
+                                    "in subfolders; it is kept for the top folder");
         }
         if (path.starts_with('/')) path = from_settings_folder(path.starts_with("//") ? path : '.' + path);
         draft_.add_path(access, setting, path);
@@ -216,7 +220,8 @@ ImportDraft import_settings(std::string_view json, const SettingsFile& file) {
     try {
         return SettingsImporter(file).read({parser.release(), ""});
     } catch (const Error& cause) {
-        throw Error(fmt::format("{} is not a settings file of sandbox-runtime or Claude Code: {}", printable(file.name), cause.what()));
+        throw Error(fmt::format("{} is not a settings file of sandbox-runtime or Claude Code: {}", printable(file.name),
+                                cause.what()));
     }
 }
 

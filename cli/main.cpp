@@ -12,8 +12,12 @@ int main(int argc, char** argv) {
         CommandLine line;
         // In the order of --help.
         add_run_command(line);
+        add_explain_command(line);
+        add_trust_command(line);
         add_approve_command(line);
         add_audit_command(line);
+        add_import_command(line);
+        add_presets_command(line);
         add_generate_command(line);
         return line.run({argv + 1, argv + argc});
     } catch (const std::bad_alloc&) {

@@ -47,7 +47,7 @@ std::string state_of_settings(const std::string& file, const Environment& enviro
 }
 
 std::string fingerprint(const OutsideProgram& npm, const NpmAnswer& answer, const Environment& environment) {
-    struct stat program {};
+    struct stat program{};
     checked(::stat(npm.file().c_str(), &program), npm.file().native());
     return sha256_hex(fmt::format("1 {} {}\n{}\n{}", npm.file().native(), program.st_ctime,
                                   state_of_settings(answer.user_file, environment),
@@ -79,7 +79,8 @@ NpmAnswer ask_npm(const OutsideProgram& npm) {
         if (key == "registry") answer.registries.front() = without_login(text);
         if (key.starts_with('@') && key.ends_with(":registry")) answer.registries.push_back(without_login(text));
     }
-    if (answer.registries.front().empty()) throw Error("npm shows no registry, which happens if its URL holds a password");
+    if (answer.registries.front().empty())
+        throw Error("npm shows no registry, which happens if its URL holds a password");
     return answer;
 }
 
@@ -92,7 +93,8 @@ std::vector<std::string> registries_of(const OutsideProgram& npm, const std::fil
         if (lines[0] == fingerprint(npm, kept, environment)) return kept.registries;
     }
     auto answer = ask_npm(npm);
-    auto fresh = fmt::format("{}\n{}\n{}\n", fingerprint(npm, answer, environment), answer.user_file, answer.global_file);
+    auto fresh =
+        fmt::format("{}\n{}\n{}\n", fingerprint(npm, answer, environment), answer.user_file, answer.global_file);
     for (const auto& url : answer.registries) fresh += url + '\n';
     try {
         make_private_folder(record.parent_path());
@@ -109,11 +111,13 @@ std::vector<std::string> npm_registries(const UserFolders& folders, const Writab
     try {
         const auto environment = environment_for_npm();
         // It runs in /, so it finds no project's .npmrc.
-        const OutsideProgram npm({"npm", "config", "list", "--json", "--no-update-notifier", "--logs-max=0"}, places, environment);
+        const OutsideProgram npm({"npm", "config", "list", "--json", "--no-update-notifier", "--logs-max=0"}, places,
+                                 environment);
         return registries_of(npm, folders.state / "npm-registries", environment);
     } catch (const Error& error) {
-        throw Error(fmt::format("cannot ask npm for your registry: {}; name the registry with --allow in place of the preset",
-                                error.what()));
+        throw Error(
+            fmt::format("cannot ask npm for your registry: {}; name the registry with --allow in place of the preset",
+                        error.what()));
     }
 }
 

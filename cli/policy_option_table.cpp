@@ -37,7 +37,8 @@ HostPattern parse_host_of_option(std::string_view text) {
     } catch (const Error&) {
         if (host.starts_with('*')) throw;
     }
-    throw Error("after NAME= come the hosts that may get the secret, such as api.example.com; its value comes from $NAME");
+    throw Error(
+        "after NAME= come the hosts that may get the secret, such as api.example.com; its value comes from $NAME");
 }
 
 // One secret may be given in several options, whose hosts add up.
@@ -55,7 +56,8 @@ void add_secret(Value value) {
 }
 
 constexpr std::array options = std::to_array<PolicyOption>({
-    {"--allow", "RULE", many, refused, serve, "Allow a host: example.com, *.example.com:8443, 'GET example.com/docs/**'",
+    {"--allow", "RULE", many, refused, serve,
+     "Allow a host: example.com, *.example.com:8443, 'GET example.com/docs/**'",
      [](Value v) { add_rule(v.policy.allow, Purpose::allow, v); }},
     {"--deny", "RULE", many, accepted, serve, "Block a host, whatever allows it, without failing the run",
      [](Value v) { add_rule(v.policy.deny, Purpose::deny, v); }},
@@ -102,12 +104,14 @@ constexpr std::array options = std::to_array<PolicyOption>({
      [](Value v) { v.policy.learn = {true, v.source}; }},
     {"--policy", "FILE", many, refused, serve, "Read one more policy file, which needs no trust", nullptr},
     {"--no-project-policy", "", once, refused, explain, "Do not read .postern.yaml", nullptr},
-    {"--gateway", "URL", once, refused, none, "Send traffic through a postern gateway, with the grant in $POSTERN_GRANT",
+    {"--gateway", "URL", once, refused, none,
+     "Send traffic through a postern gateway, with the grant in $POSTERN_GRANT",
      [](Value v) { v.policy.gateway = {v.text, v.source}; }},
     {"--audit", "FILE", once, refused, serve, "Append the audit log to this file",
      [](Value v) { v.policy.audit.file = {v.text == "-" ? "-" : v.base.resolve(v.text), v.source}; }},
     {"--report", "FILE", once, refused, none, "Write the outcome to this file as JSON", nullptr},
-    {"--keep-exit-code", "", once, refused, none, "Exit with the command's code even after a block, never with 77", nullptr},
+    {"--keep-exit-code", "", once, refused, none, "Exit with the command's code even after a block, never with 77",
+     nullptr},
     {"--quiet", "", once, accepted, none, "Leave out the opening line; blocks are still reported", nullptr},
 });
 

@@ -23,7 +23,8 @@ const PolicyOption& option_named(std::string_view name) {
 }
 
 bool takes_option(OptionsOf subcommand, const PolicyOption& option) {
-    return subcommand == OptionsOf::run || option.also_for <= (subcommand == OptionsOf::serve ? AlsoFor::serve : AlsoFor::explain);
+    return subcommand == OptionsOf::run ||
+           option.also_for <= (subcommand == OptionsOf::serve ? AlsoFor::serve : AlsoFor::explain);
 }
 
 Layer layer_of_options(const PolicyOptions& options, const PathBase& base) {
@@ -53,12 +54,14 @@ void refuse_locked_options(const PolicyOptions& options, const Policy& policy, s
         if (refused.find(name + ' ') == std::string::npos) refused += name + ' ';
     }
     if (refused.empty()) return;
-    throw Error(fmt::format("{}cannot be used: the lock at {} has options: false, so options may only tighten the policy, "
-                            "or ask with --request, --request-write or --unconfined",
-                            refused, printable(lock->source)));
+    throw Error(
+        fmt::format("{}cannot be used: the lock at {} has options: false, so options may only tighten the policy, "
+                    "or ask with --request, --request-write or --unconfined",
+                    refused, printable(lock->source)));
 }
 
-Layer layer_of_file(const std::filesystem::path& file, std::string_view text, const std::string& name, const PathBase& base) {
+Layer layer_of_file(const std::filesystem::path& file, std::string_view text, const std::string& name,
+                    const PathBase& base) {
     auto layer = parse_policy(text, name, base);
     layer.settings.policy_files.push_back(file);
     return layer;
@@ -95,9 +98,10 @@ Layer project_layer(const PolicyOptions& options, const UserFolders& folders, co
     const auto name = file->lexically_relative(base.folder).native();
     const auto text = read_project_policy(*file);
     if (const auto trusted = trusted_content(folders, *file); trusted != text) {
-        throw Error(fmt::format("{0} {1}: read it, then accept it with 'postern trust'\nin CI, pass it with --policy {0}; "
-                                "to run without it, add --no-project-policy",
-                                printable(name), trusted ? "has changed since you trusted it" : "is not trusted yet"));
+        throw Error(
+            fmt::format("{0} {1}: read it, then accept it with 'postern trust'\nin CI, pass it with --policy {0}; "
+                        "to run without it, add --no-project-policy",
+                        printable(name), trusted ? "has changed since you trusted it" : "is not trusted yet"));
     }
     return layer_of_file(*file, text, name, {base.home, file->parent_path()});
 }
@@ -128,7 +132,8 @@ const PolicyOptions& declare_policy_options(Subcommand& command, OptionsOf subco
         const ValueSink keep = [&options, &option](const std::string& value) {
             options.given.push_back({std::string(option.name), option.value_name.empty() ? "" : value});
         };
-        auto& parameter = command.option(std::string(option.name), std::string(option.value_name), std::string(option.help), keep);
+        auto& parameter =
+            command.option(std::string(option.name), std::string(option.value_name), std::string(option.help), keep);
         parameter.repeatable = option.repeatable;
         if (option.name == "--mode") parameter.choices = {"read-only", "workspace-write", "full-access"};
         if (option.name == "--preset") {
@@ -151,7 +156,8 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
     surroundings.note_writable(from_options);
 
     const ProgramCheck is_genuine = [&](const std::string& word) { return surroundings.is_genuine_program(word); };
-    LayerStack stack(surroundings.preset_context(), [&](auto words) { return command_starts_with(command, words, is_genuine); });
+    LayerStack stack(surroundings.preset_context(),
+                     [&](auto words) { return command_starts_with(command, words, is_genuine); });
     for (auto& layer : std::span(layers).first(standing_count)) stack.add(std::move(layer));
     refuse_locked_options(options, stack.so_far());
     for (auto& layer : std::span(layers).subspan(standing_count)) stack.add(std::move(layer));

@@ -28,7 +28,8 @@ bool Surroundings::is_genuine_program(const std::string& word) const {
 }
 
 PresetContext Surroundings::preset_context() const {
-    return {folders_, workspace_, [this] { return npm_registries(folders_, WritablePlaces(workspace_, folders_.home, writable_)); }};
+    return {folders_, workspace_,
+            [this] { return npm_registries(folders_, WritablePlaces(workspace_, folders_.home, writable_)); }};
 }
 
 }  // namespace postern

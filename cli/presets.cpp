@@ -1,9 +1,8 @@
 #include "policy/layers/presets.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
-
-#include <boost/algorithm/string/replace.hpp>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -29,10 +28,12 @@ std::string summary_of(std::string_view name, const PresetContext& context) {
     for (const auto& token : preset.layer.tokens) {
         std::string hosts;
         for (const auto& host : token.hosts) hosts += ' ' + host.text(Purpose::secret);
-        row("secret", fmt::format("{} ({}) for{}", token.name, token.automatic ? "if you have it" : "with --secret", hosts));
+        row("secret",
+            fmt::format("{} ({}) for{}", token.name, token.automatic ? "if you have it" : "with --secret", hosts));
     }
     for (const auto& folder : preset.layer.settings.files.tool_folders) {
-        row("write", is_within(folder.value, context.folders.cache) ? "a cache of this project's own" : folder.value.native());
+        row("write",
+            is_within(folder.value, context.folders.cache) ? "a cache of this project's own" : folder.value.native());
     }
     return boost::replace_all_copy(text, fmt::format("{}:443", any_registry), "YOUR-REGISTRY");
 }

@@ -59,7 +59,9 @@ int trust_project(bool forget) {
 
 void add_trust_command(CommandLine& line) {
     auto& command = line.add("trust", "Show the project's .postern.yaml and accept this exact content");
-    command.description = "A project's policy can open hosts and run programs, so one that is new or has changed stops every run until it is trusted.";
+    command.description =
+        "A project's policy can open hosts and run programs, so one that is new or has changed stops every run until "
+        "it is trusted.";
     auto& forget = command.state<bool>();
     command.flag("--forget", "Stop trusting it", forget);
     command.example("postern trust");

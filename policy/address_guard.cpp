@@ -23,26 +23,26 @@ private:
 
 // IANA's special-purpose registries, multicast, and all of IPv6 outside 2000::/3.
 const Networks& special_networks() {
-    static const Networks networks{
-        "0.0.0.0/8",     "10.0.0.0/8",      "100.64.0.0/10",  "127.0.0.0/8",    "169.254.0.0/16",
-        "172.16.0.0/12", "192.0.0.0/24",    "192.0.2.0/24",   "192.88.99.0/24", "192.168.0.0/16",
-        "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/3",    "::/3",
-        "2001::/23",     "2001:db8::/32",   "3fff::/20",      "4000::/2",       "8000::/1"};
+    static const Networks networks{"0.0.0.0/8",      "10.0.0.0/8",     "100.64.0.0/10", "127.0.0.0/8",
+                                   "169.254.0.0/16", "172.16.0.0/12",  "192.0.0.0/24",  "192.0.2.0/24",
+                                   "192.88.99.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24",
+                                   "203.0.113.0/24", "224.0.0.0/3",    "::/3",          "2001::/23",
+                                   "2001:db8::/32",  "3fff::/20",      "4000::/2",      "8000::/1"};
     return networks;
 }
 
 const Networks& metadata_addresses() {
     static const Networks networks{
-        "169.254.169.254",                                      // most clouds
-        "169.254.170.2",   "169.254.170.23",                    // AWS: ECS tasks, EKS pods
-        "fd00:ec2::254",   "fd00:ec2::23",                      // AWS
-        "fd20:ce::254",                                         // Google
-        "168.63.129.16",                                        // Azure
-        "100.100.100.200",                                      // Alibaba
-        "192.0.0.192",     "fd00:c1::a9fe:a9fe",                // Oracle
-        "169.254.0.23",                                         // Tencent
-        "169.254.42.42",   "fd00:42::42",                       // Scaleway
-        "fe80::a9fe:a9fe", "fd00:a9fe:a9fe::1",                 // OpenStack, Akamai
+        "169.254.169.254",                        // most clouds
+        "169.254.170.2",   "169.254.170.23",      // AWS: ECS tasks, EKS pods
+        "fd00:ec2::254",   "fd00:ec2::23",        // AWS
+        "fd20:ce::254",                           // Google
+        "168.63.129.16",                          // Azure
+        "100.100.100.200",                        // Alibaba
+        "192.0.0.192",     "fd00:c1::a9fe:a9fe",  // Oracle
+        "169.254.0.23",                           // Tencent
+        "169.254.42.42",   "fd00:42::42",         // Scaleway
+        "fe80::a9fe:a9fe", "fd00:a9fe:a9fe::1",   // OpenStack, Akamai
     };
     return networks;
 }

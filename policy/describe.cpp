@@ -15,7 +15,9 @@ struct OriginText {
     std::string operator()(const FromVariable& from) const { return "from $" + from.name; }
     std::string operator()(const FromFile& from) const { return "from " + from.path.native(); }
     // The arguments could hold a password.
-    std::string operator()(const FromCommand& from) const { return "from the command " + shell_word(from.words.front()); }
+    std::string operator()(const FromCommand& from) const {
+        return "from the command " + shell_word(from.words.front());
+    }
     std::string operator()(const FromMaskedFile& from) const { return "masked in " + from.path.native(); }
 };
 
@@ -102,8 +104,9 @@ void describe_locks(const std::vector<Lock>& locks, Description& out) {
     }
     out.list("lock.allow_within", within);
     out.list("lock.modes", modes);
-    for (const auto& [key, member] : {std::pair{"lock.unconfined", &Lock::unconfined},
-                                      std::pair{"lock.learn", &Lock::learn}, std::pair{"lock.options", &Lock::options}}) {
+    for (const auto& [key, member] :
+         {std::pair{"lock.unconfined", &Lock::unconfined}, std::pair{"lock.learn", &Lock::learn},
+          std::pair{"lock.options", &Lock::options}}) {
         const auto found = std::ranges::find(locks, false, member);
         if (found != locks.end()) out.one(key, "false", found->source);
     }

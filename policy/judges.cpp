@@ -28,8 +28,9 @@ Verdict denied_by(const Rule& rule) {
 
 Verdict ambiguous_path() {
     return {.reason = Reason::malformed,
-            .why = "a path rule applies, and servers differ on what this path means: send it without dot segments, "
-                   "backslashes or double escapes"};
+            .why =
+                "a path rule applies, and servers differ on what this path means: send it without dot segments, "
+                "backslashes or double escapes"};
 }
 
 // The rules that lift the built-in deny of cloud metadata.
@@ -37,7 +38,8 @@ std::vector<Rule> rules_naming_metadata(const std::vector<Rule>& allow) {
     std::vector<Rule> rules;
     std::ranges::copy_if(allow, std::back_inserter(rules), [](const Rule& rule) {
         const auto& network = rule.hosts.network;
-        return rule.hosts.kind == HostPattern::Kind::network && network.is_one_address() && is_cloud_metadata(network.base);
+        return rule.hosts.kind == HostPattern::Kind::network && network.is_one_address() &&
+               is_cloud_metadata(network.base);
     });
     return rules;
 }
@@ -109,7 +111,8 @@ public:
         if (is_direct && !judge_connection(destination).learned) return {.allowed = true};
 
         const auto behind = address_behind(address).value_or(address);
-        const bool is_own = std::ranges::any_of(own, [&](const auto& mine) { return mine == address || mine == behind; });
+        const bool is_own =
+            std::ranges::any_of(own, [&](const auto& mine) { return mine == address || mine == behind; });
         const auto opens = [&](const Network& range) { return range.contains(address) || range.contains(behind); };
         if ((is_global(address) && !is_own) || std::ranges::any_of(allow_private_, opens)) return {.allowed = true};
         return {.reason = Reason::private_address,
@@ -195,8 +198,9 @@ private:
     Verdict outside_path_rules(const Destination& destination, std::string_view method,
                                const std::vector<Segments>& readings, const Rule& nearest) const {
         Rule wanted = Rule::for_request(destination, method, readings);
-        return {.why = fmt::format("only some requests to it are allowed, as by '{}' ({})", nearest.text, nearest.source),
-                .fix = lock_against(wanted) ? "" : option_allowing(wanted.text)};
+        return {
+            .why = fmt::format("only some requests to it are allowed, as by '{}' ({})", nearest.text, nearest.source),
+            .fix = lock_against(wanted) ? "" : option_allowing(wanted.text)};
     }
 
     RuleIndex allow_;

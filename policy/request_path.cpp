@@ -50,7 +50,8 @@ std::optional<std::string> percent_decoded(std::string_view text) {
     for (auto at = text.find('%'); at != std::string_view::npos; at = text.find('%')) {
         const auto digits = text.substr(at + 1, 2);
         unsigned char byte = 0;
-        if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) return {};
+        if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
+            return {};
         result.append(text.substr(0, at)).push_back(static_cast<char>(byte));
         text.remove_prefix(at + 3);
     }

@@ -22,8 +22,9 @@ std::vector<std::string> parse_methods(std::string_view list) {
         const auto* const found =
             std::ranges::find_if(known_methods, [&](auto method) { return equals_ignoring_case(method, word); });
         if (found == known_methods.end()) {
-            throw Error(fmt::format("'{}' is not an HTTP method; a rule is [METHOD,...] HOST[:PORT][/PATH], one host each",
-                                    printable(word)));
+            throw Error(
+                fmt::format("'{}' is not an HTTP method; a rule is [METHOD,...] HOST[:PORT][/PATH], one host each",
+                            printable(word)));
         }
         named[found - known_methods.begin()] = true;
     }

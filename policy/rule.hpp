@@ -25,7 +25,8 @@ struct Rule {
     static Rule of(const Destination& destination, std::string source);
 
     // A narrow rule that allows this request, given the readings of its path.
-    static Rule for_request(const Destination& destination, std::string_view method, const std::vector<Segments>& readings);
+    static Rule for_request(const Destination& destination, std::string_view method,
+                            const std::vector<Segments>& readings);
 
     bool is_per_request() const { return !methods.empty() || path; }
     bool covers(const Rule& other) const;

@@ -94,7 +94,8 @@ struct RuleIndex::Tables {
     void visit(std::string_view name, const std::optional<IpAddress>& address, std::uint16_t port, Use use) const {
         const auto visit_ports = [&](const BucketsByPorts& buckets) {
             if (buckets.empty()) return;
-            for (const Ports ports : {Ports{Ports::Kind::one, port}, Ports{Ports::Kind::web}, Ports{Ports::Kind::all}}) {
+            for (const Ports ports :
+                 {Ports{Ports::Kind::one, port}, Ports{Ports::Kind::web}, Ports{Ports::Kind::all}}) {
                 const auto found = buckets.find(ports);
                 if (found != buckets.end() && ports.contains(port)) use(found->second);
             }
@@ -119,12 +120,14 @@ struct RuleIndex::Tables {
         // A stand-in that only rules at least as wide can match: no name has an empty label, and no port is 0.
         const auto& hosts = rule.hosts;
         const auto name = hosts.kind == HostPattern::Kind::name ? hosts.name : '.' + hosts.name;
-        const auto address = hosts.kind == HostPattern::Kind::network ? std::optional(hosts.network.base) : std::nullopt;
+        const auto address =
+            hosts.kind == HostPattern::Kind::network ? std::optional(hosts.network.base) : std::nullopt;
         const auto path = rule.path ? rule.path->segments() : Segments();
         const auto covers_it = [&](const Rule* mine) { return mine && mine->covers(rule); };
         bool covered = false;
         visit(name, address, hosts.ports.number, [&](const Bucket& bucket) {
-            covered = covered || covers_it(bucket.match.whole) || (bucket.partial && bucket.partial->find(path, covers_it));
+            covered =
+                covered || covers_it(bucket.match.whole) || (bucket.partial && bucket.partial->find(path, covers_it));
         });
         return covered;
     }
@@ -148,7 +151,8 @@ RuleIndex::Match RuleIndex::find(const Destination& destination) const {
     return match;
 }
 
-const Rule* RuleIndex::find_request(const Destination& destination, std::string_view method, const Segments* path) const {
+const Rule* RuleIndex::find_request(const Destination& destination, std::string_view method,
+                                    const Segments* path) const {
     const auto matches = [&](const Rule* rule) {
         if (!rule->methods.empty() && std::ranges::find(rule->methods, method) == rule->methods.end()) return false;
         return !rule->path || (path && rule->path->matches(*path));

@@ -1,10 +1,9 @@
 #include "policy/saving.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-
-#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 #include <set>
@@ -42,7 +41,8 @@ std::string indent_at(const std::string& text, std::size_t offset) {
 
 void add_key(std::string& text, const YamlNode& root, const RuleTexts& rules) {
     if (root.is_flow) {
-        text.insert(root.offset + 1, fmt::format("\"allow\": [{}]{}", flow_items(rules), root.items.empty() ? "" : ", "));
+        text.insert(root.offset + 1,
+                    fmt::format("\"allow\": [{}]{}", flow_items(rules), root.items.empty() ? "" : ", "));
         return;
     }
     const auto indent = root.items.empty() ? "" : indent_at(text, root.offset);
@@ -59,7 +59,8 @@ void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value,
     } else if (value.kind == YamlNode::Kind::null) {
         text.insert(text.find('\n', key.offset) + 1, block_items(rules, indent_at(text, key.offset) + "  "));
     } else {
-        const auto last = std::ranges::find(value.items.rbegin(), value.items.rend(), YamlNode::Kind::text, &YamlNode::kind);
+        const auto last =
+            std::ranges::find(value.items.rbegin(), value.items.rend(), YamlNode::Kind::text, &YamlNode::kind);
         const auto after = last == value.items.rend() ? value.offset : last->offset;
         text.insert(text.find('\n', after) + 1, block_items(rules, indent_at(text, value.offset)));
     }
@@ -104,7 +105,8 @@ std::string learned_policy(std::span<const Destination> destinations) {
     return rules.empty() ? "allow: []\n" : "allow:\n" + block_items(rules, "  ");
 }
 
-std::string with_allowed(std::string_view existing, const std::string& name, std::span<const Destination> destinations) {
+std::string with_allowed(std::string_view existing, const std::string& name,
+                         std::span<const Destination> destinations) {
     const auto before = allowed_in(existing, name);
     const RuleIndex index(before);
     RuleTexts rules;
@@ -114,8 +116,8 @@ std::string with_allowed(std::string_view existing, const std::string& name, std
     if (rules.empty()) return existing.empty() ? learned_policy({}) : std::string(existing);
     auto text = edited(existing, name, rules);
     if (!allows_just_these_more(text, before, rules)) {
-        throw Error(fmt::format("cannot add to {} as it is laid out; put these under allow yourself: {}", printable(name),
-                                flow_items(rules)));
+        throw Error(fmt::format("cannot add to {} as it is laid out; put these under allow yourself: {}",
+                                printable(name), flow_items(rules)));
     }
     return text;
 }

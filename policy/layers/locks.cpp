@@ -10,7 +10,8 @@
 namespace postern {
 namespace {
 
-[[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const std::string& source, std::string_view what) {
+[[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const std::string& source,
+                                std::string_view what) {
     throw Error(printable(fmt::format("{}: {} goes beyond the lock at {} ({})", source, what, lock.source, key)));
 }
 
@@ -51,7 +52,8 @@ void check_files(const Lock& lock, const Policy& higher, const std::filesystem::
     // Otherwise a writable path would be a looser mode by another name.
     for (const auto* paths : {&higher.files.write, &higher.requests.write}) {
         for (const auto& [path, source] : *paths) {
-            if (lock.loosest_mode == FileMode::read_only || is_within(with_links_resolved(home), with_links_resolved(path))) {
+            if (lock.loosest_mode == FileMode::read_only ||
+                is_within(with_links_resolved(home), with_links_resolved(path))) {
                 refuse_beyond(lock, "modes", source, "writing to " + path.native());
             }
         }

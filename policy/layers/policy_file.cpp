@@ -16,7 +16,8 @@ constexpr unsigned format_version = 1;
 NodeReader into_rules(std::vector<Rule>& rules, Purpose purpose) {
     return [&rules, purpose](const YamlNode& list) {
         rules.reserve(rules.size() + list.items.size());
-        read_items(list, [&](const YamlNode& item) { rules.push_back(Rule::parse(read_text(item), purpose, item.source())); });
+        read_items(
+            list, [&](const YamlNode& item) { rules.push_back(Rule::parse(read_text(item), purpose, item.source())); });
     };
 }
 
@@ -58,7 +59,8 @@ FileMode read_loosest_mode(const YamlNode& list) {
 Lock read_lock(const YamlNode& map) {
     Lock lock{.source = map.source()};
     std::optional<bool> unconfined;
-    read_keys(map, {{"allow_within", [&](const auto& list) { into_rules(lock.allow_within.emplace(), Purpose::allow)(list); }},
+    read_keys(map, {{"allow_within",
+                     [&](const auto& list) { into_rules(lock.allow_within.emplace(), Purpose::allow)(list); }},
                     {"modes", [&](const auto& list) { lock.loosest_mode = read_loosest_mode(list); }},
                     {"unconfined", [&](const auto& node) { unconfined = read_boolean(node); }},
                     {"learn", [&](const auto& node) { lock.learn = read_boolean(node); }},
@@ -93,8 +95,9 @@ void read_commands(const YamlNode& map, std::vector<CommandLayer>& commands, con
     read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
         const auto command = parse_simple_command(read_text(key));
         if (!command || !command->is_literal) {
-            throw Error(fmt::format("'{}' must be the first words of one command, with no wildcard, variable or operator",
-                                    printable(key.text)));
+            throw Error(
+                fmt::format("'{}' must be the first words of one command, with no wildcard, variable or operator",
+                            printable(key.text)));
         }
         auto& entry = commands.emplace_back(CommandLayer{command->words});
         read_keys(value, command_keys(entry.layer, base));
@@ -125,14 +128,15 @@ Layer parse_policy(std::string_view text, std::string_view name, const PathBase&
     Layer layer;
     auto& settings = layer.settings;
     auto keys = command_keys(layer, base);
-    keys.insert(keys.end(),
-                {{"commands", [&](const auto& map) { read_commands(map, layer.commands, base); }},
-                 {"ask", into_flag(settings.ask)},
-                 {"reviewer", into_value(settings.reviewer, [&](const auto& path) { return base.resolve_program(path); })},
-                 {"lock", [&](const auto& map) { settings.locks.push_back(read_lock(map)); }},
-                 {"audit", [&](const auto& map) { read_audit(map, settings.audit, base); }},
-                 {"revoked", into_list(settings.revoked, std::identity())},
-                 {"version", [](const auto& /*checked above*/) {}}});
+    keys.insert(
+        keys.end(),
+        {{"commands", [&](const auto& map) { read_commands(map, layer.commands, base); }},
+         {"ask", into_flag(settings.ask)},
+         {"reviewer", into_value(settings.reviewer, [&](const auto& path) { return base.resolve_program(path); })},
+         {"lock", [&](const auto& map) { settings.locks.push_back(read_lock(map)); }},
+         {"audit", [&](const auto& map) { read_audit(map, settings.audit, base); }},
+         {"revoked", into_list(settings.revoked, std::identity())},
+         {"version", [](const auto& /*checked above*/) {}}});
     read_keys(root, keys);
     return layer;
 }

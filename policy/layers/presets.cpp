@@ -30,19 +30,21 @@ YamlNode filled_in(YamlNode node, std::string_view slot, const std::string& valu
 // The keys that only presets have.
 class PresetReader {
 public:
-    explicit PresetReader(const PresetContext& context) : context_(context), base_{context.folders.home, context.workspace} {}
+    explicit PresetReader(const PresetContext& context)
+        : context_(context), base_{context.folders.home, context.workspace} {}
 
     Preset read(const YamlNode& root) {
         auto keys = shared_keys(preset_.layer, base_);
-        keys.insert(keys.end(), {{"about", [&](const auto& node) { preset_.about = read_text(node); }},
-                                 {"tokens", [&](const auto& map) { read_secrets(map, base_, true, preset_.layer.tokens); }},
-                                 {"caches", [&](const auto& map) { read_caches(map); }},
-                                 {"env", [&](const auto& map) { read_variables(map, false); }},
-                                 {"append_env", [&](const auto& map) { read_variables(map, true); }},
-                                 {"state", [&](const auto& node) { read_state(node); }},
-                                 {"first_files", [&](const auto& map) { read_first_files(map); }},
-                                 {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }},
-                                 {"each_npm_registry", [&](const auto& map) { read_for_npm(map); }}});
+        keys.insert(keys.end(),
+                    {{"about", [&](const auto& node) { preset_.about = read_text(node); }},
+                     {"tokens", [&](const auto& map) { read_secrets(map, base_, true, preset_.layer.tokens); }},
+                     {"caches", [&](const auto& map) { read_caches(map); }},
+                     {"env", [&](const auto& map) { read_variables(map, false); }},
+                     {"append_env", [&](const auto& map) { read_variables(map, true); }},
+                     {"state", [&](const auto& node) { read_state(node); }},
+                     {"first_files", [&](const auto& map) { read_first_files(map); }},
+                     {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }},
+                     {"each_npm_registry", [&](const auto& map) { read_for_npm(map); }}});
         read_keys(root, keys);
         return std::move(preset_);
     }
@@ -70,7 +72,8 @@ private:
         });
     }
 
-    // People keep the scripts that their settings name beside the settings, and the tool runs them outside the fence too.
+    // People keep the scripts that their settings name beside the settings, and the tool runs them outside the fence
+    // too.
     void read_state(const YamlNode& node) {
         const auto folder = base_.resolve(read_text(node));
         files().tool_folders.push_back({folder, node.source()});
@@ -78,8 +81,9 @@ private:
         for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
             const auto ending = entry.path().extension();
             const auto status = entry.status(ignored);
-            const bool is_script = ending == ".sh" || ending == ".py" || ending == ".js" || ending == ".mjs" || ending == ".ts" ||
-                                   (status.permissions() & std::filesystem::perms::owner_exec) != std::filesystem::perms::none;
+            const bool is_script =
+                ending == ".sh" || ending == ".py" || ending == ".js" || ending == ".mjs" || ending == ".ts" ||
+                (status.permissions() & std::filesystem::perms::owner_exec) != std::filesystem::perms::none;
             if (is_script && is_regular_file(status)) files().protect.push_back({entry.path(), node.source()});
         }
     }

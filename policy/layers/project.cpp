@@ -20,7 +20,7 @@ namespace {
 
 // A link to nothing counts, so that reading it fails aloud.
 bool has_entry(const std::filesystem::path& path) {
-    struct stat status {};
+    struct stat status{};
     return ::lstat(path.c_str(), &status) == 0;
 }
 
@@ -28,7 +28,11 @@ bool has_entry(const std::filesystem::path& path) {
 std::string name_for_folder(const std::filesystem::path& folder) {
     auto name = folder.filename().native().substr(0, 40);
     std::ranges::replace_if(
-        name, [](char letter) { return (to_lower(letter) < 'a' || to_lower(letter) > 'z') && (letter < '0' || letter > '9'); }, '_');
+        name,
+        [](char letter) {
+            return (to_lower(letter) < 'a' || to_lower(letter) > 'z') && (letter < '0' || letter > '9');
+        },
+        '_');
     return name + '-' + sha256_hex(folder.native()).substr(0, 32);
 }
 

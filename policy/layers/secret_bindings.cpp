@@ -15,9 +15,10 @@ template <typename Lower, typename Higher>
 void refuse_widening(const Lower& lower, const Higher& higher) {
     for (const auto& host : higher.hosts) {
         if (std::ranges::any_of(lower.hosts, [&](const HostPattern& bound) { return bound.covers(host); })) continue;
-        throw Error(printable(fmt::format("{}: {} cannot go to {}, since {} binds {} to other hosts", higher.source,
-                                          higher.name, host.text(Purpose::secret), lower.source,
-                                          lower.name == higher.name ? "it" : "the same value, as " + lower.name + ',')));
+        throw Error(
+            printable(fmt::format("{}: {} cannot go to {}, since {} binds {} to other hosts", higher.source,
+                                  higher.name, host.text(Purpose::secret), lower.source,
+                                  lower.name == higher.name ? "it" : "the same value, as " + lower.name + ',')));
     }
 }
 
@@ -54,9 +55,10 @@ bool is_to_be_had(const SecretDraft& token) {
 
 SecretSpec spec_of(const SecretDraft& draft) {
     if (draft.hosts.empty()) {
-        throw Error(printable(fmt::format("{0}: nothing says where the secret {1} may go: name its hosts, as in --secret "
-                                          "{1}=api.example.com, or use a preset that knows it",
-                                          draft.source, draft.name)));
+        throw Error(
+            printable(fmt::format("{0}: nothing says where the secret {1} may go: name its hosts, as in --secret "
+                                  "{1}=api.example.com, or use a preset that knows it",
+                                  draft.source, draft.name)));
     }
     return {.name = draft.name,
             .from = draft.from.value_or(FromVariable{draft.name}),
@@ -75,7 +77,8 @@ void SecretBindings::add(const Layer& layer) {
     ++layers_;
     std::ranges::copy(layer.tokens, std::back_inserter(tokens_));
     for (const auto& draft : layer.secrets) {
-        const auto lower = std::ranges::find_if(bound_, [&](const Bound& other) { return other.draft.name == draft.name; });
+        const auto lower =
+            std::ranges::find_if(bound_, [&](const Bound& other) { return other.draft.name == draft.name; });
         if (lower == bound_.end()) {
             bound_.push_back({draft, layers_});
             continue;
@@ -99,7 +102,9 @@ std::vector<SecretSpec> SecretBindings::finish(bool automatic, const SourcedList
     for (const auto& token : tokens_) {
         if (!automatic || !token.automatic || !is_to_be_had(token)) continue;
         auto spec = spec_of(token);
-        const auto is_same = [&](const SecretSpec& other) { return other.name == spec.name || other.from == spec.from; };
+        const auto is_same = [&](const SecretSpec& other) {
+            return other.name == spec.name || other.from == spec.from;
+        };
         const bool is_passed = std::ranges::count(passed, token.name, &Sourced<std::string>::value) > 0;
         if (!is_passed && std::ranges::none_of(secrets, is_same)) secrets.push_back(std::move(spec));
     }
@@ -115,7 +120,8 @@ void SecretBindings::refuse_widening_under_another_name(const std::vector<Secret
         }
         for (const auto& [draft, layer] : replaced_) {
             const bool same_origin = draft.from.value_or(FromVariable{draft.name}) == secrets[higher].from;
-            if (same_origin && layer < bound_[higher].layer && !draft.hosts.empty()) refuse_widening(draft, secrets[higher]);
+            if (same_origin && layer < bound_[higher].layer && !draft.hosts.empty())
+                refuse_widening(draft, secrets[higher]);
         }
     }
 }

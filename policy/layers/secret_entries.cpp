@@ -22,9 +22,11 @@ FromCommand read_command(const YamlNode& list, const PathBase& base) {
 
 SecretOrigin read_origin(const YamlNode& map, const PathBase& base) {
     std::vector<SecretOrigin> origins;
-    read_keys(map, {{"env", [&](const auto& node) { origins.emplace_back(FromVariable{parse_variable_name(read_text(node))}); }},
-                    {"file", [&](const auto& node) { origins.emplace_back(FromFile{base.resolve(read_text(node))}); }},
-                    {"command", [&](const auto& list) { origins.emplace_back(read_command(list, base)); }}});
+    read_keys(
+        map,
+        {{"env", [&](const auto& node) { origins.emplace_back(FromVariable{parse_variable_name(read_text(node))}); }},
+         {"file", [&](const auto& node) { origins.emplace_back(FromFile{base.resolve(read_text(node))}); }},
+         {"command", [&](const auto& list) { origins.emplace_back(read_command(list, base)); }}});
     if (origins.size() != 1) map.fail("from takes exactly one of env, file and command");
     return origins.front();
 }
@@ -55,15 +57,14 @@ SecretDraft read_secret(const YamlNode& key, const YamlNode& map, const PathBase
         read_text(node);
         masked.pattern = node.text;  // untrimmed: a space at either end means something
     };
-    std::vector<KeyReader> keys{
-        {"from", [&](const auto& node) { secret.from = read_origin(node, base); }},
-        {"hosts", into_each(secret.hosts, parse_secret_host)},
-        {"in", into_each(secret.places, SecretPlace::parse)},
-        {"exclusive", [&](const auto& node) { secret.exclusive = read_boolean(node); }},
-        {"mask_file", [&](const auto& node) { masked.path = base.resolve(read_text(node)); }},
-        {"pattern", read_pattern},
-        {"sign", [&](const auto& node) { secret.sign = read_signing(node); }},
-        {"refresh", [&](const auto& node) { secret.refresh = read_interval(node); }}};
+    std::vector<KeyReader> keys{{"from", [&](const auto& node) { secret.from = read_origin(node, base); }},
+                                {"hosts", into_each(secret.hosts, parse_secret_host)},
+                                {"in", into_each(secret.places, SecretPlace::parse)},
+                                {"exclusive", [&](const auto& node) { secret.exclusive = read_boolean(node); }},
+                                {"mask_file", [&](const auto& node) { masked.path = base.resolve(read_text(node)); }},
+                                {"pattern", read_pattern},
+                                {"sign", [&](const auto& node) { secret.sign = read_signing(node); }},
+                                {"refresh", [&](const auto& node) { secret.refresh = read_interval(node); }}};
     if (of_preset) keys.push_back({"automatic", [&](const auto& node) { secret.automatic = read_boolean(node); }});
     read_keys(map, keys);
 

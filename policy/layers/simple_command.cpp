@@ -98,8 +98,10 @@ std::optional<std::string_view> line_for_shell(std::span<const std::string> comm
     if (std::ranges::find(shells, file_name_of(command.front())) == shells.end()) return {};
     bool takes_line = false;
     for (const auto& word : command.subspan(1)) {
-        if (!word.starts_with('-') && !word.starts_with('+')) return takes_line ? std::optional<std::string_view>(word) : std::nullopt;
-        if (word.front() == '+' || word.size() < 2 || word.find_first_not_of("celux", 1) != std::string::npos) return {};
+        if (!word.starts_with('-') && !word.starts_with('+'))
+            return takes_line ? std::optional<std::string_view>(word) : std::nullopt;
+        if (word.front() == '+' || word.size() < 2 || word.find_first_not_of("celux", 1) != std::string::npos)
+            return {};
         takes_line = takes_line || word.find('c') != std::string::npos;
     }
     return {};

@@ -91,7 +91,8 @@ private:
                       .line = static_cast<unsigned>(mark.line + 1),
                       .offset = static_cast<std::size_t>(mark.pos),
                       .file = file_};
-        if (++values_ > limits::policy_values) node.fail(fmt::format("there are over {} values", limits::policy_values));
+        if (++values_ > limits::policy_values)
+            node.fail(fmt::format("there are over {} values", limits::policy_values));
         const bool is_plain = tag == "?" || (tag == "!" && text_.substr(node.offset, 1) != "!");
         if (!is_plain) node.fail("a value starts with !, which is a YAML tag; to exclude a host, list it under deny");
         return node;
@@ -152,7 +153,8 @@ void check_raw_text(std::string_view text, std::string_view file) {
             --brackets_open;
         }
         if (letter == ',' || letter == '[' || letter == '{') ++separators;
-        if (separators > limits::policy_values) place.fail(fmt::format("there are over {} values", limits::policy_values));
+        if (separators > limits::policy_values)
+            place.fail(fmt::format("there are over {} values", limits::policy_values));
         if (brackets_open > 100 * limits::policy_nesting) {
             place.fail(fmt::format("values are nested more than {} deep", limits::policy_nesting));
         }
@@ -167,7 +169,8 @@ void check_raw_text(std::string_view text, std::string_view file) {
     line = line.substr(0, line.find('\n'));
     const YamlNode place{.line = static_cast<unsigned>(std::ranges::count(before, '\n') + 1), .file = file};
 
-    const bool about_alias = error.msg.find("alias") != std::string::npos || error.msg.find("anchor") != std::string::npos;
+    const bool about_alias =
+        error.msg.find("alias") != std::string::npos || error.msg.find("anchor") != std::string::npos;
     if (about_alias && line.find('*') != std::string_view::npos) {
         place.fail("YAML takes a value that starts with * for an alias: put quotes round it, as in \"*.example.com\"");
     }
@@ -207,7 +210,8 @@ std::string clean_yaml(std::string_view text) {
 YamlNode parse_yaml(std::string_view text, std::string_view file) {
     const auto clean = clean_yaml(text);
     check_raw_text(clean, file);
-    // yaml-cpp lets an unclosed quote swallow the rest of a file that ends in a line break, so this one ends in a comment.
+    // yaml-cpp lets an unclosed quote swallow the rest of a file that ends in a line break, so this one ends in a
+    // comment.
     std::istringstream stream(clean + "\n#");
     TreeBuilder builder(clean, file);
     try {
