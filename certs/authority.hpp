@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,7 @@ namespace postern {
 struct Leaf {
     X509* certificate = nullptr;
     EVP_PKEY* key = nullptr;
-    X509* issuer = nullptr;  // set if it must be sent along with the leaf
+    std::span<X509* const> chain;  // the intermediates to send along
 };
 
 // Signs the certificates that terminated hosts are served with. Used by one thread. Throws Error.

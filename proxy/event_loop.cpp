@@ -1,10 +1,9 @@
 #include "proxy/event_loop.hpp"
 
-#include <fcntl.h>
-
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
+#include <fcntl.h>
 
 #include "base/error.hpp"
 #include "proxy/io/deadline.hpp"

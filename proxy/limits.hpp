@@ -21,10 +21,12 @@ inline constexpr std::size_t cached_lookups = 4096;
 inline constexpr std::chrono::seconds handshake_time{30};  // for a client to finish a greeting or a request head
 inline constexpr std::chrono::seconds dial_time{30};       // for a lookup, a connection and its handshakes
 inline constexpr std::chrono::minutes idle_client_time{15};
+inline constexpr std::chrono::seconds idle_client_time_in_drain{2};
 inline constexpr std::chrono::seconds idle_origin_time{30};
 inline constexpr std::chrono::minutes silent_origin_time{60};  // with a request open
 inline constexpr std::chrono::minutes half_closed_time{15};    // of silence, after a client has ended its side
 inline constexpr std::chrono::seconds linger_time{10};         // for last bytes to leave
 inline constexpr std::chrono::seconds lookup_cache_time{10};
+inline constexpr std::chrono::seconds lookup_time_behind_proxy{2};  // after which the name is left to the proxy
 
 }  // namespace postern::limits

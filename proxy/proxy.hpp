@@ -26,8 +26,8 @@ struct ProxySettings {
 
 struct ProxyPort {
     Gate gate;
-    // Set: the listener speaks TLS with this certificate.
-    std::function<Leaf()> certificate;
+    // Set: the listener speaks TLS with the certificate for the name, or else the address, that the client used.
+    std::function<Leaf(const Host& asked_for)> certificate;
     // Answers a GET that is addressed to the proxy itself, from an admitted client. No result means 404.
     std::function<std::optional<std::string>(const Client&, std::string_view path)> own_pages;
 };

@@ -1,6 +1,12 @@
 #include "proxy/io/awaiting.hpp"
 
+#include "proxy/io/wakeup.hpp"
+
 namespace postern {
+
+Task<> readable(Stream& stream) {
+    if (!stream.has_buffered_input()) co_await UntilReady(stream, Ready::to_read);
+}
 
 Task<bool> flushed(Stream& stream) {
     for (;;) {
@@ -20,14 +26,26 @@ Task<Input> read_more(Stream& stream, std::string& text) {
     }
 }
 
-Task<> end_gently(Stream& stream) {
-    stream.end_output();
-    const bool sent = co_await flushed(stream);
-    if (!sent) co_return;
+Task<> discard_input(Stream& stream) {
     for (Input status = Input::later; status == Input::later || status == Input::data;) {
         co_await UntilReady(stream, Ready::to_read);
         status = stream.socket().read(stream.reactor().scratch()).status;
     }
+}
+
+Task<> delivered(Stream& stream) {
+    const bool sent = co_await flushed(stream);
+    Wakeup wakeup(stream.reactor());
+    Deadline pause(stream.reactor(), [&] { wakeup.ring(); });
+    while (sent && stream.socket().is_still_sending()) {  // the kernel has no event for this
+        pause.set(std::chrono::milliseconds(5));
+        co_await wakeup.rings();
+    }
+}
+
+Task<> end_abruptly(Stream& stream) {
+    stream.socket().reset_on_close();
+    co_await delivered(stream);
 }
 
 }  // namespace postern

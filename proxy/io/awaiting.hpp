@@ -25,14 +25,22 @@ private:
     Ready ready_;
 };
 
+Task<> readable(Stream& stream);
+
 // False if the connection broke first.
 Task<bool> flushed(Stream& stream);
 
 // Appends what comes next to `text`, and gives Input::data or how the stream ended.
 Task<Input> read_more(Stream& stream, std::string& text);
 
-// Sends what is queued and waits for the peer to hang up. Closing on unread input would reset the connection, and the
-// peer could lose the reply that tells it what went wrong.
-Task<> end_gently(Stream& stream);
+// Until the peer hangs up. Closing on unread input would reset the connection, and the peer could lose the reply that
+// tells it what went wrong.
+Task<> discard_input(Stream& stream);
+
+// Waits until the kernel has sent on all that it was given, which a reset would discard.
+Task<> delivered(Stream& stream);
+
+// Sends what is queued, and has the peer see an error after it.
+Task<> end_abruptly(Stream& stream);
 
 }  // namespace postern

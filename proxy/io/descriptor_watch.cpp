@@ -1,8 +1,9 @@
 #include "proxy/io/descriptor_watch.hpp"
 
-#include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
+
+#include <array>
 
 namespace postern {
 

@@ -7,10 +7,11 @@ Link::Link(Stream& stream, Owner& owner)
       owner_(owner),
       held_(stream.reactor().spares()),
       receive_(stream.reactor(), [this] { receive(); }),
-      offer_(stream.reactor(), [this] {
-          offer({});
-          await_input();
-      }),
+      offer_(stream.reactor(),
+             [this] {
+                 offer({});
+                 await_input();
+             }),
       flush_(stream.reactor(), [this] { flush(); }) {
     if (stream_.unsent() > 0) flush_.after_this_event();
     if (stream_.has_buffered_input()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/intrusive/list.hpp>
+
 #include <array>
 #include <functional>
 #include <memory>

@@ -1,5 +1,7 @@
 #include "proxy/io/socket.hpp"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -54,6 +56,14 @@ void Socket::reset_on_close() {
 bool Socket::has_news() const {
     char byte = 0;
     return ::recv(watch_.get(), &byte, 1, MSG_DONTWAIT | MSG_PEEK) >= 0 || errno != EAGAIN;
+}
+
+bool Socket::is_still_sending() const {
+    int unsent = 0;
+    sockaddr_storage peer{};
+    socklen_t size = sizeof peer;
+    const bool connected = ::getpeername(watch_.get(), reinterpret_cast<sockaddr*>(&peer), &size) == 0;
+    return connected && ::ioctl(watch_.get(), SIOCOUTQNSD, &unsent) == 0 && unsent > 0;
 }
 
 }  // namespace postern

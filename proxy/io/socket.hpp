@@ -26,6 +26,8 @@ public:
     // Whether the peer has sent anything or hung up, asked without waiting for the loop to notice.
     bool has_news() const;
 
+    bool is_still_sending() const;
+
 private:
     Received receive(std::span<char> buffer) override;
     bool holds_input() const override { return false; }

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <list>
+
+#include "base/fd.hpp"
+#include "proxy/client.hpp"
+#include "proxy/io/deadline.hpp"
+#include "proxy/io/stream.hpp"
+#include "proxy/io/task.hpp"
+
+namespace postern {
+
+struct Services;
+class Connections;
+
+enum class Phase : std::uint8_t {
+    serving,
+    draining,   // clients may finish what they have begun
+    finishing,  // the clients are gone
+};
+
+// An accepted connection, and the task that serves it. It closes when the task ends or a time is up.
+class Connection {
+public:
+    // Hears of each change of phase for as long as it lives.
+    class PhaseWatch {
+    public:
+        PhaseWatch(Connection& connection, std::function<void()> on_change) : connection_(connection) {
+            connection_.on_phase_ = std::move(on_change);
+        }
+        PhaseWatch(const PhaseWatch&) = delete;
+        ~PhaseWatch() { connection_.on_phase_ = nullptr; }
+
+    private:
+        Connection& connection_;
+    };
+
+    Connection(Connections& all, Fd socket);
+    ~Connection();
+
+    Services& services() const;
+    Reactor& reactor() const;
+    Phase phase() const;
+
+    Stream& stream() const { return *stream_; }
+    std::unique_ptr<Stream>& stream_slot() { return stream_; }  // for putting TLS on top
+
+    // The address that the client connected to, or meant to.
+    Destination local_address() const;
+
+    const std::shared_ptr<Client>& client() const { return client_; }
+    void admit(std::shared_ptr<Client> client, std::shared_ptr<void> seat = {});
+
+    // The time that the client has for its next step. It starts as that for a handshake.
+    Deadline& patience() { return patience_; }
+
+    // No step of the client's puts this off.
+    void close_in(Deadline::Clock::duration time) { last_moment_.set(time); }
+
+private:
+    friend class Connections;
+
+    void enter_phase();
+
+    Connections& all_;
+    std::list<Connection>::iterator position_;
+    std::shared_ptr<Client> client_;
+    std::shared_ptr<void> seat_;
+    std::unique_ptr<Stream> stream_;
+    std::function<void()> on_phase_;
+    Deferred close_;
+    Deadline patience_;
+    Deadline last_moment_;
+    Task<> task_;
+};
+
+class Connections {
+public:
+    using Serve = std::function<Task<>(Connection&)>;
+
+    Connections(Reactor& reactor, Services& services) : reactor_(reactor), services_(services) {}
+    ~Connections();
+
+    void add(Fd socket, const Serve& serve);
+    void close_all_of(const Client& client);
+
+    // Calls back once no connection is left.
+    void wind_down(Phase phase, std::function<void()> done);
+
+    std::size_t size() const { return open_.size(); }
+
+private:
+    friend class Connection;
+
+    void remove(Connection& connection);
+
+    Reactor& reactor_;
+    Services& services_;
+    Phase phase_ = Phase::serving;
+    std::function<void()> wound_down_;
+    std::size_t unadmitted_ = 0;
+    std::list<Connection> open_;
+};
+
+enum class Closing : std::uint8_t { gently, abruptly };
+
+// The last step in serving a connection.
+Task<> close_after_output(Connection& connection, Closing how);
+
+}  // namespace postern

@@ -1,0 +1,72 @@
+#include "proxy/entry/inspection.hpp"
+
+#include <fmt/core.h>
+
+#include "proxy/entry/request_target.hpp"
+#include "proxy/http1/server.hpp"
+#include "proxy/http2/server.hpp"
+#include "proxy/route/refusal.hpp"
+#include "proxy/services.hpp"
+
+namespace postern {
+namespace {
+
+class OneDestination final : public Reception {
+public:
+    OneDestination(Connection& connection, std::shared_ptr<Route> route)
+        : connection_(connection), route_(std::move(route)) {}
+
+    std::shared_ptr<Route> route(RequestHead& head) override {
+        split_target(head);
+        if (head.authority.empty()) head.authority = route_->destination.text();
+        if (head.authority == checked_authority_) return route_;
+        const Destination& actual = route_->destination;
+        const Destination named = parse_authority(head.authority, actual.port);
+        check_name(*client(), *route_, named, "Host field");
+        if (named.port != actual.port) {
+            throw Refusal::blocked(Reason::name_mismatch,
+                                   fmt::format("the connection is to port {}, but its Host field "
+                                               "names port {}",
+                                               actual.port, named.port));
+        }
+        checked_authority_ = head.authority;
+        return route_;
+    }
+
+    std::shared_ptr<Client> client() override { return connection_.client(); }
+    const Destination* destination() const override { return &route_->destination; }
+
+private:
+    Connection& connection_;
+    std::shared_ptr<Route> route_;
+    std::string checked_authority_;
+};
+
+}  // namespace
+
+Task<> inspect(Connection& connection, std::shared_ptr<Route> route, bool http2) {
+    OneDestination reception(connection, std::move(route));
+    if (http2) {
+        co_await serve_http2(connection, reception);
+    } else {
+        connection.patience().set(limits::idle_client_time);
+        co_await serve_http1(connection, reception);
+    }
+}
+
+Task<bool> terminate_tls(Connection& connection, const Route& route) {
+    Client& client = *connection.client();
+    if (!client.authority) throw Refusal::failure("its TLS must be terminated, and there is no authority to do it");
+    const Leaf leaf = client.authority->leaf_for(route.destination.host);
+    TlsStream& stream = connection.services().tls.serve(connection.stream_slot(), leaf, Protocols::http1_or_2);
+    const bool shook_hands = co_await stream.handshake();
+    if (shook_hands) co_return stream.negotiated_http2();
+    client.recorder->advise(
+        route.destination,
+        fmt::format("the client {} postern's certificate. If it pins certificates or brings its own trust store, point "
+                    "it at the bundle in $SSL_CERT_FILE, or bind no secret or path rule to this host",
+                    stream.peer_rejected_certificate() ? "rejected" : "hung up on seeing"));
+    throw Refusal::failure(fmt::format("the client's TLS handshake with postern failed ({})", stream.failure()));
+}
+
+}  // namespace postern

@@ -1,0 +1,37 @@
+#include "proxy/entry/port_bridge.hpp"
+
+#include <fmt/core.h>
+
+#include "proxy/route/route.hpp"
+#include "proxy/route/traffic_record.hpp"
+#include "proxy/tunnel/tunnel.hpp"
+
+namespace postern {
+
+Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
+    connection.admit(bridge.client ? bridge.client : std::make_shared<Client>());
+    const Destination destination{*Host::parse("localhost"), bridge.port};
+    const Verdict verdict{.allowed = true, .rule = fmt::format("--forward-port {}", bridge.port)};
+    TrafficRecord record;
+    record.client = bridge.client;
+    record.verdict = &verdict;
+    record.traffic.destination = &destination;
+
+    std::unique_ptr<Stream> origin;
+    try {
+        if (bridge.client) put_on_record(*bridge.client, destination, verdict);
+        const std::vector<IpAddress> loopback{*IpAddress::parse("127.0.0.1"), *IpAddress::parse("::1")};
+        auto connecting = connect_to_any(connection.reactor(), loopback, bridge.port, bridge.open_socket);
+        origin = co_await connecting;
+    } catch (const Error& error) {
+        record.close(Refusal::from(error));
+    }
+    if (!origin) {
+        co_await close_after_output(connection, Closing::abruptly);
+        co_return;
+    }
+    Tunnel tunnel(connection, std::move(origin), record.traffic);
+    co_await tunnel.run();
+}
+
+}  // namespace postern

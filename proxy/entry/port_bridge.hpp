@@ -1,0 +1,17 @@
+#pragma once
+
+#include "proxy/entry/connection.hpp"
+#include "proxy/origin/connect.hpp"
+
+namespace postern {
+
+struct PortBridge {
+    std::uint16_t port = 0;
+    OpenSocket open_socket;
+    std::shared_ptr<Client> client;  // whose record the connections go on, if anyone's
+};
+
+// Joins the connection to the bridge's port on loopback, in the network namespace that its sockets come from.
+Task<> serve_bridged(Connection& connection, const PortBridge& bridge);
+
+}  // namespace postern

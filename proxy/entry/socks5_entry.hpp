@@ -1,0 +1,10 @@
+#pragma once
+
+#include "proxy/entry/connection.hpp"
+
+namespace postern {
+
+// Admits a SOCKS5 client and gives the destination that it asks for. With none, the connection has been ended.
+Task<std::optional<Destination>> negotiate_socks5(Connection& connection, const Gate& gate);
+
+}  // namespace postern

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "http/body_filter.hpp"
+#include "proxy/exchange/streams.hpp"
+#include "proxy/io/byte_queue.hpp"
+
+namespace postern {
+
+// Carries one body from a stream to another, through a filter, no faster than the other takes it.
+// Whatever can run the filter may throw Error.
+class BodyRelay {
+public:
+    explicit BodyRelay(SpareBuffers& spares) : backlog_(spares) {}
+
+    // `source` is paused when the relay falls behind. Null stops that.
+    void read_from(HttpStream* source);
+    void filter_with(std::unique_ptr<BodyFilter> filter) { filter_ = std::move(filter); }
+
+    // Until there is a sink, the body waits. With null, it waits again.
+    void send_to(HttpStream* sink);
+
+    void expect_body(bool has_body);
+    void push(std::string_view bytes);
+    void end(const Fields& trailers);
+    void resume();
+
+    // A small body is kept, until forget_sent(), so that the next sink can be sent all of it.
+    void keep_sent() { sent_.emplace(); }
+    void forget_sent() { sent_.reset(); }
+    bool can_resend() const { return sent_.has_value(); }
+
+    // Before there is a sink: for a body that must be seen whole.
+    std::string_view waiting() const { return backlog_.view(); }
+    void replace_waiting(std::string_view body);
+
+    bool received_all() const { return trailers_.has_value(); }
+    bool done() const { return done_; }
+    std::uint64_t bytes() const { return bytes_; }
+
+private:
+    bool pump(std::string_view& input);
+    void send(std::string_view piece);
+    void finish();
+    void pace();
+
+    HttpStream* source_ = nullptr;
+    HttpStream* sink_ = nullptr;
+    std::unique_ptr<BodyFilter> filter_;
+    ByteQueue backlog_;
+    std::optional<std::string> sent_;
+    std::optional<Fields> trailers_;
+    std::uint64_t bytes_ = 0;
+    bool has_body_ = true;
+    bool caught_up_ = true;  // neither the backlog nor the filter has more to give
+    bool filter_finished_ = false;
+    bool paused_ = false;
+    bool done_ = false;
+};
+
+}  // namespace postern

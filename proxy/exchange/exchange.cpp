@@ -1,0 +1,269 @@
+#include "proxy/exchange/exchange.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "proxy/limits.hpp"
+
+namespace postern {
+namespace {
+
+constexpr int most_retries = 3;
+
+// RFC 9110, 9.2.2.
+bool is_idempotent(std::string_view method) {
+    return method == "GET" || method == "HEAD" || method == "OPTIONS" || method == "PUT" || method == "DELETE" ||
+           method == "TRACE";
+}
+
+// After an upgrade no request can be judged, so only WebSocket, which carries none, passes where rules apply. Clients
+// offer h2c and TLS in case the origin has them, and do without.
+bool may_upgrade(const RequestHead& head, const Route& route) {
+    if (head.has_body) return false;
+    if (equals_ignoring_case(head.upgrade, "websocket")) return true;
+    const std::string protocol = lowered(head.upgrade);
+    return !route.verdict.per_request && protocol.find("h2") == std::string::npos &&
+           protocol.find("tls") == std::string::npos && protocol.find("http") == std::string::npos;
+}
+
+}  // namespace
+
+Exchange::Exchange(OriginPool& origins, Reception& reception, ClientStream& client)
+    : origins_(origins),
+      reception_(reception),
+      client_(&client),
+      request_body_(origins.reactor().spares()),
+      reply_body_(origins.reactor().spares()) {}
+
+template <typename Step>
+void Exchange::advance(Step step) {
+    if (!client_) return;
+    try {
+        step();
+    } catch (const std::exception& error) {
+        refuse(Refusal::from(error));
+    }
+    // An origin that has said yes may still be reading the upload.
+    const bool upload_matters = origin_ && record_.traffic.status < 300;
+    if (replying_ && reply_body_.done() && (request_body_.done() || !upload_matters)) finish();
+}
+
+void Exchange::start(RequestHead head) {
+    head_ = std::move(head);
+    request_body_.expect_body(head_.has_body);
+    request_body_.read_from(client_);
+    forwarding_ = forward();
+    forwarding_.start();
+}
+
+// The client may hang up during any wait, so each is followed by a look at client_.
+Task<> Exchange::forward() {
+    try {
+        if (retries_ == 0) {
+            find_route();
+            const auto client = record_.client;
+            if (!route_->is_cleared_for(*client)) co_await clear(origins_.reactor(), *client, *route_);
+            if (client_ && !passes_request_rules()) {
+                co_await overturn(origins_.reactor(), *client, route_->destination, *request_verdict_);
+            }
+            if (client_) swap_secrets();
+            if (client_ && gather_up_to_ > 0) co_await gather_body();
+        }
+        if (!client_) co_return;
+        put_on_record(*record_.client, route_->destination, *record_.verdict);
+        const Wanted wanted{.http1_only = !head_.upgrade.empty(), .checked = !is_idempotent(head_.method)};
+        // Where one idle connection had been closed, the others probably have been too.
+        OriginPool::Lease lease{retries_ == 0 ? origins_.find(record_.client, *route_, wanted) : nullptr, true};
+        if (!lease.connection) lease = co_await origins_.dial(record_.client, route_, wanted);
+        if (client_) send_on(*lease.connection, lease.reused);
+    } catch (const std::exception& error) {
+        refuse(Refusal::from(error));
+    }
+}
+
+void Exchange::find_route() {
+    route_ = reception_.route(head_);
+    head_.fields.remove("Proxy-Authorization");
+    path_.assign(head_.target, 0, head_.target.find('?'));
+    record_.client = reception_.client();
+    record_.verdict = &route_->verdict;
+    record_.traffic = {.destination = &route_->destination, .method = head_.method, .path = path_};
+}
+
+bool Exchange::passes_request_rules() {
+    if (!route_->verdict.per_request) return true;
+    Verdict verdict = route_->judged_by->judge_request(route_->destination, head_.method, head_.target);
+    if (!verdict.allowed && verdict.approvable && route_->approved) return true;
+    record_.verdict = &request_verdict_.emplace(std::move(verdict));
+    return request_verdict_->allowed;
+}
+
+void Exchange::swap_secrets() {
+    if (!head_.upgrade.empty() && !may_upgrade(head_, *route_)) head_.upgrade.clear();
+    vault_ = record_.client->vault;
+    mask_.emplace(*vault_, route_->destination,
+                  route_->scheme == Scheme::https ? Transport::verified_tls : Transport::cleartext);
+    RequestPlan plan = mask_->swap_request(head_);
+    if (plan.refusal) throw Refusal::blocked(*plan.refusal);
+    request_body_.filter_with(std::move(plan.body));
+    gather_up_to_ = plan.gather_up_to;
+}
+
+Task<> Exchange::gather_body() {
+    const auto too_large = [&] {
+        return std::max(head_.content_length.value_or(0), request_body_.waiting().size()) > gather_up_to_;
+    };
+    if (!too_large() && head_.fields.find("Expect")) {
+        head_.fields.remove("Expect");
+        ResponseHead go_on;
+        go_on.status = 100;
+        client_->send_head(go_on);
+    }
+    request_body_.read_from(nullptr);
+    client_->pause(false);
+    gathered_ = std::make_unique<Wakeup>(origins_.reactor());
+    while (!request_body_.received_all() && !too_large()) co_await gathered_->rings();
+    if (too_large()) {
+        throw Refusal::malformed(fmt::format("the body must be read whole before it can be sent, and is larger than {} "
+                                             "bytes",
+                                             gather_up_to_),
+                                 413);
+    }
+    std::string body(request_body_.waiting());
+    mask_->complete_request(head_, body);
+    request_body_.replace_waiting(body);
+}
+
+void Exchange::send_on(OriginConnection& connection, bool reused) {
+    on_reused_connection_ = reused;
+    if (retries_ == 0) request_body_.keep_sent();
+    origin_ = &connection.open(head_, origin_side_);
+    reply_body_.read_from(origin_);
+    request_body_.send_to(origin_);
+}
+
+void Exchange::relay_head(ResponseHead& head) {
+    const bool switching = head.status == 101;
+    const bool interim = head.status < 200 && !switching;
+    if (switching && (head_.upgrade.empty() || head.upgrade.empty())) throw Error("it switched protocols unasked");
+    if (interim && ++interim_replies_ > limits::interim_replies) throw Error("it sent too many 1xx replies");
+    request_body_.forget_sent();
+    auto filter = mask_->mask_reply(head);
+    if (!origins_.through_gateway()) {
+        if (head.status >= 400) Refusal::remove_marks(head.fields);
+    } else if (const auto refusal = Refusal::from_gateway(head)) {
+        throw Refusal(*refusal);
+    }
+    client_->send_head(head);
+    if (interim) return;
+
+    replying_ = true;
+    record_.traffic.status = head.status;
+    if (const auto advice = head.status == 401 || head.status == 403 ? mask_->advice() : std::nullopt) {
+        record_.client->recorder->advise(route_->destination, *advice);
+    }
+    if (switching) request_body_.expect_body(true);
+    reply_body_.expect_body(head.has_body || switching);
+    reply_body_.filter_with(std::move(filter));
+    reply_body_.send_to(client_);
+}
+
+void Exchange::lose_origin(const Breakage& breakage) {
+    drop_origin();
+    if (replying_ && reply_body_.received_all()) return;
+    if (!may_retry(breakage)) throw Refusal::failure(breakage.cause, breakage.status);
+    ++retries_;
+    forwarding_ = forward();
+    forwarding_.start();
+}
+
+bool Exchange::may_retry(const Breakage& breakage) const {
+    if (!request_body_.can_resend() || retries_ >= most_retries) return false;
+    return breakage.unhandled || (breakage.stale && on_reused_connection_ && is_idempotent(head_.method));
+}
+
+void Exchange::drop_origin() {
+    if (!origin_) return;
+    reply_body_.read_from(nullptr);
+    request_body_.send_to(nullptr);
+    std::exchange(origin_, nullptr)->release();
+}
+
+void Exchange::refuse(const Refusal& refusal) {
+    if (!client_) return;
+    if (!route_) {
+        record_.client = reception_.client();
+        record_.traffic = {.destination = reception_.destination(), .method = head_.method};
+    }
+    if (!replying_) {
+        auto page = refusal.page(record_.traffic.destination);
+        page.head.has_body = head_.method != "HEAD";
+        client_->send_head(page.head);
+        if (page.head.has_body) {
+            client_->send_data(page.body);
+            client_->send_end({});
+        }
+        record_.traffic.status = refusal.status();
+    }
+    note_traffic();
+    record_.close(refusal);
+    finish();
+}
+
+void Exchange::note_traffic() {
+    record_.traffic.bytes_up = request_body_.bytes();
+    record_.traffic.bytes_down = reply_body_.bytes();
+    if (mask_) record_.traffic.secrets = mask_->swapped_names();
+}
+
+void Exchange::finish() {
+    if (!client_) return;
+    note_traffic();
+    record_.close();
+    request_body_.read_from(nullptr);
+    drop_origin();
+    std::exchange(client_, nullptr)->release();
+}
+
+void Exchange::on_data(std::string_view bytes) {
+    advance([&] { request_body_.push(bytes); });
+    if (gathered_) gathered_->ring();
+}
+
+void Exchange::on_end(Fields& trailers) {
+    advance([&] { request_body_.end(trailers); });
+    if (gathered_) gathered_->ring();
+}
+
+void Exchange::on_drained() {
+    advance([&] { reply_body_.resume(); });
+}
+
+void Exchange::on_broken(const Breakage& /*breakage*/) {
+    finish();
+}
+
+void Exchange::OriginSide::on_head(ResponseHead& head) {
+    exchange.advance([&] { exchange.relay_head(head); });
+}
+
+void Exchange::OriginSide::on_data(std::string_view bytes) {
+    exchange.advance([&] { exchange.reply_body_.push(bytes); });
+}
+
+void Exchange::OriginSide::on_end(Fields& trailers) {
+    exchange.advance([&] {
+        if (!trailers.empty()) exchange.mask_->mask_trailers(trailers);
+        exchange.reply_body_.end(trailers);
+    });
+}
+
+void Exchange::OriginSide::on_drained() {
+    exchange.advance([&] { exchange.request_body_.resume(); });
+}
+
+void Exchange::OriginSide::on_broken(const Breakage& breakage) {
+    exchange.advance([&] { exchange.lose_origin(breakage); });
+}
+
+}  // namespace postern

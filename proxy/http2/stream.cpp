@@ -1,0 +1,214 @@
+#include "proxy/http2/stream.hpp"
+
+#include <charconv>
+
+#include "base/error.hpp"
+#include "proxy/http2/session.hpp"
+#include "proxy/limits.hpp"
+
+namespace postern {
+namespace {
+
+template <typename Number>
+Number checked_number(std::string_view digits) {  // nghttp2 has checked them
+    Number number = 0;
+    std::from_chars(digits.begin(), digits.end(), number);
+    return number;
+}
+
+}  // namespace
+
+void Http2FieldList::add(std::string_view name, std::string_view value) {
+    const auto bytes = [](std::string_view text) {
+        return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
+    };
+    entries_.push_back({bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE});
+}
+
+void Http2FieldList::add(const Fields& fields) {
+    for (const Field field : fields) add(field.name, field.value);
+}
+
+void Http2FieldList::add_with_length(const Head& head) {
+    add(head.fields);
+    if (head.content_length) add("content-length", length_ = std::to_string(*head.content_length));
+}
+
+bool Http2Stream::Incoming::is_oversize() const {
+    return bytes > limits::head_bytes || count > limits::head_fields;
+}
+
+Http2Stream::Http2Stream(Http2Session& session, std::int32_t id)
+    : session_(session), id_(id), unsent_(session.reactor().spares()) {}
+
+void Http2Stream::listen(std::unique_ptr<MessageListener> listener) {
+    owned_listener_ = std::move(listener);
+    listener_ = owned_listener_.get();
+}
+
+void Http2Stream::send_request(const RequestHead& head, std::string_view scheme) {
+    Http2FieldList fields(head.fields.size());
+    fields.add(":method", head.method);
+    fields.add(":scheme", scheme);
+    fields.add(":authority", head.authority);
+    fields.add(":path", head.target);
+    fields.add_with_length(head);
+    if (head.accepts_trailers) fields.add("te", "trailers");
+    const auto provider = body_provider();
+    const int result = nghttp2_submit_request(session_.get(), nullptr, fields.data(), fields.size(),
+                                              head.has_body ? &provider : nullptr, nullptr);
+    if (result < 0) throw Error(nghttp2_strerror(result));
+    sent_all_ = !head.has_body;
+    session_.send_soon();
+}
+
+void Http2Stream::send_head(const ResponseHead& head) {
+    if (closed_) return;
+    const std::string status = std::to_string(head.status);
+    Http2FieldList fields(head.fields.size());
+    fields.add(":status", status);
+    fields.add_with_length(head);
+    if (head.status < 200) {
+        nghttp2_submit_headers(session_.get(), NGHTTP2_FLAG_NONE, id_, nullptr, fields.data(), fields.size(), nullptr);
+    } else {
+        const auto provider = body_provider();
+        nghttp2_submit_response(session_.get(), id_, fields.data(), fields.size(), head.has_body ? &provider : nullptr);
+        sent_all_ = !head.has_body;
+    }
+    session_.send_soon();
+}
+
+void Http2Stream::send_data(std::string_view bytes) {
+    if (closed_) return;
+    unsent_.append(bytes);
+    resume_sending();
+}
+
+void Http2Stream::send_end(const Fields& trailers) {
+    trailers_ = trailers;
+    sent_all_ = true;
+    resume_sending();
+}
+
+void Http2Stream::resume_sending() {
+    if (closed_) return;
+    if (std::exchange(waits_for_data_, false)) nghttp2_session_resume_data(session_.get(), id_);
+    session_.send_soon();
+}
+
+bool Http2Stream::congested() const {
+    return unsent_.size() >= Reactor::read_size;
+}
+
+bool Http2Stream::consume_unsent(std::size_t count) {
+    const bool was_congested = congested();
+    unsent_.consume(count);
+    return was_congested && !congested();
+}
+
+nghttp2_data_provider Http2Stream::body_provider() {
+    const auto read = [](nghttp2_session* /*session*/, std::int32_t /*id*/, std::uint8_t* /*buffer*/, std::size_t most,
+                         std::uint32_t* flags, nghttp2_data_source* source, void* /*owner*/) {
+        return static_cast<Http2Stream*>(source->ptr)->next_frame_size(most, *flags);
+    };
+    return {{.ptr = this}, read};
+}
+
+// The bytes themselves are not copied here: the session writes them straight from unsent().
+ssize_t Http2Stream::next_frame_size(std::size_t most, std::uint32_t& flags) {
+    if (unsent_.empty() && !sent_all_) {
+        waits_for_data_ = true;
+        return NGHTTP2_ERR_DEFERRED;
+    }
+    flags |= NGHTTP2_DATA_FLAG_NO_COPY;
+    if (sent_all_ && unsent_.size() <= most) {
+        flags |= NGHTTP2_DATA_FLAG_EOF;
+        if (!trailers_.empty()) {
+            flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
+            Http2FieldList fields(trailers_.size());
+            fields.add(trailers_);
+            nghttp2_submit_trailer(session_.get(), id_, fields.data(), fields.size());
+        }
+    }
+    return static_cast<ssize_t>(std::min(most, unsent_.size()));
+}
+
+void Http2Stream::pause(bool paused) {
+    paused_ = paused;
+    if (paused || unacknowledged_ == 0 || closed_) return;
+    nghttp2_session_consume_stream(session_.get(), id_, std::exchange(unacknowledged_, 0));
+    session_.send_soon();
+}
+
+void Http2Stream::release() {
+    listener_ = nullptr;
+    session_.reactor().retire(std::move(owned_listener_));
+    pause(false);
+    const bool serving = nghttp2_session_check_server_session(session_.get()) != 0;
+    if (serving ? !sent_all_ : !(sent_all_ && received_all)) reset(serving ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
+    if (last_frame_sent_) on_last_frame_sent();
+    forget_if_finished();
+}
+
+// RFC 9113, 8.1: this tells a client whose request has been answered to send no more of it.
+void Http2Stream::on_last_frame_sent() {
+    last_frame_sent_ = true;
+    if (!listener_ && !received_all && nghttp2_session_check_server_session(session_.get())) reset(NGHTTP2_NO_ERROR);
+}
+
+void Http2Stream::reset(std::uint32_t code) {
+    if (closed_) return;
+    nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id_, code);
+    session_.send_soon();
+}
+
+void Http2Stream::receive_field(std::string_view name, std::string_view value) {
+    incoming.bytes += name.size() + value.size();
+    ++incoming.count;
+    if (incoming.is_oversize()) return;
+    if (name == ":method") {
+        incoming.method = value;
+    } else if (name == ":path") {
+        incoming.path = value;
+    } else if (name == ":authority") {
+        incoming.authority = value;
+    } else if (name == ":status") {
+        incoming.status = checked_number<int>(value);
+    } else if (name == "host") {
+        incoming.host = value;
+    } else if (name == "content-length") {
+        incoming.head.content_length = checked_number<std::uint64_t>(value);
+    } else if (name == "te") {
+        incoming.accepts_trailers = true;
+    } else if (!name.starts_with(':')) {
+        incoming.head.fields.add(name, value);
+    }
+}
+
+void Http2Stream::receive_data(std::string_view bytes) {
+    if (listener_) listener_->on_data(bytes);
+    unacknowledged_ += bytes.size();
+    pause(paused_);
+}
+
+void Http2Stream::receive_end() {
+    if (std::exchange(received_all, true) || !listener_) return;
+    listener_->on_end(incoming.head.fields);
+}
+
+void Http2Stream::on_closed(const Breakage& breakage) {
+    if (std::exchange(closed_, true)) return;
+    unsent_.clear();
+    // After a whole exchange, the listener may still be passing the reply on.
+    if (listener_ && !(received_all && last_frame_sent_)) {
+        listener_->on_broken(breakage);
+    } else {
+        forget_if_finished();
+    }
+}
+
+void Http2Stream::forget_if_finished() {
+    if (closed_ && !listener_) session_.forget(*this);
+}
+
+}  // namespace postern

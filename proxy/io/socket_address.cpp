@@ -1,0 +1,48 @@
+#include "proxy/io/socket_address.hpp"
+
+#include <netinet/in.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace postern {
+
+SocketAddress::SocketAddress(const IpAddress& address, std::uint16_t port) {
+    const auto bytes = address.bytes();
+    if (address.is_v4()) {
+        sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(port)};
+        std::memcpy(&v4.sin_addr, bytes.data(), sizeof v4.sin_addr);
+        std::memcpy(&storage_, &v4, size_ = sizeof v4);
+    } else {
+        sockaddr_in6 v6{.sin6_family = AF_INET6, .sin6_port = htons(port)};
+        std::memcpy(&v6.sin6_addr, bytes.data(), sizeof v6.sin6_addr);
+        std::memcpy(&storage_, &v6, size_ = sizeof v6);
+    }
+}
+
+SocketAddress SocketAddress::local_of(int socket) {
+    SocketAddress address;
+    checked(::getsockname(socket, address.get(), &address.size()), "getsockname");
+    return address;
+}
+
+std::uint16_t SocketAddress::port() const {
+    sockaddr_in start{};  // both families have the port in the same place
+    std::memcpy(&start, &storage_, sizeof start);
+    return ntohs(start.sin_port);
+}
+
+std::optional<IpAddress> ip_address_of(const sockaddr* address) {
+    if (address && address->sa_family == AF_INET) {
+        std::array<std::uint8_t, 4> bytes{};
+        std::memcpy(bytes.data(), &reinterpret_cast<const sockaddr_in*>(address)->sin_addr, bytes.size());
+        return IpAddress::v4(bytes);
+    }
+    if (address && address->sa_family == AF_INET6) {
+        return IpAddress::v6(reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr);
+    }
+    return std::nullopt;
+}
+
+}  // namespace postern

@@ -1,0 +1,119 @@
+#include "proxy/origin/dialer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "proxy/limits.hpp"
+#include "proxy/origin/connect.hpp"
+#include "proxy/origin/parent_tunnel.hpp"
+#include "proxy/route/refusal.hpp"
+
+namespace postern {
+namespace {
+
+bool is_this_machine(const IpAddress& address, const std::vector<IpAddress>& own) {
+    const bool loopback_or_any =
+        address.is_v4() ? address.bytes()[0] == 127 || address.bytes()[0] == 0 : address.first_bits(127) == IpAddress();
+    return loopback_or_any || std::ranges::find(own, address) != own.end();
+}
+
+}  // namespace
+
+Task<Dialed> Dialer::dial_tunnel(const Route& route) {
+    return in_time(reach(route, false));
+}
+
+Task<Dialed> Dialer::dial_http(const Route& route, Protocols protocols) {
+    if (route.scheme == Scheme::https) return in_time(reach_securely(route, protocols));
+    return in_time(reach(route, route.scheme == Scheme::http));
+}
+
+Task<Dialed> Dialer::in_time(Task<Dialed> dial) {
+    const bool finished = co_await finishes_within(reactor_, limits::dial_time, dial);
+    if (!finished) throw Refusal::failure(fmt::format("no connection after {} s", limits::dial_time.count()), 504);
+    co_return dial.result();
+}
+
+Task<Dialed> Dialer::reach(const Route& route, bool for_cleartext_http) {
+    const Destination& destination = route.destination;
+    const auto& parent = for_cleartext_http ? routing_.for_http : routing_.for_other;
+    Dialed dialed;
+    dialed.http2 = route.scheme == Scheme::cleartext_http2;
+    if (!parent || routing_.is_direct(destination)) {
+        const auto addresses = co_await resolver_.resolve(destination.host);
+        auto connecting = connect_to_any(reactor_, permitted(route, addresses), destination.port, open_tcp_socket);
+        dialed.stream = co_await connecting;
+        co_return dialed;
+    }
+    if (!through_gateway()) co_await check_addresses_if_known(route);
+    dialed.stream = co_await reach_parent(*parent);
+    if (for_cleartext_http) {
+        dialed.forwarder = &*parent;
+    } else {
+        co_await open_parent_tunnel(*dialed.stream, *parent, destination, through_gateway());
+    }
+    co_return dialed;
+}
+
+Task<Dialed> Dialer::reach_securely(const Route& route, Protocols protocols) {
+    Dialed dialed = co_await reach(route, false);
+    dialed.http2 = co_await secure(dialed.stream, route.destination.host, protocols);
+    co_return dialed;
+}
+
+Task<std::unique_ptr<Stream>> Dialer::reach_parent(const ParentProxy& parent) {
+    try {
+        const auto addresses = co_await resolver_.resolve(parent.address.host);
+        auto connecting = connect_to_any(reactor_, addresses, parent.address.port, open_tcp_socket);
+        std::unique_ptr<Stream> stream = co_await connecting;
+        if (parent.tls) co_await secure(stream, parent.address.host, Protocols::http1);
+        co_return stream;
+    } catch (const Error& error) {
+        throw Refusal::failure(fmt::format("the proxy {}: {}", parent.address.text(), error.what()));
+    }
+}
+
+// Gives whether HTTP/2 was agreed on.
+Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const Host& host, Protocols protocols) {
+    TlsStream& secured = tls_.connect(stream, host, protocols);
+    const bool shook_hands = co_await secured.handshake();
+    if (!shook_hands) throw Refusal::failure(secured.failure());
+    co_return secured.negotiated_http2();
+}
+
+// A company's proxy makes its own lookup, and behind one this machine often cannot resolve outside names at all.
+// What it can resolve is still judged.
+Task<> Dialer::check_addresses_if_known(const Route& route) {
+    auto lookup = resolver_.resolve(route.destination.host);
+    const bool answered = co_await finishes_within(reactor_, limits::lookup_time_behind_proxy, lookup);
+    std::vector<IpAddress> addresses;
+    try {
+        if (answered) addresses = lookup.result();
+    } catch (const Refusal&) {
+        co_return;
+    }
+    for (const IpAddress& address : addresses) permitted(route, {address});  // the proxy may pick any of them
+}
+
+std::vector<IpAddress> Dialer::permitted(const Route& route, const std::vector<IpAddress>& addresses) {
+    const auto& own = resolver_.own_addresses();
+    const bool own_port = std::ranges::find(own_ports_, route.destination.port) != own_ports_.end();
+    std::vector<IpAddress> result;
+    Verdict block;
+    for (const IpAddress& address : addresses) {
+        Verdict verdict = route.judged_by->judge_address(route.destination, address, own);
+        if (own_port && is_this_machine(address, own)) {
+            verdict = {.reason = Reason::private_address, .why = "it is one of this proxy's own ports"};
+        }
+        if (verdict.allowed) {
+            result.push_back(address);
+        } else {
+            block = std::move(verdict);
+        }
+    }
+    if (result.empty()) throw Refusal::blocked(std::move(block));
+    return result;
+}
+
+}  // namespace postern

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "proxy/origin/resolver.hpp"
+#include "proxy/route/route.hpp"
+#include "proxy/routing.hpp"
+#include "proxy/tls/tls_factory.hpp"
+
+namespace postern {
+
+struct Dialed {
+    std::unique_ptr<Stream> stream;
+    bool http2 = false;
+    const ParentProxy* forwarder = nullptr;  // set if requests go to this proxy, with the whole URL as their target
+};
+
+// Reaches destinations that have been allowed: resolves once, judges the addresses, and dials those very addresses.
+// Throws Refusal or another Error.
+class Dialer {
+public:
+    Dialer(EventLoop& loop, TlsFactory& tls, Routing routing, std::vector<std::uint16_t> own_ports)
+        : reactor_(loop.reactor()),
+          tls_(tls),
+          resolver_(loop),
+          routing_(std::move(routing)),
+          own_ports_(std::move(own_ports)) {}
+
+    Task<Dialed> dial_tunnel(const Route& route);
+    Task<Dialed> dial_http(const Route& route, Protocols protocols);
+
+    bool through_gateway() const { return routing_.parent_is_gateway; }
+
+private:
+    Task<Dialed> in_time(Task<Dialed> dial);
+    Task<Dialed> reach(const Route& route, bool for_cleartext_http);
+    Task<Dialed> reach_securely(const Route& route, Protocols protocols);
+    Task<std::unique_ptr<Stream>> reach_parent(const ParentProxy& parent);
+    Task<bool> secure(std::unique_ptr<Stream>& stream, const Host& host, Protocols protocols);
+    Task<> check_addresses_if_known(const Route& route);
+    std::vector<IpAddress> permitted(const Route& route, const std::vector<IpAddress>& addresses);
+
+    Reactor& reactor_;
+    TlsFactory& tls_;
+    Resolver resolver_;
+    Routing routing_;
+    std::vector<std::uint16_t> own_ports_;
+};
+
+}  // namespace postern

@@ -1,0 +1,128 @@
+#include "proxy/origin/origin_pool.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "proxy/http1/origin.hpp"
+#include "proxy/http2/origin.hpp"
+#include "proxy/limits.hpp"
+
+namespace postern {
+
+// One client's connections to one origin. It leaves the pool with its last connection and its last dial.
+class OriginPool::Group final : public OriginConnection::Keeper {
+public:
+    // Counts a dial for as long as it lives.
+    class Dial {
+    public:
+        explicit Dial(Group& group) : group_(group) { ++group_.dials_; }
+        Dial(const Dial&) = delete;
+        ~Dial() {
+            --group_.dials_;
+            group_.leave_if_empty();
+        }
+
+    private:
+        Group& group_;
+    };
+
+    Group(OriginPool& pool, Key key) : pool_(pool), key_(std::move(key)) {}
+
+    OriginConnection* find(Wanted wanted) const {
+        const auto suits = [&](const OriginConnection* connection) {
+            return connection->has_room() && !(wanted.checked && connection->is_doubtful());
+        };
+        for (OriginConnection* connection : shared_) {
+            if (!wanted.http1_only && suits(connection)) return connection;
+        }
+        for (auto at = idle_.rbegin(); at != idle_.rend(); ++at) {  // the latest is the likeliest to be open still
+            if (!(*at)->multiplexes() && suits(*at)) return *at;
+        }
+        return nullptr;
+    }
+
+    OriginConnection& add(Dialed dialed) {
+        speaks_http1 = !dialed.http2;
+        auto connection = dialed.http2 ? make_http2_origin(std::move(dialed.stream), *this)
+                                       : make_http1_origin(std::move(dialed.stream), dialed.forwarder, *this);
+        OriginConnection& added = *connection;
+        connections_.emplace(&added, std::move(connection));
+        if (added.multiplexes()) shared_.push_back(&added);
+        return added;
+    }
+
+    bool keep_idle(OriginConnection& connection) override {
+        if (pool_.idle_ >= limits::idle_origin_connections) return false;
+        idle_.push_back(&connection);
+        ++pool_.idle_;
+        return true;
+    }
+
+    void in_use(OriginConnection& connection) override {
+        const auto found = std::find(idle_.rbegin(), idle_.rend(), &connection);
+        if (found == idle_.rend()) return;
+        idle_.erase(std::next(found).base());
+        --pool_.idle_;
+    }
+
+    void closed(OriginConnection& connection) override {
+        in_use(connection);
+        std::erase(shared_, &connection);
+        pool_.reactor_.retire(std::move(connections_.extract(&connection).mapped()));
+        leave_if_empty();
+    }
+
+    bool speaks_http1 = false;
+    std::weak_ptr<Probe> probe;
+
+private:
+    void leave_if_empty() {
+        if (connections_.empty() && dials_ == 0) pool_.groups_.erase(Key(key_));
+    }
+
+    OriginPool& pool_;
+    Key key_;
+    std::unordered_map<OriginConnection*, std::unique_ptr<OriginConnection>> connections_;
+    std::vector<OriginConnection*> shared_;
+    std::vector<OriginConnection*> idle_;
+    std::size_t dials_ = 0;
+};
+
+// A dial that may turn out to speak HTTP/2, and then serves all who wait for it.
+struct OriginPool::Probe {
+    ~Probe() {
+        for (const auto& waiter : waiters) {
+            if (const auto wakeup = waiter.lock()) wakeup->ring();
+        }
+    }
+
+    std::vector<std::weak_ptr<Wakeup>> waiters;
+};
+
+OriginConnection* OriginPool::find(const std::shared_ptr<Client>& client, const Route& route, Wanted wanted) {
+    const auto group = groups_.find(std::tie(client, route.judged_by, route.scheme, route.destination));
+    return group == groups_.end() ? nullptr : group->second->find(wanted);
+}
+
+Task<OriginPool::Lease> OriginPool::dial(std::shared_ptr<Client> client, std::shared_ptr<const Route> route,
+                                         Wanted wanted) {
+    const Key key(client, route->judged_by, route->scheme, route->destination);
+    auto& slot = groups_[key];
+    if (!slot) slot = std::make_shared<Group>(*this, key);
+    const auto group = slot;
+    const Group::Dial dial(*group);
+
+    const bool may_share = route->scheme != Scheme::http && !wanted.http1_only && !group->speaks_http1;
+    if (may_share && !group->probe.expired()) {
+        const auto probed = std::make_shared<Wakeup>(reactor_);
+        group->probe.lock()->waiters.push_back(probed);
+        co_await probed->rings();
+        if (OriginConnection* connection = group->find(wanted)) co_return Lease{connection, true};
+    }
+    std::shared_ptr<Probe> probe;
+    if (may_share && group->probe.expired()) group->probe = probe = std::make_shared<Probe>();
+    Dialed dialed = co_await dialer_.dial_http(*route, wanted.http1_only ? Protocols::http1 : Protocols::http1_or_2);
+    co_return Lease{&group->add(std::move(dialed)), false};
+}
+
+}  // namespace postern

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "proxy/origin/dialer.hpp"
+#include "proxy/origin/origin_connection.hpp"
+
+namespace postern {
+
+struct Wanted {
+    bool http1_only = false;
+    bool checked = false;  // the request cannot be sent twice, so look first whether the connection is still open
+};
+
+// The open connections to origins. None is shared between clients, nor outlasts the policy that allowed its address.
+class OriginPool {
+public:
+    struct Lease {
+        OriginConnection* connection = nullptr;
+        bool reused = false;
+    };
+
+    OriginPool(Reactor& reactor, Dialer& dialer) : reactor_(reactor), dialer_(dialer) {}
+
+    // A connection to open a stream on at once, if there is one.
+    OriginConnection* find(const std::shared_ptr<Client>& client, const Route& route, Wanted wanted);
+
+    Task<Lease> dial(std::shared_ptr<Client> client, std::shared_ptr<const Route> route, Wanted wanted);
+
+    Reactor& reactor() { return reactor_; }
+    bool through_gateway() const { return dialer_.through_gateway(); }
+
+private:
+    class Group;
+    struct Probe;
+    using Key = std::tuple<std::shared_ptr<Client>, std::shared_ptr<const Judge>, Scheme, Destination>;
+
+    Reactor& reactor_;
+    Dialer& dialer_;
+    std::size_t idle_ = 0;
+    std::map<Key, std::shared_ptr<Group>, std::less<>> groups_;
+};
+
+}  // namespace postern

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "proxy/io/stream.hpp"
+#include "proxy/io/task.hpp"
+#include "proxy/routing.hpp"
+
+namespace postern {
+
+// Asks the parent proxy at the other end of `stream` for a tunnel to `destination`. Throws Refusal.
+Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const Destination& destination, bool is_gateway);
+
+}  // namespace postern

@@ -1,0 +1,84 @@
+#include "proxy/proxy.hpp"
+
+#include "proxy/entry/listener.hpp"
+#include "proxy/entry/name_server.hpp"
+#include "proxy/entry/passage.hpp"
+#include "proxy/entry/port_bridge.hpp"
+#include "proxy/entry/proxy_port.hpp"
+#include "proxy/services.hpp"
+
+namespace postern {
+namespace {
+
+Task<> serve_captured_client(Connection& connection, const std::shared_ptr<Client>& client) {
+    connection.admit(client);
+    const Destination destination = connection.local_address();
+    co_await serve_passage(connection, Entry::captured, destination);
+}
+
+}  // namespace
+
+class ProxyState {
+public:
+    ProxyState(EventLoop& loop, ProxySettings settings)
+        : reactor(loop.reactor()), services(loop, std::move(settings)), connections(reactor, services) {}
+
+    void listen(Fd socket, Connections::Serve serve) {
+        listeners.emplace_back(reactor, std::move(socket), connections, std::move(serve));
+    }
+
+    void wind_down(Phase phase, std::function<void()> done) {
+        for (Listener& listener : listeners) listener.stop();
+        connections.wind_down(phase, std::move(done));
+    }
+
+    Reactor& reactor;
+    Services services;
+    std::list<NameServer> name_servers;
+    std::list<Listener> listeners;
+    Connections connections;
+};
+
+Proxy::Proxy(EventLoop& loop, ProxySettings settings)
+    : state_(std::make_unique<ProxyState>(loop, std::move(settings))) {}
+
+Proxy::~Proxy() = default;
+
+void Proxy::serve_proxy_port(Fd listener, ProxyPort port) {
+    state_->listen(std::move(listener),
+                   [port = std::move(port)](Connection& connection) { return serve_proxy_client(connection, port); });
+}
+
+void Proxy::serve_captured(Fd listener, std::shared_ptr<Client> client) {
+    state_->listen(std::move(listener), [client = std::move(client)](Connection& connection) {
+        return serve_captured_client(connection, client);
+    });
+}
+
+void Proxy::serve_lookups(Fd socket) {
+    state_->name_servers.emplace_back(state_->reactor, std::move(socket), state_->services.stand_ins);
+}
+
+void Proxy::serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(int family)> open_socket,
+                              std::shared_ptr<Client> client) {
+    state_->listen(std::move(listener), [bridge = PortBridge{port, std::move(open_socket), std::move(client)}](
+                                            Connection& connection) { return serve_bridged(connection, bridge); });
+}
+
+void Proxy::disconnect(const Client& client) {
+    state_->connections.close_all_of(client);
+}
+
+void Proxy::drain(std::function<void()> drained) {
+    state_->wind_down(Phase::draining, std::move(drained));
+}
+
+void Proxy::finish(std::function<void()> finished) {
+    state_->wind_down(Phase::finishing, std::move(finished));
+}
+
+std::size_t Proxy::open_connections() const {
+    return state_->connections.size();
+}
+
+}  // namespace postern

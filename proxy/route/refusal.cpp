@@ -1,0 +1,82 @@
+#include "proxy/route/refusal.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace postern {
+namespace {
+
+constexpr std::string_view reason_mark = "X-Postern-Reason";
+constexpr std::string_view why_mark = "X-Postern-Why";
+constexpr std::string_view fix_mark = "X-Postern-Fix";
+constexpr std::string_view foreseen_mark = "X-Postern-Foreseen";
+
+}  // namespace
+
+Refusal Refusal::blocked(Verdict verdict, int status) {
+    const std::string why = verdict.why;
+    return {status, why, std::move(verdict)};
+}
+
+Refusal Refusal::blocked(Reason reason, std::string why) {
+    return blocked({.reason = reason, .why = std::move(why)});
+}
+
+Refusal Refusal::malformed(std::string why, int status) {
+    return blocked({.reason = Reason::malformed, .why = std::move(why)}, status);
+}
+
+Refusal Refusal::from(const std::exception& error) {
+    const auto* refusal = dynamic_cast<const Refusal*>(&error);
+    return refusal ? *refusal : failure(error.what());
+}
+
+std::optional<Refusal> Refusal::from_gateway(const ResponseHead& head) {
+    if (head.status < 400) return std::nullopt;
+    const auto why = head.fields.find(why_mark);
+    if (!why) return std::nullopt;
+    const auto reason = parse_reason(head.fields.find(reason_mark).value_or(""));
+    if (!reason) return failure(fmt::format("the gateway says: {}", *why), head.status == 504 ? 504 : 502);
+    return blocked({.reason = *reason,
+                    .source = "the gateway",
+                    .why = std::string(*why),
+                    .fix = std::string(head.fields.find(fix_mark).value_or("")),
+                    .foreseen = head.fields.find(foreseen_mark).has_value()},
+                   head.status);
+}
+
+void Refusal::remove_marks(Fields& fields) {
+    for (const auto mark : {reason_mark, why_mark, fix_mark, foreseen_mark}) fields.remove(mark);
+}
+
+Refusal::Page Refusal::page(const Destination* destination) const {
+    const std::string why = printable(what());
+    const std::string subject = destination ? destination->text() : "this request";
+    Page page;
+    Fields& fields = page.head.fields;
+    if (block_) {
+        fields.add(reason_mark, reason_code(block_->reason));
+        page.body = fmt::format("postern blocked {} ({}): {}\n", subject, reason_code(block_->reason), why);
+        if (!block_->fix.empty()) {
+            fields.add(fix_mark, printable(block_->fix));
+            page.body += fmt::format("To allow it: {}\n", printable(block_->fix));
+        }
+        if (block_->foreseen) fields.add(foreseen_mark, "1");
+    } else if (destination) {
+        page.body = fmt::format("postern allowed {}, but it failed: {}\n", subject, why);
+    } else {
+        page.body = fmt::format("postern refused this request: {}\n", why);
+    }
+    fields.add(why_mark, why);
+    if (status_ == 407) fields.add("Proxy-Authenticate", "Basic realm=\"postern\"");
+    fields.add("Content-Type", "text/plain; charset=utf-8");
+    fields.add("X-Content-Type-Options", "nosniff");
+    fields.add("Cache-Control", "no-store");
+    page.head.status = status_;
+    page.head.content_length = page.body.size();
+    page.head.has_body = true;
+    return page;
+}
+
+}  // namespace postern

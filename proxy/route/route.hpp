@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "proxy/client.hpp"
+#include "proxy/io/reactor.hpp"
+#include "proxy/io/task.hpp"
+
+namespace postern {
+
+enum class Scheme : std::uint8_t { http, https, cleartext_http2 };
+
+constexpr std::uint16_t default_port(Scheme scheme) {
+    return scheme == Scheme::https ? 443 : 80;
+}
+
+// Where a client's traffic is going, and the verdict on it. The requests of one connection share it.
+struct Route {
+    Destination destination;
+    Scheme scheme = Scheme::http;
+    Verdict verdict;
+    std::shared_ptr<const Judge> judged_by;
+    bool approved = false;
+
+    bool is_cleared_for(const Client& client) const { return verdict.allowed && judged_by == client.judge; }
+};
+
+// The verdict on a connection, whichever entry point it came by. Throws Refusal unless it may go on.
+Task<> clear(Reactor& reactor, Client& client, Route& route);
+
+// Throws Refusal for a block, unless the client's approver replaces `verdict` with a yes.
+Task<> overturn(Reactor& reactor, Client& client, const Destination& destination, Verdict& verdict);
+
+// Throws Refusal unless the destination is in the log.
+void put_on_record(Client& client, const Destination& destination, const Verdict& verdict);
+
+// Throws Refusal if a server name or Host field, named by `what`, would take traffic to another host than the route's.
+void check_name(const Client& client, const Route& route, const Destination& named, std::string_view what);
+
+}  // namespace postern

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "proxy/client.hpp"
+#include "proxy/route/refusal.hpp"
+
+namespace postern {
+
+// Sees to it that a tunnel or request is recorded exactly once, however it ends. Declare it after what it points to.
+class TrafficRecord {
+public:
+    TrafficRecord() = default;
+    TrafficRecord(const TrafficRecord&) = delete;
+    ~TrafficRecord() { close(); }
+
+    void close();
+    void close(const Refusal& refusal);
+
+    // Nothing is recorded: for a connection whose requests each get a record.
+    void dismiss() { client.reset(); }
+
+    std::shared_ptr<Client> client;
+    const Verdict* verdict = nullptr;
+    Traffic traffic;
+};
+
+// For what was refused before it had a verdict. Either pointer may be null.
+void record_refusal(std::shared_ptr<Client> client, const Destination* destination, const Refusal& refusal);
+
+}  // namespace postern
