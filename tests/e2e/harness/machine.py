@@ -99,6 +99,8 @@ def _replace_etc() -> None:
     # An ordinary user cannot read every file, and no test needs those.
     subprocess.run(["cp", "-dR", "--preserve=mode", "/etc", etc], stderr=subprocess.DEVNULL, check=False)
     shutil.rmtree(etc / "postern", ignore_errors=True)
+    for settings in ("gitconfig", "npmrc", "pip.conf"):  # they may name this machine's mirrors
+        (etc / settings).unlink(missing_ok=True)
     files = {
         "resolv.conf": f"nameserver {RESOLVER_ADDRESS}\noptions attempts:1 timeout:10\n",
         "hosts": f"127.0.0.1 localhost {socket.gethostname()}\n::1 localhost\n",
