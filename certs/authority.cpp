@@ -8,11 +8,11 @@
 #include <map>
 
 #include "base/bytes.hpp"
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/handle.hpp"
 #include "base/random.hpp"
 #include "certs/certificate_writer.hpp"
-#include "certs/digest.hpp"
 #include "certs/limits.hpp"
 #include "certs/pem.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/bytes.hpp"
+#include "base/digest.hpp"
 #include "base/random.hpp"
 #include "certs/der.hpp"
-#include "certs/digest.hpp"
 #include "certs/limits.hpp"
 
 namespace postern {

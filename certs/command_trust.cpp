@@ -7,10 +7,10 @@
 #include <array>
 
 #include "base/bytes.hpp"
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "certs/der.hpp"
-#include "certs/digest.hpp"
 #include "certs/java_store.hpp"
 #include "certs/pem.hpp"
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/digest.hpp"
 #include "certs/der.hpp"
-#include "certs/digest.hpp"
 
 namespace postern {
 namespace {

@@ -1,8 +1,7 @@
 #include "certs/pem.hpp"
 
-#include <nettle/base64.h>
-
-#include "base/bytes.hpp"
+#include "base/base64.hpp"
+#include "base/text.hpp"
 #include "certs/der.hpp"
 
 namespace postern {
@@ -17,10 +16,7 @@ std::string certificate_pem(std::string_view der) {
     constexpr std::size_t bytes_a_line = 48;
     std::string pem = "-----BEGIN CERTIFICATE-----\n";
     for (std::size_t at = 0; at < der.size(); at += bytes_a_line) {
-        const auto part = der.substr(at, bytes_a_line);
-        std::string line(BASE64_ENCODE_RAW_LENGTH(part.size()), '\0');
-        base64_encode_raw(line.data(), part.size(), byte_data(part));
-        pem += line + '\n';
+        pem += base64_encode(der.substr(at, bytes_a_line)) + '\n';
     }
     return pem + "-----END CERTIFICATE-----\n";
 }
@@ -50,14 +46,9 @@ std::string only_certificates(std::string_view pem) {
 
 std::string block_der(std::string_view block) {
     block.remove_prefix(block.find(certificate_label) + certificate_label.size());
-    const auto text = block.substr(0, block.find(dashes));
-    std::string der(BASE64_DECODE_LENGTH(text.size()), '\0');
-    std::size_t size = 0;
-    base64_decode_ctx decoder{};
-    base64_decode_init(&decoder);
-    if (!base64_decode_update(&decoder, &size, writable_bytes(der), text.size(), text.data())) return {};
-    der.resize(size);
-    return der;
+    std::string text;
+    for (const auto line : split_list(block.substr(0, block.find(dashes)), '\n')) text += line;
+    return base64_decode(text).value_or("");
 }
 
 std::optional<std::string_view> subject_of(std::string_view certificate_der) {

@@ -7,10 +7,10 @@
 #include <algorithm>
 
 #include "base/bytes.hpp"
+#include "base/digest.hpp"
 #include "base/handle.hpp"
 #include "base/random.hpp"
 #include "certs/der.hpp"
-#include "certs/digest.hpp"
 
 namespace postern {
 namespace {

@@ -18,6 +18,10 @@ int main(int argc, char** argv) {
         add_audit_command(line);
         add_import_command(line);
         add_presets_command(line);
+        add_keygen_command(line);
+        add_serve_command(line);
+        add_grant_command(line);
+        add_env_command(line);
         add_generate_command(line);
         return line.run({argv + 1, argv + argc});
     } catch (const std::bad_alloc&) {

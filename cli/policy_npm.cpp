@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/private_folder.hpp"
 #include "base/replace_file.hpp"
-#include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "launcher/outside_program.hpp"
 #include "policy/layers/project.hpp"

@@ -2,11 +2,11 @@
 
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>
-#include <nettle/base64.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "base/bytes.hpp"
+#include "base/base64.hpp"
 #include "base/error.hpp"
 
 namespace postern {
@@ -24,23 +24,19 @@ std::string text_in(const boost::json::value& value, std::string_view key) {
 }  // namespace
 
 std::string to_base64url(std::string_view bytes) {
-    std::string text(BASE64_ENCODE_LENGTH(bytes.size()) + BASE64_ENCODE_FINAL_LENGTH, '\0');
-    base64_encode_ctx encoder{};
-    base64url_encode_init(&encoder);
-    auto size = base64_encode_update(&encoder, text.data(), bytes.size(), byte_data(bytes));
-    size += base64_encode_final(&encoder, &text[size]);
-    text.resize(std::min(size, text.find('=')));
+    auto text = base64_encode(bytes);
+    std::ranges::replace(text, '+', '-');
+    std::ranges::replace(text, '/', '_');
+    std::erase(text, '=');
     return text;
 }
 
 std::optional<std::string> from_base64url(std::string_view text) {
-    std::string bytes(BASE64_DECODE_LENGTH(text.size()), '\0');
-    std::size_t size = 0;
-    base64_decode_ctx decoder{};
-    base64url_decode_init(&decoder);
-    if (!base64_decode_update(&decoder, &size, writable_bytes(bytes), text.size(), text.data())) return std::nullopt;
-    bytes.resize(size);
-    if (to_base64url(bytes) != text) return std::nullopt;
+    std::string standard(text);
+    std::ranges::replace(standard, '-', '+');
+    std::ranges::replace(standard, '_', '/');
+    auto bytes = base64_decode(standard);
+    if (!bytes || to_base64url(*bytes) != text) return std::nullopt;
     return bytes;
 }
 

@@ -108,29 +108,31 @@ std::string sign_grant(const Grant& grant, const IssuerKey& key) {
     return token;
 }
 
-std::variant<Grant, Refusal> check_grant(std::string_view token, std::span<const GatewayKey> keys,
-                                         std::chrono::system_clock::time_point now) try {
+std::variant<Grant, GrantRefusal> check_grant(std::string_view token, std::span<const GatewayKey> keys,
+                                              std::chrono::system_clock::time_point now) try {
     if (token.empty()) {
-        return Refusal{RefusalCause::missing, "send a grant from `postern grant` as the proxy password"};
+        return GrantRefusal{RefusalCause::missing, "send a grant from `postern grant` as the proxy password"};
     }
     const auto parts = split_token(token);
     const auto key = std::ranges::find(keys, parts.key_id, &GatewayKey::id);
     if (key == keys.end()) {
-        return Refusal{RefusalCause::unknown_key, "the grant was signed with a key that this gateway does not have"};
+        return GrantRefusal{RefusalCause::unknown_key,
+                            "the grant was signed with a key that this gateway does not have"};
     }
     if (!ed25519_sha512_verify(byte_data(key->public_key), parts.signed_text.size(), byte_data(parts.signed_text),
                                byte_data(parts.signature))) {
-        return Refusal{RefusalCause::bad_signature, "the grant's signature does not match its content"};
+        return GrantRefusal{RefusalCause::bad_signature, "the grant's signature does not match its content"};
     }
     auto grant = grant_from(parts);
-    if (now >= grant.expires) return Refusal{RefusalCause::expired, "the grant expired at " + time_text(grant.expires)};
+    if (now >= grant.expires)
+        return GrantRefusal{RefusalCause::expired, "the grant expired at " + time_text(grant.expires)};
     if (now + limits::grant_clock_skew < grant.issued) {
-        return Refusal{RefusalCause::not_yet_valid,
-                       "the grant is not valid before " + time_text(grant.issued) + "; check the clocks"};
+        return GrantRefusal{RefusalCause::not_yet_valid,
+                            "the grant is not valid before " + time_text(grant.issued) + "; check the clocks"};
     }
     return grant;
 } catch (const Error& error) {
-    return Refusal{RefusalCause::malformed, fmt::format("the grant {}", error.what())};
+    return GrantRefusal{RefusalCause::malformed, fmt::format("the grant {}", error.what())};
 }
 
 Grant read_own_grant(std::string_view token) try { return grant_from(split_token(token)); } catch (const Error& error) {

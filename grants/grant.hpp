@@ -39,14 +39,14 @@ enum class RefusalCause : std::uint8_t {
     too_many_connections,
 };
 
-struct Refusal {
+struct GrantRefusal {
     RefusalCause cause;
     std::string why;  // for the client. Quotes nothing that was not signed.
 };
 
 // The claims are parsed only once the signature holds.
-std::variant<Grant, Refusal> check_grant(std::string_view token, std::span<const GatewayKey> keys,
-                                         std::chrono::system_clock::time_point now);
+std::variant<Grant, GrantRefusal> check_grant(std::string_view token, std::span<const GatewayKey> keys,
+                                              std::chrono::system_clock::time_point now);
 
 // For the grant's holder, who has no key to check it with. Throws Error.
 Grant read_own_grant(std::string_view token);

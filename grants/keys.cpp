@@ -1,6 +1,5 @@
 #include "grants/keys.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <nettle/eddsa.h>
 
@@ -8,14 +7,14 @@
 #include <tuple>
 
 #include "base/bytes.hpp"
+#include "base/digest.hpp"
 #include "base/error.hpp"
-#include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/json_writer.hpp"
 #include "base/private_folder.hpp"
 #include "base/random.hpp"
+#include "base/replace_file.hpp"
 #include "certs/authority.hpp"
-#include "certs/digest.hpp"
 #include "grants/encoding.hpp"
 #include "grants/limits.hpp"
 
@@ -95,16 +94,6 @@ JsonObject begin_key(std::string& json, const Key& key) {
     return object;
 }
 
-// Under its own name only once it is whole, because a gateway may be reading the folder.
-void write_key_file(const fs::path& path, const std::string& json) {
-    const auto draft = path.parent_path() / ("." + path.filename().native());
-    const auto failure = "cannot write " + path.native();
-    const Fd file(checked(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), failure));
-    write_all(file.get(), json + '\n', path.native());
-    checked(::fsync(file.get()), failure);
-    checked(::rename(draft.c_str(), path.c_str()), failure);
-}
-
 }  // namespace
 
 std::string GatewayKey::authority_seed() const {
@@ -154,8 +143,8 @@ std::vector<fs::path> write_key_pair(const fs::path& folder, const KeyPair& pair
                                (folder / pair.gateway.id) += gateway_suffix};
     make_private_folder(folder);
     // In this order, a full disk leaves no key that signs what no gateway can check.
-    write_key_file(paths.back(), gateway);
-    write_key_file(paths.front(), issuer);
+    replace_file(paths.back(), gateway + '\n');
+    replace_file(paths.front(), issuer + '\n');
     return paths;
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/json_writer.hpp"
-#include "base/text.hpp"
 #include "grants/encoding.hpp"
+#include "policy/layers/layer.hpp"
 
 namespace postern {
 namespace {
@@ -30,13 +30,10 @@ bool can_be_allowed(const HostPattern& pattern) try {
     return false;
 }
 
-// The name goes into a shell script unquoted.
 void check_variable(std::string_view entry) {
-    const auto name = entry.substr(0, entry.find('='));
-    const auto in_name = [](char letter) { return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)); };
-    if (name.empty() || name == entry || !std::ranges::all_of(name, in_name) || entry.find('\0') != entry.npos) {
-        throw Error(fmt::format("has the bad variable '{}'", printable(name)));
-    }
+    const auto equals = entry.find('=');
+    if (equals == std::string_view::npos) throw Error("has a variable without a value");
+    parse_variable_name(entry.substr(0, equals));
 }
 
 }  // namespace

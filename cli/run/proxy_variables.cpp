@@ -44,6 +44,10 @@ std::string fence_proxy_url() {
 }  // namespace
 
 void point_at_fence_proxy(Environment& environment) {
+    point_at_proxy(environment, fence_proxy_url());
+}
+
+void point_at_proxy(Environment& environment, const std::string& url) {
     for (const char* name : {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}) {
         environment.try_emplace(name);
         environment.try_emplace(lowered(name));
@@ -53,7 +57,7 @@ void point_at_fence_proxy(Environment& environment) {
         if (ends_with_one_of(lower, no_proxy_endings)) {
             value = loopback_hosts;
         } else if (ends_with_one_of(lower, proxy_url_endings)) {
-            value = fence_proxy_url();
+            value = url;
         }
     }
 }

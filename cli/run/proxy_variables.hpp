@@ -8,7 +8,8 @@
 
 namespace postern {
 
-// Points the usual proxy variables, and any tool's own that are set, at the fence's proxy.
+// Points the usual proxy variables, and any tool's own that are set, at a proxy.
+void point_at_proxy(Environment& environment, const std::string& url);
 void point_at_fence_proxy(Environment& environment);
 
 // Removes the variables that still hold the password of a parent proxy, whatever --pass-env says. Returns their names.

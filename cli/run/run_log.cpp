@@ -48,6 +48,11 @@ void log_start(AuditLog& log, std::span<const std::string> command, const Site& 
     log.insist();
 }
 
+void log_reload(AuditLog& log, const Policy& policy) {
+    log.add(audit_event::reload, [&](JsonObject& line) { line.texts("policy", policy_lines(policy)); });
+    log.insist();
+}
+
 void log_fence(AuditLog& log, std::string_view fence) {
     log.add(audit_event::fence, [&](JsonObject& line) { line.text("fence", fence); });
     log.insist();

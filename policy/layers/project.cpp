@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/private_folder.hpp"
 #include "base/replace_file.hpp"
-#include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "policy/limits.hpp"
 

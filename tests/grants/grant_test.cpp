@@ -43,7 +43,7 @@ struct Issuer {
 
     std::optional<RefusalCause> refusal(std::string_view token, std::chrono::sys_seconds now = noon) const {
         const auto result = check_grant(token, {&keys.gateway, 1}, now);
-        if (const auto* refused = std::get_if<Refusal>(&result)) return refused->cause;
+        if (const auto* refused = std::get_if<GrantRefusal>(&result)) return refused->cause;
         return std::nullopt;
     }
 };

@@ -1,5 +1,6 @@
-#include "certs/digest.hpp"
+#include "base/digest.hpp"
 
+#include <boost/algorithm/hex.hpp>
 #include <nettle/nettle-meta.h>
 
 #include <vector>
@@ -26,6 +27,10 @@ std::string sha1(std::string_view bytes) {
 
 std::string sha256(std::string_view bytes) {
     return digest_with(nettle_sha256, bytes);
+}
+
+std::string sha256_hex(std::string_view bytes) {
+    return boost::algorithm::hex_lower(sha256(bytes));
 }
 
 }  // namespace postern

@@ -1,0 +1,107 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/private_folder.hpp"
+#include "base/process_setup.hpp"
+#include "base/shell_words.hpp"
+#include "certs/command_trust.hpp"
+#include "cli/commands.hpp"
+#include "cli/exit_codes.hpp"
+#include "cli/gateway/gateway_link.hpp"
+#include "cli/run/proxy_variables.hpp"
+
+namespace postern {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct EnvOptions {
+    std::string gateway;
+    std::optional<std::string> folder;
+};
+
+fs::path trust_folder(const std::optional<std::string>& chosen) {
+    if (chosen) {
+        make_private_folder(*chosen);
+        return fs::absolute(*chosen);
+    }
+    const char* temporary = std::getenv("TMPDIR");
+    std::string pattern = fs::absolute(temporary && *temporary != '\0' ? temporary : "/tmp") / "postern-env-XXXXXX";
+    if (!::mkdtemp(pattern.data()))
+        throw_errno("cannot make a temporary folder for the certificates (--folder names another)");
+    return pattern;
+}
+
+void save_trust_file(const fs::path& path, std::string_view content) {
+    const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644));
+    if (!file) throw_errno("cannot write " + path.native());
+    write_all(file.get(), content, path.native());
+}
+
+// curl and git keep their trust in proxies apart, and curl has no variable for it.
+void trust_tls_proxy(Environment& environment, const fs::path& folder) {
+    const auto bundle = environment["SSL_CERT_FILE"];
+    environment["GIT_PROXY_SSL_CAINFO"] = bundle;
+    const auto settings_before =
+        fs::path(environment[environment.contains("CURL_HOME") ? "CURL_HOME" : "HOME"]) / ".curlrc";
+    const auto settings = fmt::format("{}\nproxy-cacert = \"{}\"\n", read_trust_file(settings_before), bundle);
+    save_trust_file(folder / ".curlrc", settings);
+    environment["CURL_HOME"] = folder;
+}
+
+Environment worker_environment(const EnvOptions& options) {
+    const auto link = GatewayLink::open(options.gateway);
+    const auto& gateway = link.gateway;
+    auto environment = current_environment();
+    point_at_proxy(environment, fmt::format("{}://{}{}{}", gateway.tls ? "https" : "http", gateway.login,
+                                            gateway.login.empty() ? "" : "@", gateway.address.text()));
+    for (const auto& [name, placeholder] : link.placeholders()) environment[name] = placeholder;
+
+    const auto folder = trust_folder(options.folder);
+    const auto trust =
+        command_trust(link.profile.authority + (gateway.tls ? link.profile.listener_authorities : ""), folder);
+    for (const auto& file : trust.files) save_trust_file(folder / file.name, file.content);
+    for (const auto& [name, value] : trust.variables) environment[name] = value;
+    if (gateway.tls) trust_tls_proxy(environment, folder);
+    return environment;
+}
+
+int print_exports(const EnvOptions& options) try {
+    prepare_to_serve();
+    std::string script;
+    for (const auto& [name, value] : worker_environment(options)) {
+        const char* before = std::getenv(name.c_str());
+        if (value != (before ? before : ""))
+            script += fmt::format("export {}={}\n", shell_word(name), shell_word(value));
+    }
+    write_all(STDOUT_FILENO, script, "the output");
+    return 0;
+} catch (const Error&) {
+    // `eval "$(…)"` ignores the exit code, and would succeed on nothing.
+    if (!::isatty(STDOUT_FILENO))
+        write_all(STDOUT_FILENO, fmt::format("(exit {})\n", exit_code::refused), "the output");
+    throw;
+}
+
+}  // namespace
+
+void add_env_command(CommandLine& line) {
+    auto& command = line.add("env", "Print the variables that point a shell at a gateway");
+    auto& options = command.state<EnvOptions>();
+    command.description =
+        "For a container that its platform already fences: this makes no fence. It reads the grant from "
+        "$POSTERN_GRANT, and sets the proxy, the placeholders and the certificates to trust.";
+    command.option("--gateway", "URL", "The gateway, as in https://gateway.example.com:3128", options.gateway)
+        .required = true;
+    command.option("--folder", "DIR", "Where to write the certificates (default: a new temporary folder)",
+                   options.folder);
+    command.example(R"x(eval "$(postern env --gateway https://gateway.example.com:3128)")x");
+    command.action = [&options] { return print_exports(options); };
+}
+
+}  // namespace postern

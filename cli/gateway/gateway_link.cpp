@@ -1,0 +1,91 @@
+#include "cli/gateway/gateway_link.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/gateway/profile_request.hpp"
+#include "grants/grant.hpp"
+
+namespace postern {
+namespace {
+
+class GatewayJudge final : public Judge {
+public:
+    GatewayJudge(std::shared_ptr<const Judge> local, std::vector<HostPattern> terminated)
+        : local_(std::move(local)), terminated_(std::move(terminated)) {}
+
+    Verdict judge_connection(const Destination& destination) const override {
+        auto verdict = local_->judge_connection(destination);
+        const auto matches = [&](const HostPattern& pattern) { return pattern.matches(destination); };
+        verdict.per_request = verdict.per_request || std::ranges::any_of(terminated_, matches);
+        return verdict;
+    }
+
+    Verdict judge_request(const Destination& destination, std::string_view method,
+                          std::string_view target) const override {
+        return local_->judge_request(destination, method, target);
+    }
+
+    Verdict judge_address(const Destination& destination, const IpAddress& address,
+                          std::span<const IpAddress> own) const override {
+        return local_->judge_address(destination, address, own);
+    }
+
+private:
+    std::shared_ptr<const Judge> local_;
+    std::vector<HostPattern> terminated_;
+};
+
+ParentProxy gateway_at(const std::string& url) try {
+    auto gateway = ParentProxy::parse(trimmed(url));
+    if (!gateway.login.empty()) throw Error("the grant belongs in $POSTERN_GRANT, where other users cannot see it");
+    return gateway;
+} catch (const Error& error) {
+    throw Error(fmt::format("--gateway: {}", error.what()));
+}
+
+std::vector<std::string> pins_in(std::string_view token) try {
+    return token.empty() ? std::vector<std::string>() : read_own_grant(token).listener_pins;
+} catch (const Error& error) {
+    throw Error(fmt::format("POSTERN_GRANT: {}; set it to what `postern grant` prints", error.what()));
+}
+
+}  // namespace
+
+GatewayLink GatewayLink::open(const std::string& url) {
+    GatewayLink link{gateway_at(url)};
+    const char* variable = std::getenv("POSTERN_GRANT");
+    const auto token = trimmed(variable ? variable : "");
+    const auto pins = pins_in(token);
+    if (!token.empty()) link.gateway.login = fmt::format("grant:{}", token);
+    try {
+        link.profile = request_profile(link.gateway, pins);
+        if (const auto& missing = link.profile.missing_secrets; !missing.empty()) {
+            throw Error(fmt::format("the grant names the secret {}, which the gateway's policy does not have",
+                                    printable(missing.front())));
+        }
+    } catch (const Error& error) {
+        throw Error(fmt::format("cannot use the gateway {}: {}{}", link.gateway.address.text(), error.what(),
+                                token.empty() ? "\nPOSTERN_GRANT is not set" : ""));
+    }
+    return link;
+}
+
+std::vector<PlaceholderVariable> GatewayLink::placeholders() const {
+    std::vector<PlaceholderVariable> variables;
+    for (const auto& entry : profile.variables) {
+        const auto equals = entry.find('=');
+        variables.push_back({entry.substr(0, equals), entry.substr(equals + 1)});
+    }
+    return variables;
+}
+
+std::shared_ptr<const Judge> GatewayLink::judge(std::shared_ptr<const Judge> local) const {
+    return std::make_shared<GatewayJudge>(std::move(local), profile.terminated);
+}
+
+}  // namespace postern

@@ -1,0 +1,35 @@
+#include "cli/gateway/grant_client.hpp"
+
+#include <algorithm>
+
+#include "policy/judges.hpp"
+
+namespace postern {
+
+void GrantClient::follow(const Configuration& configuration) {
+    judge = configuration.needs_grants ? narrow_judge(configuration.judge, grant.allow) : configuration.judge;
+    vault = std::make_shared<Vault>(configuration.keyring, grant.secrets, key.placeholder_key(), grant.id);
+}
+
+Profile GrantClient::profile(const Configuration& configuration, const Host& gateway) const {
+    const auto& policy = configuration.policy;
+    const auto& rules = configuration.needs_grants ? grant.allow : policy.allow;
+    // All the grant's hosts, because a reload may start terminating any of them while its holder is at work.
+    NameScope granted;
+    for (const auto& rule : rules) granted.add(rule.hosts);
+    Profile profile{.authority = authority->certificate(granted),
+                    .terminated = terminated_for(policy, rules, grant.secrets)};
+
+    NameScope listener;
+    listener.add(HostPattern::of({gateway, 443}));
+    for (const auto& each : configuration.keys)
+        profile.listener_authorities += Authority(each.listener_seed()).certificate(listener);
+
+    for (const auto& [name, placeholder] : vault->variables()) profile.variables.push_back(name + '=' + placeholder);
+    for (const auto& name : grant.secrets) {
+        if (std::ranges::count(policy.secrets, name, &SecretSpec::name) == 0) profile.missing_secrets.push_back(name);
+    }
+    return profile;
+}
+
+}  // namespace postern

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "cli/policy_options.hpp"
+
+namespace postern {
+
+struct ServeOptions {
+    Destination listen{Host::parse("127.0.0.1").value(), 3128};  // its host is an address
+    std::optional<Destination> admin;
+    std::optional<std::string> keys;
+    std::optional<std::string> tls_certificate;
+    std::optional<std::string> tls_key;
+    bool trusted_network = false;
+    std::size_t threads = 0;  // 0: one for each core
+    std::size_t connections_per_grant = 1024;
+    std::chrono::seconds drain_delay{0};
+    std::chrono::seconds drain_timeout{60};
+    const PolicyOptions* policy = nullptr;
+
+    bool on_loopback() const {
+        const auto& address = *listen.host.address();
+        return Network::parse("127.0.0.0/8").contains(address) || address == IpAddress::parse("::1");
+    }
+    bool speaks_tls() const { return tls_certificate || (!on_loopback() && !trusted_network); }
+};
+
+}  // namespace postern
