@@ -1,0 +1,158 @@
+"""Layers, trust, locks, rules on real traffic, and explain."""
+
+import pytest
+from harness import SECRET, World
+
+USER_POLICY = "~/.config/postern/policy.yaml"
+
+
+def refusal(world: World, *options: str) -> str:
+    result = world.postern("run", *options, "--", "echo", "ran")
+    assert (result.code, result.out) == (125, "")
+    return result.err
+
+
+def explain(world: World, *arguments: str, **how: object) -> list[list[str]]:
+    result = world.postern("explain", *arguments, **how)
+    assert result.code == 0
+    return [line.split() for line in result.out.splitlines()]
+
+
+def test_explain_gives_each_layers_lines(world: World) -> None:
+    system = world.write("/etc/postern/policy.yaml", "allow: [a.test]\nfiles: {mode: full-access}")
+    user = world.write(USER_POLICY, b"\nallow: [b.test]")
+    world.write(".postern.yaml", "allow: [c.test]\nfiles: {hide: [.env]}")
+    world.write("sub/p.yaml", "allow: [d.test]\nfiles: {mode: read-only}")
+    assert world.postern("trust", cwd="sub").code == 0
+    assert explain(world, "--policy", "p.yaml", "--allow", "e.test", cwd="sub")[:7] == [
+        ["allow", "a.test", f"{system}:1"],
+        ["allow", "b.test", f"{user}:2"],
+        ["allow", "c.test", "../.postern.yaml:1"],
+        ["allow", "d.test", "p.yaml:1"],
+        ["allow", "e.test", "--allow"],
+        ["files.mode", "read-only", "p.yaml:2"],
+        ["files.hide", f"{world.work}/.env", "../.postern.yaml:2"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("request_", "code", "shown"),
+    [
+        ("https://API.a.test./docs/x?q=1", 0, "GET *.a.test/docs/** (p.yaml:1)"),
+        ("POST https://api.a.test/docs/x", 1, "--allow 'POST api.a.test/docs/x'"),
+        ("https://api.a.test/docs/%2e%2e/x", 1, "malformed"),
+        ("https://api.a.test@b.test/docs", 1, "--allow b.test"),
+        ("ssh://git@git.test/repo", 0, "git.test:22"),
+        ("http://0xa9fea9fe/", 1, "metadata"),
+        ("https://a..test/", 125, "not a URL"),
+    ],
+)
+def test_explain_judges_one_request(world: World, request_: str, code: int, shown: str) -> None:
+    world.write(
+        "p.yaml",
+        """
+        allow: [GET *.a.test/docs/**, "git.test:22"]
+        secrets: {KEY: {from: {command: [touch, /tmp/read]}, hosts: [api.a.test]}}
+        """,
+    )
+    result = world.postern("explain", "--policy", "p.yaml", *request_.split())
+    assert result.code == code
+    assert shown in result.out + result.err
+    assert not world.dns.lookups
+    assert not world.path("/tmp/read").exists()
+
+
+def test_a_projects_policy_counts_only_as_it_was_trusted(world: World) -> None:
+    world.http("a.test")
+    world.write(".postern.yaml", "allow: [a.test]\ndeny: [b.test]\n")
+    assert "postern trust" in refusal(world)
+    assert world.sh("curl -s https://a.test/", "--policy", ".postern.yaml").out == "hello\n"
+    assert world.sh("curl -s https://a.test/", "--no-project-policy").out != "hello\n"
+    assert "allow: [a.test]" in world.postern("trust").out
+    assert world.sh("curl -s https://a.test/").out == "hello\n"
+
+    world.write("copy/.postern.yaml", world.read(".postern.yaml"))
+    assert world.postern("run", "--", "true", cwd="copy").code == 125
+    world.write(".postern.yaml", "allow: [a.test]\nask: true\n")
+    assert "has changed" in refusal(world)
+    assert world.postern("trust").out == "  allow: [a.test]\n+ ask: true\n- deny: [b.test]\n"
+    assert world.postern("trust", "--forget").code == 0
+    assert "not trusted" in refusal(world)
+
+
+def test_a_command_cannot_trust_a_policy(world: World) -> None:
+    result = world.sh(
+        "mkdir sub; cd sub; echo 'allow: [a.test]' > .postern.yaml; postern trust", "--mode", "full-access"
+    )
+    assert result.code != 0
+    assert world.postern("run", "--", "true", cwd="sub").code == 125
+
+
+def test_a_policy_that_cannot_be_read_stops_the_run(world: World) -> None:
+    world.outside("mkfifo .postern.yaml")
+    assert "not a regular file" in refusal(world)
+    world.write(USER_POLICY, "deny: [a.test]", 0o000)
+    assert "Permission denied" in refusal(world, "--no-project-policy")
+
+
+def test_hosts_per_command_go_only_to_the_real_program(world: World) -> None:
+    world.write(USER_POLICY, "commands: {curl -s: {allow: [a.test]}, ./fetch: {allow: [a.test]}}")
+    for name in ("curl", "fetch"):
+        world.write(name, '#!/bin/sh\nexec /usr/bin/curl "$@"', 0o755)
+    world.http("a.test")
+
+    def reaches(*command: str, path: str = world.env["PATH"]) -> bool:
+        return world.postern("run", "--", *command, env={"PATH": path}).out == "hello\n"
+
+    assert reaches("curl", "-s", "https://a.test/")
+    assert reaches("bash", "-c", "curl -s 'https://a.test/' 2>&1")
+    assert reaches("./fetch", "-s", "https://a.test/")
+    assert not reaches("./curl", "-s", "https://a.test/")
+    assert not reaches("curl", "-s", "https://a.test/", path=f"{world.work}:/usr/bin")
+    assert not reaches("sh", "-c", "curl -s https://a.test/ | cat")
+
+
+def test_locked_options_only_tighten_or_ask(world: World) -> None:
+    lock = world.write(USER_POLICY, "lock: {options: false}")
+    world.write("p.yaml", "")
+    harmless = {"--deny", "--hide", "--inspect", "--quiet", "--request", "--request-write", "--unconfined", "--help"}
+    values = {
+        "RULE": "a.test",
+        "CIDR": "10.0.0.0/8",
+        "NAME": "go",
+        "MODE": "full-access",
+        "N": "80",
+        "URL": "http://a.test",
+    }
+    values |= {"NAME[=HOST,...]": "KEY=a.test", "PATH": "x", "PROGRAM": "true", "FILE": "p.yaml"}
+    lines = [line.split() for line in world.postern("run", "--help").out.splitlines() if line.startswith("  --")]
+    assert len(lines) > 25
+    for option, following, *_ in (words + [""] for words in lines if words[0] not in harmless):
+        message = refusal(world, option, *([values[following]] if following in values else []))
+        assert f"{option} cannot be used: the lock at {lock}:1" in message
+    result = world.sh(
+        "curl -s http://a.test/", "--deny", "b.test", "--hide", "p.yaml", "--inspect", "--mode", "read-only"
+    )
+    assert "--request a.test" in result.out
+
+
+def test_path_rules_hold_on_real_requests(world: World) -> None:
+    origin = world.http("a.test")
+    paths = "docs/a%2fb docs/private/x docs/../x docs/%2E%2E/x other"
+    result = world.sh(
+        f"for u in http https; do for p in {paths}; do curl -s --path-as-is $u://a.test/$p; done; done; true",
+        *("--allow", "GET a.test/docs/**", "--deny", "a.test/docs/private/**"),
+    )
+    assert [request.target for request in origin.requests] == ["/docs/a%2fb"] * 2
+    assert result.code == 77
+
+
+@pytest.mark.parametrize("argument", [SECRET, f"KEY={SECRET}", f"{SECRET}=a.test"])
+def test_a_secret_typed_as_an_option_is_not_repeated(world: World, argument: str) -> None:
+    message = refusal(world, "--secret", argument)
+    assert "--secret" in message
+    assert SECRET.lower() not in message.lower()
+
+
+def test_an_empty_option_is_a_mistake(world: World) -> None:
+    assert "--deny: its value is empty" in refusal(world, "--deny", "")
