@@ -1,0 +1,130 @@
+"""HTTP/2 on either side of a terminated host, in any mix with HTTP/1.1."""
+
+import hashlib
+import random
+from collections.abc import Iterator
+
+import pytest
+import wire
+from harness import SECRET, Request, Response, World
+
+MASKED = ("--allow", "api.test", "--secret", "API_KEY=api.test")
+KEY = {"API_KEY": SECRET}
+NODE = """
+const session = require('http2').connect('https://api.test');
+const login = {authorization: 'Bearer ' + process.env.API_KEY};
+"""
+
+
+@pytest.mark.parametrize("origin", ["http/1.1", "h2"])
+@pytest.mark.parametrize("client", ["1.1", "2"])
+def test_large_bodies_and_the_key_pass_in_every_mix(world: World, client: str, origin: str) -> None:
+    api = world.http("api.test", lambda request: Response(request.body[::-1]), protocols=[origin])
+    body = random.Random(2).randbytes(5_000_000)
+    world.write("body", body)
+    result = world.sh(
+        f'curl -sS --http{client} -H Expect: -H "Authorization: Bearer $API_KEY" --data-binary @body -o back '
+        "-w '%{http_version} ' https://api.test/a%2fb && sha256sum < back",
+        *MASKED,
+        env=KEY,
+    )
+    assert result.out.split()[:2] == [client, hashlib.sha256(body[::-1]).hexdigest()]
+    request = api.requests[0]
+    assert (request.target, request.headers["authorization"]) == ("/a%2fb", f"Bearer {SECRET}")
+    assert request.version == {"h2": "2", "http/1.1": "1.1"}[origin]
+
+
+def test_a_two_way_stream_ends_in_masked_trailers(world: World) -> None:
+    def echo(request: Request) -> Response:
+        return Response(request.chunks, trailers={"grpc-status": "0", "x-echo": request.headers["authorization"]})
+
+    api = world.http("api.test", echo, protocols=["h2"], stream=True)
+    world.write(
+        "call.js",
+        NODE
+        + """
+        const call = session.request({':method': 'POST', te: 'trailers', ...login});
+        const words = ['two', 'three'];
+        call.on('data', word => { console.log(String(word)); words.length ? call.write(words.shift()) : call.end(); });
+        call.on('trailers', t => console.log(t['grpc-status'], t['x-echo'] === login.authorization));
+        call.on('end', () => session.close()).write('one');""",
+    )
+    assert world.sh("node call.js", *MASKED, env=KEY).out == "one\ntwo\nthree\n0 true\n"
+    assert api.requests[0].headers["te"] == "trailers"
+
+
+def test_many_streams_share_one_origin_connection(world: World) -> None:
+    api = world.http("api.test", lambda request: Response(request.path), protocols=["h2"])
+    world.write(
+        "many.js",
+        NODE
+        + """
+        const get = path => new Promise(done => session.request({':path': path}).on('data', d => done(d == path)));
+        Promise.all([...Array(50).keys()].map(n => get('/' + n))).then(all => { console.log(all.every(x => x)); session.close(); });""",
+    )
+    assert world.sh("node many.js", *MASKED, env=KEY).out == "true\n"
+    assert len(api.connections) == 1
+
+
+@pytest.mark.parametrize("origin", ["http/1.1", "h2"])
+def test_a_stalled_stream_holds_back_its_origin_and_no_other_stream(world: World, origin: str) -> None:
+    megabytes: list[int] = []
+
+    def flood() -> Iterator[bytes]:
+        for count in range(500):
+            megabytes.append(count)
+            yield bytes(1 << 20)
+
+    world.http("api.test", lambda r: Response(flood() if r.path == "/flood" else "ok"), protocols=[origin])
+    world.write(
+        "stall.js",
+        NODE
+        + """
+        session.request({':path': '/flood'}).on('response', () => setTimeout(() =>
+            session.request({':path': '/'}).on('data', d => { console.log(String(d)); process.exit(); }), 700));""",
+    )
+    assert world.sh("node stall.js", *MASKED, env=KEY).out == "ok\n"
+    assert len(megabytes) < 100
+
+
+def test_cookies_are_joined_for_an_http1_origin(world: World) -> None:
+    api = world.http("api.test")
+    world.sh("curl -sS --http2 -H 'Cookie: a=1' -H 'Cookie: b=2' https://api.test/", *MASKED, env=KEY)
+    assert api.requests[0].headers.get_all("cookie") == ["a=1; b=2"]
+
+
+def test_a_blocked_or_oversize_stream_leaves_the_connection_working(world: World) -> None:
+    api = world.http("api.test")
+    world.write(
+        "mixed.js",
+        NODE
+        + """
+        const status = fields => new Promise(done => session.request(fields).on('response', h => done(h[':status'])).resume());
+        const many = Object.fromEntries([...Array(1001).keys()].map(n => ['x' + n, '']));
+        (async () => {
+            console.log(await status({':authority': 'evil.test'}), await status(many), await status({}));
+            session.close();
+        })();""",
+    )
+    result = world.sh("node mixed.js", *MASKED, env=KEY)
+    assert (result.code, result.out, len(api.requests)) == (77, "403 431 200\n", 1)
+
+
+@pytest.mark.parametrize("client", ["1.1", "2"])
+def test_a_stream_that_the_origin_resets_is_an_error(world: World, client: str) -> None:
+    def cut() -> Iterator[bytes]:
+        yield b"part"
+        raise ConnectionError
+
+    world.http("api.test", lambda request: Response(cut()) if request.path == "/late" else None, protocols=["h2"])
+    curl = f"curl -fs --http{client} -o /dev/null"
+    result = world.sh(f"for p in early late; do {curl} https://api.test/$p || echo failed; done", *MASKED, env=KEY)
+    assert result.out == "failed\nfailed\n"
+
+
+def test_nghttp2s_own_clients_are_served(world: World) -> None:
+    world.http("api.test", lambda _: Response(bytes(3000)))
+    script = "nghttp -w 10 -W 16 -b 40 https://api.test/ | wc -c; h2load -n 300 -c 3 -m 10 https://api.test/"
+    result = world.sh(wire.NO_PROXY + script, *MASKED, env=KEY)
+    assert result.out.startswith("3000\n")
+    assert "300 succeeded" in result.out
