@@ -7,7 +7,7 @@
 #include <set>
 
 namespace postern {
-namespace {
+namespace rule_tables {
 
 // Rules with methods or a path, in a tree of the path segments that come before their first wildcard.
 struct PathTree {
@@ -59,7 +59,10 @@ struct NetworkHash {
     }
 };
 
-}  // namespace
+}  // namespace rule_tables
+
+using rule_tables::Bucket;
+using rule_tables::BucketsByPorts;
 
 struct RuleIndex::Tables {
     using ByName = boost::unordered_flat_map<std::string_view, BucketsByPorts, std::hash<std::string_view>>;
@@ -67,7 +70,7 @@ struct RuleIndex::Tables {
     std::vector<Rule> rules;  // everything below points into these
     ByName names;
     ByName parents;
-    boost::unordered_flat_map<Network, BucketsByPorts, NetworkHash> networks;
+    boost::unordered_flat_map<Network, BucketsByPorts, rule_tables::NetworkHash> networks;
     std::set<unsigned, std::greater<>> prefix_lengths;
     BucketsByPorts every_name;
     BucketsByPorts everything;
