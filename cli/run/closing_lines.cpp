@@ -46,11 +46,17 @@ std::string block_line(const BlockKey& key, const BlockCounts::Entry& entry) {
     return printable(line) + '\n';
 }
 
-std::string traffic_lines(const Tally& tally) {
+std::string traffic_lines(const Outcome& outcome) {
+    const auto& tally = outcome.traffic;
+    // A preset's deny rules are for telemetry, which is worth a line only if it may be why the command failed.
+    const auto denial_line = [&](const BlockKey& key, const BlockCounts::Entry& entry) {
+        const bool quiet = entry.detail.source.starts_with("preset ") && !failed_by_itself(outcome);
+        return quiet ? "" : block_line(key, entry);
+    };
     const auto advice_line = [](const auto& advice, const auto& /*entry*/) {
         return fmt::format("{}: {}\n", advice.first.text(), printable(advice.second));
     };
-    return lines_of(tally.foreseen, "blocks by deny rules", block_line) +
+    return lines_of(tally.foreseen, "blocks by deny rules", denial_line) +
            lines_of(tally.failed, "failures", failure_line) + lines_of(tally.advice, "like these", advice_line) +
            lines_of(tally.blocked, "blocks", block_line);
 }

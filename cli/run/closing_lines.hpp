@@ -10,7 +10,7 @@ namespace postern {
 std::string block_line(const BlockKey& key, const BlockCounts::Entry& entry);
 
 // Failures, advice and blocks, with the blocks last. Empty if all went well.
-std::string traffic_lines(const Tally& tally);
+std::string traffic_lines(const Outcome& outcome);
 
 // Whether the fence may be why the command failed: it was not interrupted, and postern did not stop it.
 bool failed_by_itself(const Outcome& outcome);

@@ -9,6 +9,11 @@
 namespace postern {
 namespace {
 
+// The file behind one of these may have other output in it.
+bool names_a_descriptor(std::string_view path) {
+    return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+}
+
 // Emptying one of these would lose it.
 void refuse_other_uses(const std::filesystem::path& report, const PolicyOptions& options) {
     for (const auto& [name, value] : options.given) {
@@ -25,10 +30,11 @@ void refuse_other_uses(const std::filesystem::path& report, const PolicyOptions&
 std::optional<ReportFile> ReportFile::open(const PolicyOptions& options, const WritablePlaces& places) {
     const auto name = options.find("--report");
     if (!name) return std::nullopt;
+    if (*name == "-") throw Error("--report takes a file: for stdout, which the command shares, name /dev/stdout");
     ReportFile file;
     file.path_ = places.workspace() / *name;
     refuse_other_uses(file.path_, options);
-    file.descriptor_ = places.open_for_writing(file.path_, O_TRUNC, 0666);
+    file.descriptor_ = places.open_for_writing(file.path_, names_a_descriptor(*name) ? O_APPEND : O_TRUNC, 0666);
     return file;
 }
 

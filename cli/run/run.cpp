@@ -26,7 +26,7 @@ Ending Run::perform() {
     if (started_in_fence_) {
         attempt([this] { stop_command(); });
         if (failed_by_itself(outcome_)) say(plan_->advice());
-        say(redacted(traffic_lines(outcome_.traffic)));
+        say(redacted(traffic_lines(outcome_)));
         attempt([this] { hold_files(); });
         if (learning_) attempt([this] { learning_->conclude(outcome_.traffic); });
     }

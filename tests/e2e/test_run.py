@@ -131,9 +131,16 @@ def test_a_planted_link_redirects_no_output(world: World, option: str) -> None:
 
 
 def test_the_report_can_go_to_a_descriptor(world: World) -> None:
-    result = world.outside("postern run --quiet --report /dev/stdout -- echo first | cat")
-    first, report = result.out.splitlines()
-    assert (first, json.loads(report)["exit_code"]) == ("first", 0)
+    run = "postern run --report /dev/stdout -- echo second"
+    for script in (f"(echo first; {run}) | cat", f"(echo first; {run}) > out; cat out"):
+        first, second, report = world.outside(script).out.splitlines()
+        assert (first, second, json.loads(report)["exit_code"]) == ("first", "second", 0)
+
+
+def test_a_presets_telemetry_is_named_only_if_the_command_fails(world: World) -> None:
+    for code in (0, 1):
+        result = world.sh(f"curl -s https://statsig.anthropic.com/; exit {code}", "--preset", "claude-code")
+        assert (result.code, "statsig" in result.err) == (code, code != 0)
 
 
 def test_proxy_variables_name_the_fence_and_no_company_password(world: World) -> None:

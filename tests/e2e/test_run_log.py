@@ -77,7 +77,7 @@ def test_concurrent_runs_share_a_log_without_mixing_lines(world: World) -> None:
 
 
 def test_old_logs_are_deleted_as_the_policy_says(world: World) -> None:
-    world.write("~/.config/postern/policy.yaml", "audit: {keep: 7d}\n")
+    world.write("~/.config/postern/policy.yaml", "audit: {keep_days: 7}\n")
     for name, days in {"2020-01-01.jsonl": 8, "2020-01-02.jsonl": 6, "mine.jsonl": 8}.items():
         os.utime(world.write(f"{LOGS}/{name}", ""), (time.time() - days * 86400,) * 2)
     world.sh("true")
