@@ -28,7 +28,7 @@ void merge_members(Whole& lower, Whole& higher, Members... members) {
 
 // Two layers may name one port, which can be opened only once.
 void drop_repeated_ports(SourcedList<std::uint16_t>& ports) {
-    std::ranges::stable_sort(ports, {}, &Sourced<std::uint16_t>::value);
+    std::ranges::sort(ports, {}, &Sourced<std::uint16_t>::value);
     ports.erase(std::ranges::unique(ports, {}, &Sourced<std::uint16_t>::value).begin(), ports.end());
 }
 
@@ -43,7 +43,7 @@ void LayerStack::add(Layer layer) {
     add_settings(std::move(layer));
 
     std::erase_if(commands, [&](const CommandLayer& entry) { return !command_test_(entry.words); });
-    std::ranges::stable_sort(commands, {}, [](const CommandLayer& entry) { return entry.words.size(); });
+    std::ranges::sort(commands, {}, [](const CommandLayer& entry) { return entry.words.size(); });
     for (auto& entry : commands) add_settings(std::move(entry.layer));
 
     for (auto& lock : locks) {
