@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "launcher/plan/regions.hpp"
 
 namespace postern {
 
@@ -18,7 +19,7 @@ public:
     // workspace, here and below.
     bool reach(const std::filesystem::path& path) const;
 
-    // Resolves the links in `path`, which need not exist. Throws Error if one that lies in these places leads out.
+    // Resolves the links in `path`, which need not exist. Throws Error if one of them lies in these places.
     std::filesystem::path resolve_unless_redirected(const std::filesystem::path& path) const;
 
     // Opens a file that postern itself writes, creating it with `permissions`. `flags` is O_APPEND, O_TRUNC or 0.
@@ -28,11 +29,8 @@ public:
     const std::filesystem::path& workspace() const { return workspace_; }
 
 private:
-    bool hold(const std::filesystem::path& resolved) const;
-
     std::filesystem::path workspace_;
-    std::filesystem::path home_;
-    std::vector<std::filesystem::path> places_;
+    Regions places_;
 };
 
 }  // namespace postern

@@ -1,0 +1,29 @@
+#include "launcher/ending.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "launcher/kernel/signals.hpp"
+
+namespace postern {
+namespace {
+constexpr int signal_code_base = 128;
+}
+
+Ending Ending::from_wait_status(int status) {
+    if (WIFSIGNALED(status)) return {signal_code_base + WTERMSIG(status), WTERMSIG(status)};
+    return {WEXITSTATUS(status), 0};
+}
+
+void die_by(int signal) {
+    ::prctl(PR_SET_DUMPABLE, 0);
+    set_disposition(signal, SIG_DFL);
+    change_mask(SIG_UNBLOCK, signal);
+    ::kill(::getpid(), signal);
+    ::_exit(signal_code_base + signal);  // process 1 of a container cannot signal itself
+}
+
+}  // namespace postern

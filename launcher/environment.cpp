@@ -1,0 +1,82 @@
+#include "launcher/environment.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "launcher/token_free.hpp"
+
+namespace postern {
+namespace {
+
+constexpr auto credential_words = std::to_array<std::string_view>({"key", "pass", "pat", "secrets", "passwords"});
+
+// These count at the end of a longer word too, as in PGPASSWORD.
+constexpr auto credential_endings = std::to_array<std::string_view>(
+    {"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "privatekey", "secretkey"});
+
+// Whole names, or their ends, that the words above miss.
+constexpr auto credential_names =
+    std::to_array<std::string_view>({"mysql_pwd", "sshpass", "rediscli_auth", "docker_auth_config", "composer_auth",
+                                     "__auth", ":_auth", "postern_grant"});
+
+bool is_lower_letter(char letter) {
+    return letter >= 'a' && letter <= 'z';
+}
+
+bool is_ascii_letter(char letter) {
+    return is_lower_letter(to_lower(letter));
+}
+
+// Runs of letters, in lower case. With `at_humps`, authToken is two words.
+std::vector<std::string> words_of_name(std::string_view name, bool at_humps) {
+    std::vector<std::string> words;
+    char previous = '_';
+    for (const char letter : name) {
+        const bool hump = at_humps && is_lower_letter(previous) && !is_lower_letter(letter);
+        if (is_ascii_letter(letter)) {
+            if (!is_ascii_letter(previous) || hump) words.emplace_back();
+            words.back() += to_lower(letter);
+        }
+        previous = letter;
+    }
+    return words;
+}
+
+bool is_credential_word(std::string_view word) {
+    return std::ranges::find(credential_words, word) != credential_words.end() ||
+           std::ranges::any_of(credential_endings, [&](auto ending) { return word.ends_with(ending); });
+}
+
+}  // namespace
+
+Environment current_environment() {
+    Environment environment;
+    for (char** entry = environ; entry && *entry; ++entry) {
+        const std::string_view text = *entry;
+        if (const auto equals = text.find('='); equals != std::string_view::npos)
+            environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+    return environment;
+}
+
+bool looks_like_credential(std::string_view name, std::string_view value) {
+    if (!find_url_login(value).empty()) return true;
+    if (name.starts_with("GIT_CONFIG_KEY_")) return false;  // holds a setting's name, and git fails without it
+    const auto lower = lowered(name);
+    return std::ranges::any_of(credential_names, [&](auto known) { return lower.ends_with(known); }) ||
+           std::ranges::any_of(words_of_name(name, true), is_credential_word) ||
+           std::ranges::any_of(words_of_name(name, false), is_credential_word);
+}
+
+std::vector<std::string> withhold_credentials(Environment& environment, const std::vector<std::string>& pass) {
+    std::vector<std::string> withheld;
+    for (const auto& [name, value] : environment)
+        if (looks_like_credential(name, value) && std::ranges::find(pass, name) == pass.end()) withheld.push_back(name);
+    for (const auto& name : withheld) environment.erase(name);
+    return withheld;
+}
+
+}  // namespace postern

@@ -1,0 +1,114 @@
+#include "launcher/init/job.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <atomic>
+#include <cerrno>
+
+#include "launcher/kernel/signals.hpp"
+#include "launcher/kernel/terminal.hpp"
+
+namespace postern {
+namespace {
+
+constexpr std::array relayed_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                     SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
+
+// A handler can be given no argument. Unlike a mask, it holds for threads that are already running.
+std::atomic<int> relay_socket{-1};
+
+void relay_signal(int signal, siginfo_t* details, void* /*context*/) {
+    if (signal == SIGCONT && details->si_code >= POLL_IN && details->si_code <= POLL_HUP) return;  // see stop_too()
+    const int saved = errno;
+    const auto number = static_cast<unsigned char>(signal);
+    ::send(relay_socket.load(), &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    errno = saved;
+}
+
+}  // namespace
+
+Job::~Job() {
+    relay_socket = -1;
+    if (supervisor_ != 0) {
+        kill();
+        TEMP_FAILURE_RETRY(::waitpid(supervisor_, nullptr, 0));
+    }
+    for (const auto& [signal, action] : replaced_) ::sigaction(signal, &action, nullptr);
+}
+
+void Job::relay_signals(std::optional<OwnTerminal> terminal) {
+    terminal_ = std::move(terminal);
+    relay_socket = events_.descriptor();
+    struct sigaction relay{};
+    relay.sa_sigaction = relay_signal;
+    relay.sa_flags = SA_SIGINFO | SA_RESTART;
+    for (const int signal : relayed_signals) {
+        struct sigaction before{};
+        ::sigaction(signal, nullptr, &before);
+        if (before.sa_handler == SIG_IGN || (terminal_ && (signal == SIGWINCH || signal == SIGCONT))) continue;
+        ::sigaction(signal, &relay, nullptr);
+        replaced_.emplace_back(signal, before);
+    }
+}
+
+std::optional<Ending> Job::advance() {
+    while (!ending_ && events_.has_news()) {
+        const auto letter = events_.receive();
+        if (!letter) {  // the supervisor was killed, and its namespace is empty once it can be reaped
+            TEMP_FAILURE_RETRY(::waitpid(supervisor_, nullptr, 0));
+            supervisor_ = 0;
+            ending_ = Ending::from_wait_status(W_EXITCODE(0, SIGKILL));
+        } else if (letter->topic == Topic::ended) {
+            ending_ = Ending::from_wait_status(letter->read<int>());
+        } else if (letter->topic == Topic::stopped) {
+            stop_too(letter->read<Stop>());
+        }
+        if (ending_) reclaim_abandoned_terminal();
+    }
+    return ending_;
+}
+
+Ending Job::wait() {
+    for (pollfd news{descriptor(), POLLIN}; !advance();) ::poll(&news, 1, -1);
+    return *ending_;
+}
+
+void Job::kill() const {
+    if (supervisor_ != 0) ::kill(supervisor_, SIGKILL);
+}
+
+// The shell watches postern, not the command.
+void Job::stop_too(const Stop& stop) const {
+    if (terminal_ && terminal_->before_stop) terminal_->before_stop();
+    const int signal = stop.signal == SIGSTOP ? SIGTSTP : stop.signal;  // one that can be held back for a moment
+    struct sigaction before{};
+    ::sigaction(signal, nullptr, &before);
+    // An editor that handles Ctrl-Z itself signals its process group, most of which lies beyond the fence.
+    if (stop.signal == SIGTSTP && !stop.whole_group && is_in_foreground()) {
+        set_disposition(signal, SIG_IGN);
+        ::kill(0, signal);
+    }
+    // Should the command go on or end without postern being told to, the news of it comes as SIGCONT.
+    // That also cancels a stop which is still pending, so no news can be missed.
+    set_disposition(signal, SIG_DFL);
+    change_mask(SIG_BLOCK, signal);
+    ::pthread_kill(::pthread_self(), signal);
+    const int flags = ::fcntl(descriptor(), F_GETFL);
+    ::fcntl(descriptor(), F_SETOWN, ::getpid());
+    ::fcntl(descriptor(), F_SETSIG, SIGCONT);
+    ::fcntl(descriptor(), F_SETFL, flags | O_ASYNC);
+    if (events_.has_news()) set_disposition(signal, SIG_IGN);
+    change_mask(SIG_UNBLOCK, signal);
+
+    ::fcntl(descriptor(), F_SETFL, flags);
+    ::sigaction(signal, &before, nullptr);
+    if (!terminal_) return;
+    if (terminal_->after_stop) terminal_->after_stop();
+    siginfo_t by_user{};
+    relay_signal(SIGCONT, &by_user, nullptr);
+}
+
+}  // namespace postern

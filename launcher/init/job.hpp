@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "launcher/fence.hpp"
+#include "launcher/init/channel.hpp"
+#include "launcher/init/supervisor.hpp"
+
+namespace postern {
+
+// postern's side of a Supervisor: to whoever started postern, the two act as the command itself would.
+// Destroying it kills the supervisor.
+class Job {
+public:
+    Job(pid_t supervisor, Channel events) : supervisor_(supervisor), events_(std::move(events)) {}
+    Job(const Job&) = delete;
+    ~Job();
+
+    // From now on, signals go to the command. Those that postern was told to ignore stay ignored.
+    void relay_signals(std::optional<OwnTerminal> terminal);
+
+    int descriptor() const { return events_.descriptor(); }
+    std::optional<Ending> advance();
+    Ending wait();
+    void kill() const;
+
+private:
+    void stop_too(const Stop& stop) const;
+
+    pid_t supervisor_;
+    Channel events_;
+    std::optional<OwnTerminal> terminal_;
+    std::vector<std::pair<int, struct sigaction>> replaced_;
+    std::optional<Ending> ending_;
+};
+
+}  // namespace postern

@@ -1,0 +1,37 @@
+#include "launcher/init/orders.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "launcher/fence.hpp"
+#include "launcher/plan/layout.hpp"
+#include "launcher/plan/name_service.hpp"
+
+namespace postern {
+
+Orders write_orders(const FilePlan& plan, const FenceSpec& spec) {
+    if (spec.arguments.empty()) throw Error("there is no command to run");
+    const auto& layout = plan.layout();
+    Orders orders{spec.arguments, spec.environment, layout.workspace};
+
+    const auto own_files = name_service_files();
+    std::vector<const MemoryFile*> files;
+    for (const auto* group : {&own_files, &spec.files})
+        for (const auto& file : *group) files.push_back(&file);
+    orders.files = list_mounts(layout, files);
+
+    orders.writable = {"/dev", "/proc"};
+    for (const auto& [path, writable] : layout.writable.marks())
+        if (writable && !layout.writable.above(path)) orders.writable.push_back(path);
+    orders.sockets.assign(layout.sockets.begin(), layout.sockets.end());
+    orders.hidden_descriptors = layout.hidden_descriptors;
+    const std::set ports(spec.forward_ports.begin(), spec.forward_ports.end());
+    orders.forward_ports.assign(ports.begin(), ports.end());
+
+    auto worked_in = layout.named_writable;
+    worked_in.insert(worked_in.end(), {layout.workspace, layout.workspace + "/.git"});
+    orders.guest = Guest::needed_for(worked_in);
+    return orders;
+}
+
+}  // namespace postern

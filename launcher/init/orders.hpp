@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "launcher/environment.hpp"
+#include "launcher/kernel/namespaces.hpp"
+#include "launcher/plan/mount_list.hpp"
+
+namespace postern {
+
+class FilePlan;
+struct FenceSpec;
+
+// All that the fence's first process is told. It holds nothing that the command may not see.
+struct Orders {
+    std::vector<std::string> arguments;
+    Environment environment;
+    std::string workspace;
+    MountList files;
+    std::vector<std::string> writable;
+    std::vector<std::string> sockets;
+    std::vector<int> hidden_descriptors;
+    std::vector<std::uint16_t> forward_ports;
+    std::optional<Guest> guest;
+
+    auto fields(auto& archive) {
+        return archive(arguments, environment, workspace, files, writable, sockets, hidden_descriptors, forward_ports,
+                       guest);
+    }
+};
+
+Orders write_orders(const FilePlan& plan, const FenceSpec& spec);
+
+}  // namespace postern

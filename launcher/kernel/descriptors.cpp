@@ -1,0 +1,71 @@
+#include "launcher/kernel/descriptors.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "launcher/plan/resolver.hpp"
+#include "launcher/refusal.hpp"
+
+namespace postern {
+namespace {
+
+int socket_option(int socket, int option) {
+    int value = -1;
+    socklen_t size = sizeof value;
+    ::getsockopt(socket, SOL_SOCKET, option, &value, &size);
+    return value;
+}
+
+// Node and systemd use these where others use pipes. Any other socket could be pointed somewhere else.
+bool is_connected_unix_stream(int socket) {
+    sockaddr_storage peer{};
+    socklen_t size = sizeof peer;
+    return socket_option(socket, SO_DOMAIN) == AF_UNIX && socket_option(socket, SO_TYPE) != SOCK_DGRAM &&
+           ::getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) == 0;
+}
+
+// From a folder's descriptor, every path is reached as it is outside.
+bool leads_out(int descriptor) {
+    struct stat status{};
+    checked(::fstat(descriptor, &status), "fstat");
+    if (S_ISSOCK(status.st_mode)) return descriptor > STDERR_FILENO || !is_connected_unix_stream(descriptor);
+    return S_ISDIR(status.st_mode) || (::fcntl(descriptor, F_GETFL) & O_PATH) != 0;
+}
+
+}  // namespace
+
+void occupy_standard_descriptors() {
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor)
+        if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
+    constexpr std::array standard_names{"stdin", "stdout", "stderr"};
+    const auto names = names_in_folder("/proc/self/fd");
+    require(!names.empty(), FenceStep::proc, "cannot list /proc/self/fd");
+    std::vector<int> inherited;
+    for (const auto& name : names) {
+        const int descriptor = std::stoi(name);
+        const int flags = ::fcntl(descriptor, F_GETFD);
+        if (flags < 0 || std::ranges::find(kept, descriptor) != kept.end()) continue;
+        const bool leaks = leads_out(descriptor);
+        if (leaks && descriptor <= STDERR_FILENO)
+            throw Error(
+                fmt::format("{} is a network socket or a folder, which would lead out of the fence: "
+                            "put `cat` and a pipe in between",
+                            standard_names.at(descriptor)));
+        if (descriptor <= STDERR_FILENO || (!leaks && (flags & FD_CLOEXEC) == 0))
+            inherited.push_back(descriptor);
+        else
+            ::close(descriptor);
+    }
+    return inherited;
+}
+
+}  // namespace postern

@@ -1,0 +1,64 @@
+#include "launcher/kernel/mount_guard.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+#include "launcher/kernel/files.hpp"
+#include "launcher/kernel/mount_calls.hpp"
+#include "launcher/kernel/mounts.hpp"
+#include "launcher/plan/regions.hpp"
+#include "launcher/refusal.hpp"
+
+namespace postern {
+
+int MountGuard::change_signal() {
+    return SIGRTMAX;
+}
+
+void MountGuard::check_all() {
+    watches_.clear();
+    for (const auto& mount : list_.mounts) {
+        using enum Mount::Kind;
+        const bool is_cover = mount.kind == hidden || mount.kind == read_only || mount.kind == memory;
+        if (is_cover && !mount.in_stub && parent_of(mount.path) != private_folder) check(mount);
+    }
+}
+
+// Each watch reports once, so that a busy folder cannot flood the signal queue.
+void MountGuard::check_folder(int descriptor) {
+    const auto found =
+        std::ranges::find_if(watches_, [&](const auto& entry) { return entry.second.folder.get() == descriptor; });
+    if (found == watches_.end()) return;
+    const auto mounts = std::move(found->second.mounts);
+    watches_.erase(found);
+    for (const auto* mount : mounts) check(*mount);
+}
+
+MountGuard::Watch* MountGuard::watch(const std::string& folder) {
+    if (const auto found = watches_.find(folder); found != watches_.end()) return &found->second;
+    Fd opened = open_without_links(folder, O_RDONLY | O_DIRECTORY);
+    if (!opened) return nullptr;
+    ::fcntl(opened.get(), F_SETSIG, change_signal());
+    ::fcntl(opened.get(), F_NOTIFY, DN_CREATE | DN_DELETE);
+    return &watches_.emplace(folder, Watch{std::move(opened)}).first->second;
+}
+
+// Watches first and looks second, so that no change falls between the two.
+void MountGuard::check(const Mount& mount) {
+    // Every folder above it, as any of them can be replaced.
+    for (std::size_t end = 0; end != std::string::npos; end = mount.path.find('/', end + 1)) {
+        auto* const watched = watch(mount.path.substr(0, std::max<std::size_t>(end, 1)));
+        if (watched && std::ranges::find(watched->mounts, &mount) == watched->mounts.end())
+            watched->mounts.push_back(&mount);
+    }
+    const Fd place = open_without_links(mount.path, O_PATH | O_NOFOLLOW);
+    if (!place || is_mount_point(place)) return;
+    try {
+        cover(mount, place);
+    } catch (const KernelRefusal& refusal) {
+        if (refusal.code != ENOENT) throw;  // otherwise it was replaced again, and the watch has seen that
+    }
+}
+
+}  // namespace postern

@@ -1,0 +1,163 @@
+#include "launcher/kernel/mounts.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/fsuid.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "base/files.hpp"
+#include "launcher/kernel/files.hpp"
+#include "launcher/kernel/mount_calls.hpp"
+#include "launcher/plan/regions.hpp"
+#include "launcher/plan/resolver.hpp"
+#include "launcher/refusal.hpp"
+
+namespace postern {
+namespace {
+
+using Kind = Mount::Kind;
+
+constexpr std::uint64_t no_devices = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID;
+constexpr unsigned search_only = 0111;
+
+// A folder that only the fence's first process can enter, for what is mounted elsewhere.
+std::string backstage(std::string_view name) {
+    return fmt::format("/dev/.postern/{}", name);
+}
+
+std::string content_path(const Mount& mount) {
+    return backstage(fmt::format("content{}", mount.content));
+}
+
+std::optional<std::uint64_t> attributes_from_outside(Kind kind) {
+    if (kind == Kind::writable) return no_devices;
+    if (kind == Kind::shown) return no_devices | MOUNT_ATTR_RDONLY;
+    if (kind == Kind::device) return MOUNT_ATTR_RDONLY;
+    return std::nullopt;
+}
+
+void set_backstage(const MountList& list) {
+    make_mount_point(backstage(""), true, 0);
+    make_mount_point(backstage("file"), false, 0);
+    make_mount_point(backstage("folder"), true, 0);
+    make_mount_point(std::string(private_folder), true, 0755);
+    for (std::size_t index = 0; index < list.contents.size(); ++index) {
+        const auto path = content_path({.content = index});
+        // Private, as some programs insist for a login file.
+        const Fd file(checked(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), path));
+        write_all(file.get(), list.contents[index], path);
+    }
+}
+
+// A folder cannot be renamed while it is a mount point anywhere in the namespace. Making it one backstage, and not
+// in place, spares the command a boundary across which rename() and link() would fail.
+void pin_folder(const std::string& path, std::size_t number) {
+    const Fd place = open_place(path);
+    if (!place || !is_folder(place)) return;
+    const auto stand = backstage(fmt::format("pin{}", number));
+    make_mount_point(stand, true, 0);
+    const Fd view = copy_tree(place, MOUNT_ATTR_RDONLY, path);
+    attach_tree(view, open_place(stand), path);
+    attach_tree(copy_tree(open_place(backstage("folder")), MOUNT_ATTR_RDONLY, path), view, path);
+}
+
+// A hidden folder with holes is covered by a copy of its outline, in which every other name refuses to be opened.
+class Outline {
+public:
+    Outline(const Mount& hidden, std::size_t number)
+        : real_(hidden.path), root_(backstage(fmt::format("outline{}", number))) {}
+
+    void add_hole(const std::string& path) {
+        const Fd place = open_place(path);
+        if (!place) return;
+        make_mount_point(root_ + path.substr(real_.size()), is_folder(place), 0, search_only);
+        for (auto folder = parent_of(path); is_within(folder, real_); folder = parent_of(folder))
+            folders_.emplace(folder);
+    }
+
+    // Returns nothing if there is no hole.
+    Fd finish() const {
+        if (folders_.empty()) return {};
+        for (const auto& folder : folders_)
+            for (const auto& name : names_in_folder(folder)) {
+                const auto path = join_path(folder, name);
+                const Fd place = open_place(path);
+                make_mount_point(root_ + path.substr(real_.size()), place && is_folder(place), 0);
+            }
+        return copy_tree(open_place(root_), MOUNT_ATTR_RDONLY, real_);
+    }
+
+private:
+    std::string real_;
+    std::string root_;
+    std::set<std::string> folders_;
+};
+
+Fd outline_for(std::span<const Mount> mounts, std::size_t index) {
+    Outline outline(mounts[index], index);
+    std::vector<std::string_view> holes;
+    for (const auto& inner : mounts.subspan(index + 1)) {
+        const auto holds_it = [&](std::string_view hole) { return is_within(inner.path, hole); };
+        if (!is_within(inner.path, mounts[index].path) || std::ranges::any_of(holes, holds_it)) continue;
+        holes.push_back(inner.path);
+        outline.add_hole(inner.path);
+    }
+    return outline.finish();
+}
+
+void mount_one(std::span<const Mount> mounts, std::size_t index, const Fd& from_outside) {
+    const auto& mount = mounts[index];
+    if (attributes_from_outside(mount.kind) && !from_outside) return;
+    const bool in_own_dev = is_within(mount.path, "/dev") && (from_outside || mount.kind == Kind::memory);
+    if (in_own_dev && !open_place(mount.path)) make_mount_point(mount.path, from_outside && is_folder(from_outside), 0);
+    const Fd place = open_place(mount.path);
+    if (!place) return;
+    if (from_outside) return attach_tree(from_outside, place, mount.path);
+    if (mount.kind == Kind::hidden)
+        if (const Fd outline = outline_for(mounts, index)) return attach_tree(outline, place, mount.path);
+    cover(mount, place);
+}
+
+}  // namespace
+
+void make_mounts_private() {
+    require(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0, FenceStep::mounts,
+            "cannot take over the mount namespace (mount)");
+}
+
+void mount_files(const MountList& list, const Devices& devices, std::optional<gid_t> shut_group) {
+    // Copied before the rest is tightened, so that each keeps just the rights that it has outside.
+    std::vector<Fd> from_outside;
+    for (const auto& mount : list.mounts) {
+        const auto attributes = attributes_from_outside(mount.kind);
+        const Fd place = attributes ? open_place(mount.path) : Fd();
+        from_outside.push_back(place ? copy_tree(place, *attributes, mount.path) : Fd());
+    }
+    tighten_mount("/", no_devices | (list.root_writable ? 0 : MOUNT_ATTR_RDONLY), AT_RECURSIVE);
+
+    const auto mask = ::umask(0);
+    if (shut_group) ::setfsgid(*shut_group);
+    devices.mount();
+    set_backstage(list);
+    for (std::size_t index = 0; index < list.mounts.size(); ++index) mount_one(list.mounts, index, from_outside[index]);
+    for (std::size_t index = 0; index < list.pinned.size(); ++index) pin_folder(list.pinned[index], index);
+    devices.refuse_others();
+    tighten_mount("/dev", MOUNT_ATTR_RDONLY, 0);
+    if (shut_group) ::setfsgid(::getegid());
+    ::umask(mask);
+}
+
+void cover(const Mount& mount, const Fd& place) {
+    Fd source;
+    if (mount.kind == Kind::memory) source = open_place(content_path(mount));
+    if (mount.kind == Kind::hidden) source = open_place(backstage(is_folder(place) ? "folder" : "file"));
+    const Fd& shown = mount.kind == Kind::read_only ? place : source;
+    attach_tree(copy_tree(shown, MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
+}
+
+}  // namespace postern

@@ -1,0 +1,29 @@
+#include "launcher/kernel/procfs.hpp"
+
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "launcher/kernel/mount_calls.hpp"
+#include "launcher/plan/resolver.hpp"
+#include "launcher/refusal.hpp"
+
+namespace postern {
+
+Fd mount_proc() {
+    require(::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) == 0, FenceStep::proc,
+            "cannot mount /proc in the PID namespace");
+    return open_place("/proc/sys");
+}
+
+void freeze_kernel_settings() {
+    for (const auto& name : names_in_folder("/proc")) {
+        const auto path = "/proc/" + name;
+        struct stat status{};
+        if (name.front() <= '9' || ::lstat(path.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) continue;
+        if (!S_ISDIR(status.st_mode) && (status.st_mode & S_IWUSR) == 0) continue;
+        const Fd place = open_place(path);
+        attach_tree(copy_tree(place, MOUNT_ATTR_RDONLY, path), place, path);
+    }
+}
+
+}  // namespace postern

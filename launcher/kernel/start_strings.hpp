@@ -1,0 +1,8 @@
+#pragma once
+
+namespace postern {
+
+// Wipes the arguments and the environment that this process was started with, and names it for `ps`.
+void forget_start_strings(const char* new_name);
+
+}  // namespace postern

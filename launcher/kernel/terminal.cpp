@@ -1,0 +1,46 @@
+#include "launcher/kernel/terminal.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "launcher/kernel/signals.hpp"
+
+namespace postern {
+namespace {
+
+Fd open_controlling_terminal() {
+    return Fd(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+}  // namespace
+
+void adopt_terminal(int terminal, const std::vector<int>& inherited) {
+    for (const int descriptor : inherited)
+        if (::isatty(descriptor)) checked(::dup2(terminal, descriptor), "cannot give the command its terminal");
+    checked(::setsid(), "cannot start a session");
+    checked(::ioctl(terminal, TIOCSCTTY, 0), "cannot give the command its terminal");
+}
+
+void take_foreground(int terminal) {
+    checked(::setpgid(0, 0), "cannot start a process group");
+    checked(::tcsetpgrp(terminal, ::getpgrp()), "cannot put the command in the foreground");
+}
+
+bool is_in_foreground() {
+    return ::tcgetpgrp(open_controlling_terminal().get()) == ::getpgrp();
+}
+
+void reclaim_abandoned_terminal() {
+    const Fd terminal = open_controlling_terminal();
+    const pid_t group = terminal ? ::tcgetpgrp(terminal.get()) : -1;
+    if (group <= 1 || ::kill(-group, 0) == 0 || errno != ESRCH) return;
+    change_mask(SIG_BLOCK, SIGTTOU);
+    ::tcsetpgrp(terminal.get(), ::getpgrp());
+    change_mask(SIG_UNBLOCK, SIGTTOU);
+}
+
+}  // namespace postern

@@ -1,0 +1,42 @@
+#include "launcher/plan/borrowed_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "base/private_folder.hpp"
+#include "launcher/kernel/files.hpp"
+#include "launcher/plan/regions.hpp"
+
+namespace postern {
+namespace {
+
+// Whether a command could make `path`, if need be after a chmod.
+bool could_be_made(std::string path) {
+    struct stat status{};
+    while (::stat(path.c_str(), &status) != 0) path.resize(parent_of(path).size());
+    return ::access(path.c_str(), W_OK) == 0 || (errno != EROFS && status.st_uid == ::geteuid());
+}
+
+}  // namespace
+
+BorrowedFolder::BorrowedFolder(std::string path) : path_(std::move(path)) {
+    if (::access(path_.c_str(), F_OK) != 0) {
+        if (!could_be_made(path_)) return;
+        make_private_folder(path_);
+        made_ = true;
+        // Every user's postern must be able to see that the administrator has no policy.
+        if (is_within(path_, "/etc")) checked(::chmod(path_.c_str(), 0755), "cannot open up " + path_);
+    }
+    lock_ = open_without_links(path_, O_RDONLY | O_DIRECTORY);
+    if (lock_) ::flock(lock_.get(), LOCK_SH | LOCK_NB);
+}
+
+BorrowedFolder::~BorrowedFolder() {
+    if (made_ && lock_ && ::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) ::rmdir(path_.c_str());
+}
+
+}  // namespace postern

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "base/fd.hpp"
+
+namespace postern {
+
+// Only what exists can be mounted read-only. This keeps one of postern's own folders in being while a command could
+// write there, and takes it away again if this run made it, it is still empty, and no other run relies on it.
+class BorrowedFolder {
+public:
+    explicit BorrowedFolder(std::string path);
+    BorrowedFolder(BorrowedFolder&&) noexcept = default;
+    ~BorrowedFolder();
+
+private:
+    std::string path_;
+    bool made_ = false;
+    Fd lock_;
+};
+
+}  // namespace postern

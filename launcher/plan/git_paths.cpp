@@ -1,0 +1,183 @@
+#include "launcher/plan/git_paths.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "launcher/limits.hpp"
+#include "launcher/plan/default_paths.hpp"
+#include "launcher/plan/git_config.hpp"
+#include "launcher/plan/regions.hpp"
+
+namespace postern {
+namespace {
+
+class GitSurvey {
+public:
+    GitSurvey(const Homes& homes, Resolver& resolve) : homes_(homes), resolve_(resolve) {}
+
+    GitPaths run(const std::string& workspace) {
+        for (const auto& file : homes_.expand(default_paths::git_user_settings))
+            read_config(join_path(workspace, file), user_hook_paths_);
+        // Even where there is no repository yet: this one file would send git to another's hooks and config.
+        found_.settings.push_back(join_path(workspace, ".git/commondir"));
+        for (std::string top = workspace; top != "/" && !adopt(top);) top.resize(parent_of(top).size());
+        return std::move(found_);
+    }
+
+private:
+    bool is_git_folder(const std::string& folder) {
+        return resolve_(folder + "/HEAD").exists() &&
+               (resolve_(folder + "/objects").exists() || resolve_(folder + "/commondir").exists());
+    }
+
+    // Returns whether the search upwards is over.
+    bool adopt(const std::string& top) {
+        const auto entry = top + "/.git";
+        const auto resolved = resolve_(entry);
+        if (!resolved.exists()) {
+            if (!is_git_folder(top)) return false;
+            add_git_folder(top, top);  // a bare repository
+            return true;
+        }
+        found_.top = top;
+        const auto folder = add_working_tree(top);
+        if (resolved.links.empty() && !folder.empty() && (resolved.is_folder() || points_back(folder, top)))
+            found_.folder = common_folder(folder);
+        return true;
+    }
+
+    // The path that a file such as .git or gitdir holds.
+    std::string pointer_in(const std::string& file, std::string_view prefix) {
+        const auto text = read_settings_file(file).value_or("");
+        if (!text.starts_with(prefix) || trimmed(text).size() <= prefix.size()) return {};
+        return resolve_(join_path(parent_of(file), trimmed(std::string_view(text).substr(prefix.size())))).path;
+    }
+
+    // Goes by where the folder lies and not by its commondir file, which could name any repository.
+    std::string common_folder(const std::string& folder) {
+        const auto list = parent_of(folder);
+        const bool linked = list.ends_with("/worktrees") && resolve_(folder + "/gitdir").is_file();
+        return linked && is_git_folder(std::string(parent_of(list))) ? std::string(parent_of(list)) : folder;
+    }
+
+    std::string configured_tree(const std::string& folder) {
+        std::string tree;
+        for (const auto* name : {"/config", "/config.worktree"})
+            for (const auto& setting : parse_git_config(read_settings_file(folder + name).value_or("")))
+                if (setting.name == "core.worktree") tree = resolve_(join_path(folder, setting.value)).path;
+        return tree;
+    }
+
+    // A command can write any .git file, but not the answer in a git folder that it has never been given.
+    bool points_back(const std::string& folder, const std::string& top) {
+        if (common_folder(folder) != folder) return pointer_in(folder + "/gitdir", "") == top + "/.git";
+        return is_git_folder(folder) && configured_tree(folder) == top;
+    }
+
+    // Returns its git folder, if it has one.
+    std::string add_working_tree(const std::string& top) {
+        const auto entry = top + "/.git";
+        const auto resolved = resolve_(entry);
+        if (resolved.is_file()) found_.pointers.push_back(entry);
+        auto folder = resolved.is_folder() ? resolved.path : pointer_in(entry, "gitdir:");
+        if (folder.empty() || !is_new(entry)) return folder;
+        if (resolved.is_folder()) found_.pointers.push_back(entry + "/config");  // holds a .git that is a link in place
+        add_git_folder(folder, top);
+        if (const auto common = common_folder(folder); common != folder) add_git_folder(common, top);
+        for (const auto& setting : parse_git_config(read_settings_file(top + "/.gitmodules").value_or("")))
+            if (setting.name == "submodule.path") add_working_tree(resolve_(join_path(top, setting.value)).path);
+        return folder;
+    }
+
+    void add_git_folder(const std::string& folder, const std::string& top) {
+        auto hook_paths = user_hook_paths_;
+        read_config(folder + "/config", hook_paths);
+        read_config(folder + "/config.worktree", hook_paths);
+        for (const auto& path : hook_paths) add_hooks(join_path(top, path));
+        if (!is_new(folder)) return;
+        for (const auto name : default_paths::git_settings) found_.settings.push_back(join_path(folder, name));
+        add_hooks(folder + "/hooks");
+        add_modules(folder + "/modules");
+        for (const auto& name : names_in_folder(folder + "/worktrees")) {
+            const auto linked = fmt::format("{}/worktrees/{}", folder, name);
+            found_.pointers.push_back(linked + "/gitdir");
+            const auto entry = pointer_in(linked + "/gitdir", "");
+            if (entry.ends_with("/.git") && resolve_(entry).is_file()) found_.pointers.push_back(entry);
+            add_git_folder(linked, entry.empty() ? top : std::string(parent_of(entry)));
+        }
+    }
+
+    // A submodule's name may hold slashes, so its git folder can lie at any depth.
+    void add_modules(const std::string& list) {
+        for (const auto& name : names_in_folder(list)) {
+            const auto folder = resolve_(join_path(list, name));
+            if (!folder.is_folder() || !folder.links.empty()) continue;
+            if (!resolve_(folder.path + "/config").is_file()) {
+                if (is_new(folder.path + '/')) add_modules(folder.path);
+                continue;
+            }
+            const auto tree = configured_tree(folder.path);
+            add_git_folder(folder.path, tree.empty() ? folder.path : tree);
+            if (!tree.empty()) add_working_tree(tree);
+        }
+    }
+
+    void add_hooks(const std::string& folder) {
+        found_.settings.push_back(folder);
+        // husky's hooks in .husky/_ only run the scripts one folder up.
+        if (folder.ends_with("/.husky/_")) found_.settings.emplace_back(parent_of(folder));
+        // A hook is often a link to a script in the working tree.
+        const auto real = resolve_(folder).path;
+        for (const auto& name : names_in_folder(real))
+            if (!name.ends_with(".sample") && !resolve_(join_path(real, name)).links.empty())
+                found_.settings.push_back(join_path(real, name));
+    }
+
+    std::string with_home(const std::string& path) const {
+        return path.starts_with("~/") ? homes_.all().front() + path.substr(1) : path;
+    }
+
+    // Includes are followed whatever their condition: the command may be able to make it true.
+    void read_config(const std::string& file, std::set<std::string>& hook_paths, int depth = 0) {
+        constexpr int deepest_include = 10;  // as in git
+        for (const auto& [name, value] : parse_git_config(read_settings_file(file).value_or(""))) {
+            if (value.empty()) continue;
+            if (name == "core.hookspath") hook_paths.insert(with_home(value));
+            if ((name != "include.path" && name != "includeif.path") || depth == deepest_include) continue;
+            const auto included = join_path(parent_of(file), with_home(value));
+            count_entry();
+            found_.settings.push_back(included);
+            read_config(included, hook_paths, depth + 1);
+        }
+    }
+
+    bool is_new(const std::string& path) {
+        const bool added = visited_.insert(path).second;
+        if (added) count_entry();
+        return added;
+    }
+
+    void count_entry() {
+        if (++entries_ > limits::git_entries)
+            throw Error(fmt::format("this repository has more than {} submodules, worktrees and included settings",
+                                    limits::git_entries));
+    }
+
+    const Homes& homes_;
+    Resolver& resolve_;
+    GitPaths found_;
+    std::set<std::string> user_hook_paths_;
+    std::set<std::string> visited_;
+    std::size_t entries_ = 0;
+};
+
+}  // namespace
+
+GitPaths find_git_paths(const std::string& workspace, const Homes& homes, Resolver& resolve) {
+    return GitSurvey(homes, resolve).run(workspace);
+}
+
+}  // namespace postern

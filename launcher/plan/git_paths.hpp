@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "launcher/plan/homes.hpp"
+#include "launcher/plan/resolver.hpp"
+
+namespace postern {
+
+struct GitPaths {
+    std::string top;                    // of the working tree; empty outside a repository
+    std::string folder;                 // what a commit writes to; empty if there is none that can be trusted
+    std::vector<std::string> settings;  // what makes git run programs, whether it exists or not
+    std::vector<std::string> pointers;  // the files that lead from a working tree to its git folder and back
+};
+
+// Finds the repository that `workspace` is part of, with its submodules and linked worktrees.
+GitPaths find_git_paths(const std::string& workspace, const Homes& homes, Resolver& resolve);
+
+}  // namespace postern

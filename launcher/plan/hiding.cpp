@@ -1,0 +1,115 @@
+#include "launcher/plan/hiding.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "launcher/plan/default_paths.hpp"
+#include "launcher/token_free.hpp"
+
+namespace postern {
+namespace {
+
+class HidePlanner {
+public:
+    HidePlanner(const Homes& homes, Resolver& resolve, FileLayout& layout)
+        : homes_(homes), resolve_(resolve), layout_(layout) {}
+
+    void run(const FileRequest& request) {
+        for (const auto& path : request.show)
+            shown_.mark(layout_.places.resolve_unless_redirected(path).native(), true);
+        for (const auto& path : homes_.expand(default_paths::hidden)) hide_by_default(locate(path));
+        for (const auto& home : homes_.all()) sort_ssh_folder(locate(home + "/.ssh"));
+        for (const auto& path : request.hide) hide_named(locate(path.native()));
+        for (const auto& [path, shown] : shown_.marks()) uncover(path);
+        if (hides_home_) uncover_writable();
+        for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
+        if (layout_.hidden.at(layout_.workspace))
+            throw Error(fmt::format("the current folder, {}, is hidden: change to another{}", layout_.workspace,
+                                    firm_.at(layout_.workspace) ? "" : ", or add --show ."));
+    }
+
+private:
+    Resolved locate(std::string_view path) { return resolve_(join_path(layout_.workspace, path)); }
+
+    void hide(const Resolved& found) {
+        // Such as NETRC=/dev/null. The fence's /dev and /proc hold nothing of the outside's.
+        if (S_ISCHR(found.mode) || (is_within(found.path, "/proc") && !found.exists())) return;
+        layout_.hidden.mark(found.path, true);
+        layout_.links.insert(found.links.begin(), found.links.end());
+    }
+
+    void hide_by_default(const Resolved& found) {
+        if (!shown_.at(found.path)) hide(found);
+    }
+
+    void sort_ssh_folder(const Resolved& folder) {
+        if (!folder.is_folder() || shown_.at(folder.path)) return;
+        for (const auto& name : names_in_folder(folder.path)) {
+            const auto entry = join_path(folder.path, name);
+            const auto found = resolve_(entry);
+            if (std::ranges::any_of(default_paths::public_in_ssh, [&](auto end) { return name.ends_with(end); }))
+                layout_.hidden.mark(entry, false);
+            else if (found.is_file() && !found.links.empty())
+                hide_by_default(found);  // a key that is kept elsewhere
+        }
+    }
+
+    // A hidden home keeps holes for what is writable or shown. Any other named hide has none.
+    void hide_named(const Resolved& found) {
+        if (found.path == "/") throw Error("cannot hide /: the command would have nothing to run");
+        for (const auto& link : found.links)
+            if (is_within(link, "/proc") && parent_of(link).ends_with("/fd"))
+                layout_.hidden_descriptors.push_back(std::stoi(link.substr(link.rfind('/') + 1)));
+        const bool holds_home = is_within(layout_.home, found.path);
+        hides_home_ = hides_home_ || holds_home;
+        if (!holds_home) firm_.mark(found.path, true);
+        std::vector<std::string> holes;
+        for (const auto& [path, hidden] : layout_.hidden.marks())
+            if (!hidden && is_within(path, found.path)) holes.push_back(path);
+        for (const auto& path : holes) layout_.hidden.mark(path, true);
+        hide(found);
+        if (found.exists()) layout_.named_hidden.push_back(found.path);
+    }
+
+    void uncover(const std::string& path) {
+        if (!firm_.at(path) && layout_.hidden.at(path)) layout_.hidden.mark(path, false);
+    }
+
+    void uncover_writable() {
+        const auto uncover_unless_secret = [&](const std::string& path) {
+            const auto covers = [&](const auto& mark) {
+                return mark.second && is_within(path, mark.first) && !is_within(layout_.home, mark.first);
+            };
+            if (!is_within(layout_.home, path) && std::ranges::none_of(layout_.hidden.marks(), covers)) uncover(path);
+        };
+        uncover_unless_secret(layout_.workspace);
+        for (const auto& [path, writable] : layout_.writable.marks())
+            if (writable) uncover_unless_secret(path);
+    }
+
+    void copy_without_tokens(const Resolved& found) {
+        if (!found.is_file() || shown_.at(found.path) || layout_.hidden.at(found.path)) return;
+        const auto settings = read_settings_file(found.path).value_or("");
+        if (auto copy = without_tokens(settings); copy != settings) {
+            layout_.copies.push_back({found.path, std::move(copy)});
+            layout_.links.insert(found.links.begin(), found.links.end());
+        }
+    }
+
+    const Homes& homes_;
+    Resolver& resolve_;
+    FileLayout& layout_;
+    Regions shown_;
+    Regions firm_;
+    bool hides_home_ = false;
+};
+
+}  // namespace
+
+void plan_hiding(const FileRequest& request, const Homes& homes, Resolver& resolve, FileLayout& layout) {
+    HidePlanner(homes, resolve, layout).run(request);
+}
+
+}  // namespace postern

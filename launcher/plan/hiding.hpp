@@ -1,0 +1,12 @@
+#pragma once
+
+#include "launcher/plan/homes.hpp"
+#include "launcher/plan/layout.hpp"
+#include "launcher/plan/resolver.hpp"
+
+namespace postern {
+
+// Marks what is hidden, and makes the copies without tokens. Call it once the writable paths are known.
+void plan_hiding(const FileRequest& request, const Homes& homes, Resolver& resolve, FileLayout& layout);
+
+}  // namespace postern

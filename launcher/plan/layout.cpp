@@ -1,0 +1,191 @@
+#include "launcher/plan/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/private_folder.hpp"
+#include "launcher/plan/default_paths.hpp"
+#include "launcher/plan/git_paths.hpp"
+#include "launcher/plan/hiding.hpp"
+#include "launcher/plan/homes.hpp"
+#include "launcher/plan/temporary_folders.hpp"
+
+namespace postern {
+namespace {
+
+// Marks what is writable. Where two marks meet on one path, the later step wins.
+class WritePlanner {
+public:
+    WritePlanner(const FileRequest& request, const Homes& homes, Resolver& resolve, FileLayout& layout)
+        : request_(request), homes_(homes), resolve_(resolve), layout_(layout) {}
+
+    void run(const GitPaths& git) {
+        open_scope(git);
+        for (const auto& folder : request_.state) open_state(folder);
+        for (const auto& path : request_.write) open_named(path);
+        protect_settings(git);
+        protect_own();
+        for (const auto& path : lifted_)
+            if (!resolve_(path).exists() && !layout_.writable.above(path))
+                throw Error(fmt::format("cannot make {} writable: it does not exist; create it first", path));
+    }
+
+private:
+    Resolved locate(std::string_view path) { return resolve_(join_path(layout_.workspace, path)); }
+
+    void open(const std::string& path) {
+        layout_.writable.mark(path, true);
+        if (!is_within(path, layout_.workspace) || layout_.scope == WriteScope::temporary_folders)
+            layout_.named_writable.push_back(path);
+    }
+
+    void open_scope(const GitPaths& git) {
+        auto& writable = layout_.writable;
+        writable = temporary_regions(resolve_, layout_.home);
+        writable.mark("/sys", false);  // root owns the kernel's settings even without capabilities
+        if (request_.scope == WriteScope::everything) {
+            writable.mark("/", true);
+            writable.mark("/dev", false);
+            writable.mark(layout_.home, true);
+        } else if (request_.scope == WriteScope::workspace) {
+            refuse_home_as_workspace();
+            writable.mark(layout_.workspace, true);
+            if (!git.folder.empty()) open(git.folder);
+            if (git.folder.empty() && !git.top.empty()) layout_.untrusted_git_entry = git.top + "/.git";
+        } else {
+            for (const auto& kept : {layout_.workspace, git.folder})
+                if (!kept.empty() && !writable.marks().contains(kept)) writable.mark(kept, false);
+        }
+    }
+
+    void refuse_home_as_workspace() {
+        for (const auto& home : homes_.all())
+            if (is_within(resolve_(home).path, layout_.workspace))
+                throw Error(
+                    fmt::format("{} is too much to make writable: it {} your home folder\n"
+                                "change to a project's folder, or use --mode read-only or --mode full-access",
+                                layout_.workspace, layout_.workspace == resolve_(home).path ? "is" : "holds"));
+    }
+
+    void open_state(const std::filesystem::path& folder) {
+        const auto path = layout_.places.resolve_unless_redirected(folder).native();
+        make_private_folder(path);
+        resolve_ = {};  // it may have seen these folders missing
+        const auto cache = resolve_(request_.folders.cache.native()).path;
+        if (path != cache && is_within(path, cache)) {
+            layout_.writable.mark(path, true);
+            caches_.insert(path);
+        } else {
+            open(path);
+        }
+    }
+
+    void open_named(const std::filesystem::path& named) {
+        if (std::ranges::find(default_paths::devices, named.native()) != default_paths::devices.end() ||
+            named.native().starts_with("/dev/std"))
+            return;
+        const auto found = resolve_(layout_.places.resolve_unless_redirected(named).native());
+        if (found.path == "/dev" || is_within(found.path, "/dev/pts") || is_within(found.path, "/proc"))
+            throw Error(fmt::format("cannot make {} writable: the fence has its own", found.path));
+        if (is_within(found.path, "/dev") && !is_within(found.path, "/dev/shm")) layout_.devices.insert(found.path);
+        lifted_.insert(found.path);
+        open(found.path);
+    }
+
+    // Returns whether there was anything to protect it from.
+    bool protect(const Resolved& found) {
+        layout_.links.insert(found.links.begin(), found.links.end());
+        if (!layout_.writable.at(found.path)) return false;
+        layout_.writable.mark(found.path, false);
+        return true;
+    }
+
+    void protect_or_hold(std::string_view path) {
+        const auto found = locate(path);
+        if (lifted_.contains(found.path)) return;
+        if (found.exists())
+            protect(found);
+        else if (protect(found))
+            layout_.held_if_new.insert(found.path);
+    }
+
+    void protect_if_present(std::string_view path) {
+        if (const auto found = locate(path); found.exists() && !lifted_.contains(found.path)) protect(found);
+    }
+
+    void protect_settings(const GitPaths& git) {
+        for (const auto& top : {layout_.workspace, git.top}) {
+            if (top.empty() || top == layout_.home) continue;  // there the same names hold the agents' state
+            for (const auto name : default_paths::agent_settings) protect_or_hold(join_path(top, name));
+            protect_if_present(join_path(top, default_paths::project_policy));
+        }
+        for (const auto& path : git.settings) protect_or_hold(path);
+        for (const auto& path : git.pointers) protect_if_present(path);
+        for (const auto& path : request_.protect) protect_or_hold(path.native());
+    }
+
+    void protect_own() {
+        auto folders = homes_.expand(default_paths::own);
+        const auto& in_use = request_.folders;
+        folders.insert(folders.end(), {in_use.config.native(), in_use.state.native(), in_use.cache.native()});
+        for (const auto& folder : folders) {
+            const auto found = locate(folder);
+            refuse_marks_within(found.path);
+            if (protect(found)) layout_.borrowed.emplace_back(found.path);
+        }
+        for (const auto& file : request_.own_files)
+            if (const auto found = locate(file.native()); !found.exists() || found.is_file() || found.is_folder())
+                protect(found);
+    }
+
+    void refuse_marks_within(const std::string& own) const {
+        for (const auto& [path, writable] : layout_.writable.marks())
+            if (writable && is_within(path, own) && !caches_.contains(path))
+                throw Error(fmt::format("cannot make {} writable: {} is postern's own", path, own));
+    }
+
+    const FileRequest& request_;
+    const Homes& homes_;
+    Resolver& resolve_;
+    FileLayout& layout_;
+    std::set<std::string> lifted_;
+    std::set<std::string> caches_;
+};
+
+void add_sockets(const FileRequest& request, Resolver& resolve, FileLayout& layout) {
+    for (const auto& named : request.sockets) {
+        const auto found = resolve(layout.places.resolve_unless_redirected(named).native());
+        if (!S_ISSOCK(found.mode) && !found.is_folder())
+            throw Error(fmt::format("cannot allow the socket {}: {}", found.path,
+                                    found.exists() ? "it is not a socket" : "it does not exist"));
+        if (layout.hidden.at(found.path))
+            throw Error(fmt::format("cannot allow the socket {0}: it is hidden; add --show {0}", found.path));
+        layout.sockets.insert(found.path);
+    }
+}
+
+}  // namespace
+
+FileLayout decide_layout(const FileRequest& request) {
+    Resolver resolve;
+    const Homes homes(request.folders.home);
+    const auto workspace = resolve(request.workspace.native()).path;
+    const auto git = find_git_paths(workspace, homes, resolve);
+
+    auto others = request.write;
+    others.insert(others.end(), request.state.begin(), request.state.end());
+    if (!git.folder.empty()) others.emplace_back(git.folder);
+    FileLayout layout(WritablePlaces(workspace, request.folders.home, others));
+    layout.scope = request.scope;
+    layout.workspace = workspace;
+    layout.home = resolve(request.folders.home.native()).path;
+
+    WritePlanner(request, homes, resolve, layout).run(git);
+    plan_hiding(request, homes, resolve, layout);
+    add_sockets(request, resolve, layout);
+    return layout;
+}
+
+}  // namespace postern

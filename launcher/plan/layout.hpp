@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "launcher/file_plan.hpp"
+#include "launcher/plan/borrowed_folder.hpp"
+#include "launcher/plan/regions.hpp"
+
+namespace postern {
+
+// What a FilePlan has decided. All paths are resolved.
+struct FileLayout {
+    explicit FileLayout(WritablePlaces found) : places(std::move(found)) {}
+
+    WritablePlaces places;
+    WriteScope scope = WriteScope::workspace;
+    std::string workspace;
+    std::string home;
+    Regions writable;
+    Regions hidden;
+    std::set<std::string> links;          // on the way to something hidden or protected, so they must stay
+    std::set<std::string> held_if_new;    // protected, and missing at the start
+    std::set<std::string> devices;        // named by --write
+    std::set<std::string> sockets;        // named by --allow-socket
+    std::vector<int> hidden_descriptors;  // hidden as /dev/fd/N
+    std::vector<MemoryFile> copies;       // without tokens
+    std::vector<BorrowedFolder> borrowed;
+    // For messages.
+    std::vector<std::string> named_writable;
+    std::vector<std::string> named_hidden;
+    std::string untrusted_git_entry;
+};
+
+// Throws Error.
+FileLayout decide_layout(const FileRequest& request);
+
+}  // namespace postern

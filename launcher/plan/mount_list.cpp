@@ -1,0 +1,78 @@
+#include "launcher/plan/mount_list.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/error.hpp"
+#include "launcher/plan/layout.hpp"
+#include "launcher/plan/resolver.hpp"
+
+namespace postern {
+namespace {
+
+using MountsByPath = std::map<std::string, Mount, std::less<>>;
+
+// A mount is needed only where a path differs from its folder.
+std::optional<Mount::Kind> mount_needed(const std::string& path, const FileLayout& layout) {
+    const bool writable = layout.writable.at(path);
+    if (layout.hidden.at(path)) return layout.hidden.above(path) ? std::nullopt : std::optional(Mount::Kind::hidden);
+    if (layout.devices.contains(path)) return Mount::Kind::device;
+    if (layout.hidden.above(path)) return writable ? Mount::Kind::writable : Mount::Kind::shown;
+    if (writable == layout.writable.above(path) || path == "/" || path == "/dev") return std::nullopt;
+    return writable ? Mount::Kind::writable : Mount::Kind::read_only;
+}
+
+void add_memory_file(const MemoryFile& file, const FileLayout& layout, Resolver& resolve, MountsByPath& mounts,
+                     std::vector<std::string>& contents) {
+    auto path = join_path(layout.workspace, file.path.native());
+    if (parent_of(path) != private_folder) {
+        const auto found = resolve(path);
+        // resolv.conf often leads into /run, to a file that is replaced often or is not there: cover the link.
+        if (path != "/etc/resolv.conf") path = found.path;
+        if (!found.is_file() && path == found.path)
+            throw Error(fmt::format("cannot show the command a copy of {}: there is no such file", path));
+    }
+    const auto index = static_cast<std::size_t>(std::ranges::find(contents, file.content) - contents.begin());
+    if (index == contents.size()) contents.push_back(file.content);
+    mounts[path] = {path, Mount::Kind::memory, layout.hidden.above(path), index};
+}
+
+// A mount point cannot be renamed, but the folders above it can, and that would move it aside.
+std::vector<std::string> folders_to_pin(const MountsByPath& mounts, const FileLayout& layout, Resolver& resolve) {
+    std::set<std::string, std::less<>> pinned;
+    for (const auto& [path, mount] : mounts) {
+        if (mount.kind == Mount::Kind::writable || mount.kind == Mount::Kind::device) continue;
+        if (mount.kind == Mount::Kind::hidden && !resolve(path).exists()) continue;
+        for (auto folder = parent_of(path); folder != "/"; folder = parent_of(folder))
+            if (layout.writable.above(folder) && !layout.hidden.at(folder) && !mounts.contains(folder))
+                pinned.emplace(folder);
+    }
+    return {pinned.begin(), pinned.end()};
+}
+
+}  // namespace
+
+MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFile*>& files) {
+    MountList list{layout.writable.at("/")};
+    MountsByPath mounts;
+    Resolver resolve;
+    for (const auto* regions : {&layout.writable, &layout.hidden})
+        for (const auto& [path, value] : regions->marks())
+            if (const auto kind = mount_needed(path, layout)) mounts[path] = {path, *kind, layout.hidden.above(path)};
+    for (const auto& link : layout.links)
+        if (layout.writable.above(link) && !layout.hidden.at(link)) mounts.try_emplace(link, Mount{link});
+    for (const auto& copy : layout.copies) add_memory_file(copy, layout, resolve, mounts, list.contents);
+    for (const auto* file : files) add_memory_file(*file, layout, resolve, mounts, list.contents);
+
+    list.pinned = folders_to_pin(mounts, layout, resolve);
+    // A new protected file is held afterwards, not frozen while the command is writing it.
+    for (auto& [path, mount] : mounts)
+        if (mount.kind != Mount::Kind::read_only || !layout.held_if_new.contains(path))
+            list.mounts.push_back(std::move(mount));
+    return list;
+}
+
+}  // namespace postern

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace postern {
+
+struct FileLayout;
+struct MemoryFile;
+
+constexpr std::string_view private_folder = "/dev/postern";
+
+struct Mount {
+    enum class Kind : std::uint8_t {
+        writable,   // the outside's, as writable as it is there
+        device,     // the same, and its devices work
+        shown,      // the outside's, read-only, inside something hidden
+        read_only,  // what is there already
+        hidden,     // a stub that nobody may open
+        memory,     // one of MountList::contents
+    };
+
+    std::string path;
+    Kind kind = Kind::read_only;
+    bool in_stub = false;  // its folder is hidden
+    std::size_t content = 0;
+
+    auto fields(auto& archive) { return archive(path, kind, in_stub, content); }
+};
+
+// The fence's files, as the first process is told to mount them.
+struct MountList {
+    bool root_writable = false;
+    std::vector<Mount> mounts;        // parents first; some may be missing
+    std::vector<std::string> pinned;  // folders that must not be renamed
+    std::vector<std::string> contents;
+
+    auto fields(auto& archive) { return archive(root_writable, mounts, pinned, contents); }
+};
+
+// `files` cover the layout's own copies. Throws Error for one that has nothing to cover.
+MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFile*>& files);
+
+}  // namespace postern

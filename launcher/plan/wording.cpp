@@ -1,0 +1,66 @@
+#include "launcher/plan/wording.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+
+namespace postern {
+namespace {
+
+std::string listed_paths(const std::set<std::string>& paths, const FileLayout& layout) {
+    std::string list;
+    for (const auto& path : paths) list += (list.empty() ? "" : ", ") + short_path(path, layout);
+    return list;
+}
+
+std::string what_is_writable(const FileLayout& layout) {
+    if (layout.writable.at("/")) return "everything but protected files";
+    std::string text = layout.scope == WriteScope::workspace ? "this folder, temporary folders" : "temporary folders";
+    if (!layout.named_writable.empty())
+        text += ", " + listed_paths({layout.named_writable.begin(), layout.named_writable.end()}, layout);
+    return text;
+}
+
+std::set<std::string> hidden_in_workspace(const FileLayout& layout) {
+    std::set<std::string> paths;
+    for (const auto& [path, hidden] : layout.hidden.marks())
+        if (hidden && is_within(path, layout.workspace) && !layout.hidden.above(path) &&
+            ::access(path.c_str(), F_OK) == 0)
+            paths.insert(path);
+    return paths;
+}
+
+}  // namespace
+
+std::string short_path(const std::string& path, const FileLayout& layout) {
+    if (path == layout.workspace) return ".";
+    if (layout.workspace != "/" && is_within(path, layout.workspace))
+        return printable(path.substr(layout.workspace.size() + 1));
+    if (layout.home != "/" && is_within(path, layout.home)) return printable('~' + path.substr(layout.home.size()));
+    return printable(path);
+}
+
+std::string summarise(const FileLayout& layout) {
+    auto text = "writable: " + what_is_writable(layout);
+    if (const auto hidden = hidden_in_workspace(layout); !hidden.empty())
+        text += "; hidden here: " + listed_paths(hidden, layout);
+    if (!layout.sockets.empty()) text += "; sockets: " + listed_paths(layout.sockets, layout);
+    if (!layout.untrusted_git_entry.empty())
+        text += fmt::format("; the git folder that {} names does not point back, so it needs --write",
+                            short_path(layout.untrusted_git_entry, layout));
+    return text;
+}
+
+std::string advise(const FileLayout& layout) {
+    std::string hidden = "credentials such as ~/.ssh and ~/.aws";
+    if (!layout.named_hidden.empty())
+        hidden += ", " + listed_paths({layout.named_hidden.begin(), layout.named_hidden.end()}, layout);
+    return fmt::format(
+        "if the fence is why it failed: writable were {}, less git's hooks and config and agents' "
+        "settings (--write PATH, --mode); hidden were {} (--show PATH); outside sockets need "
+        "--allow-socket PATH; a second sandbox cannot start inside",
+        what_is_writable(layout), hidden);
+}
+
+}  // namespace postern

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "launcher/plan/layout.hpp"
+
+namespace postern {
+
+// Relative to the workspace, or with "~", where that is shorter.
+std::string short_path(const std::string& path, const FileLayout& layout);
+
+std::string summarise(const FileLayout& layout);
+std::string advise(const FileLayout& layout);
+
+}  // namespace postern

@@ -1,0 +1,86 @@
+#include "launcher/token_free.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace postern {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+// How the names of settings that hold a credential end.
+constexpr auto token_settings = std::to_array<std::string_view>(
+    {"token", "password", "passphrase", "secret", "_auth", "authident", "key", "authorization"});
+
+bool is_variable_reference(std::string_view value) {
+    const auto start = value.find_first_not_of("\"'");
+    if (start == npos) return false;
+    value = value.substr(start, value.find_last_not_of("\"'") + 1 - start);
+    if (!value.starts_with("${") || !value.ends_with('}')) return false;
+    return std::ranges::all_of(lowered(value.substr(2, value.size() - 3)), [](char letter) {
+        return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '_' || letter == '?';
+    });
+}
+
+// The value that follows a name which ends at `rest`, in INI, TOML, YAML or yarn's `"name" "value"`.
+std::string_view value_after_name(std::string_view rest) {
+    const bool quoted = rest.starts_with('"') || rest.starts_with('\'');
+    if (quoted) rest.remove_prefix(1);
+    if (rest.starts_with("[]")) rest.remove_prefix(2);
+    const auto after = trimmed(rest);
+    if (after.starts_with('=')) return trimmed(after.substr(1));
+    if (after.starts_with(": ") || after.starts_with(":\"")) return trimmed(after.substr(1));
+    const bool spaced = rest.starts_with(' ') || rest.starts_with('\t');
+    return spaced && (quoted || after.find_first_of(" \t") == npos) ? after : std::string_view{};
+}
+
+// Comments count too: people keep old tokens in them.
+bool holds_token(std::string_view line) {
+    const auto lower = lowered(line);
+    for (const auto name : token_settings) {
+        for (auto at = lower.find(name); at != npos; at = lower.find(name, at + 1)) {
+            const auto value = value_after_name(line.substr(at + name.size()));
+            if (!value.empty() && !is_variable_reference(value)) return true;
+        }
+    }
+    return false;
+}
+
+std::string without_url_logins(std::string_view line) {
+    std::string kept;
+    for (auto login = find_url_login(line); !login.empty(); login = find_url_login(line)) {
+        const auto start = static_cast<std::size_t>(login.data() - line.data());
+        const auto password = login.substr(login.find(':') + 1);
+        kept += line.substr(0, start);
+        if (is_variable_reference(password.substr(0, password.size() - 1))) kept += login;
+        line.remove_prefix(start + login.size());
+    }
+    return kept += line;
+}
+
+}  // namespace
+
+std::string_view find_url_login(std::string_view text) {
+    for (auto at = text.find("://"); at != npos; at = text.find("://", at + 1)) {
+        auto authority = text.substr(at + 3);
+        authority = authority.substr(0, authority.find_first_of("/ \t\r\n\""));
+        const auto end = authority.rfind('@');
+        const auto colon = authority.find(':');
+        if (end != npos && colon != npos && colon + 1 < end) return authority.substr(0, end + 1);
+    }
+    return {};
+}
+
+std::string without_tokens(std::string_view settings) {
+    std::string kept;
+    while (!settings.empty()) {
+        const auto line = settings.substr(0, std::min(settings.find_first_of("\r\n"), settings.size() - 1) + 1);
+        settings.remove_prefix(line.size());
+        if (const auto cleaned = without_url_logins(line); !holds_token(cleaned)) kept += cleaned;
+    }
+    return kept;
+}
+
+}  // namespace postern
