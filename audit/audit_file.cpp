@@ -20,6 +20,12 @@ std::string new_run_id() {
     return fmt::format("{:016x}", bits);
 }
 
+Fd open_to_append(const std::string& path) {
+    Fd descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600));
+    if (!descriptor) throw_errno("cannot write the audit log " + path);
+    return descriptor;
+}
+
 // Where the file's unfinished last line stops, or 0 if it has none.
 off_t unfinished_line_end(int descriptor) {
     struct stat status{};
@@ -46,9 +52,13 @@ AuditFile::AuditFile(Fd descriptor, std::string name)
 }
 
 std::shared_ptr<AuditFile> AuditFile::open(const std::filesystem::path& path) {
-    Fd descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600));
-    if (!descriptor) throw_errno("cannot write the audit log " + path.native());
-    return std::make_shared<AuditFile>(std::move(descriptor), path.native());
+    return std::make_shared<AuditFile>(open_to_append(path), path.native());
+}
+
+void AuditFile::reopen() {
+    auto descriptor = open_to_append(name_);
+    const std::scoped_lock lock(mutex_);
+    descriptor_ = std::move(descriptor);
 }
 
 bool AuditFile::append(std::string_view lines) {

@@ -20,6 +20,9 @@ public:
     // Makes the file, private to the user, if it is missing. Throws Error.
     static std::shared_ptr<AuditFile> open(const std::filesystem::path& path);
 
+    // Goes on in the file that now has the name given to open(), for log rotation. Throws Error, changing nothing.
+    void reopen();
+
     // Appends whole lines in one piece. After one failure it writes nothing more.
     bool append(std::string_view lines);
 

@@ -25,7 +25,7 @@ constexpr std::string_view block = "block";        // traffic: reason, fix, fore
 constexpr std::string_view approval = "approval";  // hosts, write (lists), unconfined, approved, answer, by, note
 constexpr std::string_view held = "held";          // file
 constexpr std::string_view grant = "grant";        // grant (its id), key, expires, allow, granted_secrets (lists)
-constexpr std::string_view reload = "reload";      // policy: what a gateway has in force from now on
+constexpr std::string_view reload = "reload";      // version, policy: what a gateway has in force from now on
 constexpr std::string_view end = "end";            // exit_code, command_exit_code (absent if it never ran), error
 
 }  // namespace postern::audit_event

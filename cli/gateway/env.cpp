@@ -9,6 +9,7 @@
 #include "base/private_folder.hpp"
 #include "base/process_setup.hpp"
 #include "base/shell_words.hpp"
+#include "base/user_folders.hpp"
 #include "certs/command_trust.hpp"
 #include "cli/commands.hpp"
 #include "cli/exit_codes.hpp"
@@ -47,17 +48,19 @@ void save_trust_file(const fs::path& path, std::string_view content) {
 void trust_tls_proxy(Environment& environment, const fs::path& folder) {
     const auto bundle = environment["SSL_CERT_FILE"];
     environment["GIT_PROXY_SSL_CAINFO"] = bundle;
-    const auto settings_before =
-        fs::path(environment[environment.contains("CURL_HOME") ? "CURL_HOME" : "HOME"]) / ".curlrc";
+    const char* curl_home = std::getenv("CURL_HOME");
+    const auto settings_before = (curl_home ? curl_home : UserFolders::from_environment().home) / ".curlrc";
     const auto settings = fmt::format("{}\nproxy-cacert = \"{}\"\n", read_trust_file(settings_before), bundle);
     save_trust_file(folder / ".curlrc", settings);
     environment["CURL_HOME"] = folder;
 }
 
+// Variables that are to stay as they are have no value here.
 Environment worker_environment(const EnvOptions& options) {
     const auto link = GatewayLink::open(options.gateway);
     const auto& gateway = link.gateway;
     auto environment = current_environment();
+    for (auto& [name, value] : environment) value.clear();
     point_at_proxy(environment, fmt::format("{}://{}{}{}", gateway.tls ? "https" : "http", gateway.login,
                                             gateway.login.empty() ? "" : "@", gateway.address.text()));
     for (const auto& [name, placeholder] : link.placeholders()) environment[name] = placeholder;
@@ -75,9 +78,7 @@ int print_exports(const EnvOptions& options) try {
     prepare_to_serve();
     std::string script;
     for (const auto& [name, value] : worker_environment(options)) {
-        const char* before = std::getenv(name.c_str());
-        if (value != (before ? before : ""))
-            script += fmt::format("export {}={}\n", shell_word(name), shell_word(value));
+        if (!value.empty()) script += fmt::format("export {}={}\n", shell_word(name), shell_word(value));
     }
     write_all(STDOUT_FILENO, script, "the output");
     return 0;

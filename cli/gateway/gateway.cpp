@@ -36,11 +36,6 @@ Fd take_gateway_signals() {
     return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC), "cannot watch for signals"));
 }
 
-std::shared_ptr<AuditFile> open_gateway_log(const AuditPolicy& audit) {
-    if (audit.file.value && *audit.file.value != "-") return AuditFile::open(*audit.file.value);
-    return std::make_shared<AuditFile>(Fd(checked(::dup(STDOUT_FILENO), "cannot write the audit log")), "on stdout");
-}
-
 std::string counted(std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -63,13 +58,10 @@ int Gateway::serve() {
 
     auto listeners = listen_on(options_->listen, options_->threads > 0 ? options_->threads : usable_cores());
     if (options_->admin) admin_listener_ = std::move(listen_on(*options_->admin, 1).front());
-    const auto& policy = configuration_.shared->policy;
-    const auto audit_file = open_gateway_log(policy.audit);
-    const std::vector<std::string> command = {"postern", "serve", "--listen", options_->listen.text()};
-    log_start(log_.emplace(audit_file), command, Site::here(), policy);
-    start_loops(audit_file, std::move(listeners));
+    open_log();
+    start_loops(std::move(listeners));
     say(fmt::format("gateway on {}://{} with {}; {}; audit log {}", options_->speaks_tls() ? "https" : "http",
-                    options_->listen.text(), counted(loops_.size(), "loop"), policy_in_brief(), audit_file->name()));
+                    options_->listen.text(), counted(loops_.size(), "loop"), policy_in_brief(), audit_file_->name()));
 
     control_.run();
     loops_.clear();
@@ -78,14 +70,23 @@ int Gateway::serve() {
     return 0;
 }
 
-void Gateway::start_loops(const std::shared_ptr<AuditFile>& audit_file, std::vector<Fd> listeners) {
+void Gateway::open_log() {
+    const auto& policy = configuration_.shared->policy;
+    logs_to_stdout_ = policy.audit.file.value.value_or("-") == "-";
+    audit_file_ = logs_to_stdout_ ? std::make_shared<AuditFile>(Fd(::dup(STDOUT_FILENO)), "on stdout")
+                                  : AuditFile::open(*policy.audit.file.value);
+    const std::vector<std::string> command = {"postern", "serve", "--listen", options_->listen.text()};
+    log_start(log_.emplace(audit_file_), command, Site::here(), policy);
+}
+
+void Gateway::start_loops(std::vector<Fd> listeners) {
     ProxySettings settings{
         Routing::from_environment(), origin_trust(TrustSources::from_environment()), {options_->listen.port}};
     if (options_->admin) settings.own_ports.push_back(options_->admin->port);
     for (auto& listener : listeners) {
-        loops_.emplace_back(ProxyLoop::Parts{std::move(listener), options_->speaks_tls(), settings,
-                                             configuration_.shared, audit_file, &seats_, &metrics_.loops.emplace_back(),
-                                             on_failure()});
+        loops_.emplace_back(ProxyLoop::Parts{std::move(listener), options_->speaks_tls(), options_->public_address,
+                                             settings, configuration_.shared, audit_file_, &seats_,
+                                             &metrics_.loops.emplace_back(), on_failure()});
     }
     if (!admin_listener_) return;
     // On a thread of its own, so that a slow reload fails no probe.
@@ -125,6 +126,7 @@ void Gateway::on_signal(int number) {
 
 void Gateway::reload() {
     try {
+        if (!logs_to_stdout_) audit_file_->reopen();
         configuration_ = load_configuration(*options_, configuration_.shared.get());
     } catch (const std::exception& error) {
         say(fmt::format("{}\nnot reloaded: the earlier configuration stays in force",

@@ -17,7 +17,8 @@ public:
     int serve();
 
 private:
-    void start_loops(const std::shared_ptr<AuditFile>& audit_file, std::vector<Fd> listeners);
+    void open_log();
+    void start_loops(std::vector<Fd> listeners);
     LoopThread::OnFailure on_failure();
     std::function<void()> once_all_loops_call(std::function<void()> then);
     void on_signal(int number);
@@ -28,6 +29,8 @@ private:
     const ServeOptions* options_;
     EventLoop control_;
     LoadedConfiguration configuration_;
+    std::shared_ptr<AuditFile> audit_file_;
+    bool logs_to_stdout_ = false;
     std::optional<AuditLog> log_;
     Metrics metrics_;
     Seats seats_;

@@ -74,6 +74,9 @@ BioChain with_tls(BioChain socket, const Host& host, Pins pins) {
 
     ERR_clear_error();
     const auto verified = SSL_get_verify_result(session);
+    if (verified == X509_V_ERR_IP_ADDRESS_MISMATCH)
+        throw Error("its certificate is for another address: use a name, or start it with --public-address " +
+                    host.text());
     if (verified == X509_V_OK) throw Error("the TLS handshake failed; if it listens without TLS, use http://");
     throw Error(
         fmt::format("its certificate is refused ({}): it must be for this name, and come from the keys that "

@@ -20,7 +20,12 @@ public:
         ProxyPort port;
         port.gate = [this](std::string_view token) { return gate_.admit(token); };
         port.own_pages = [this](const Client& client, std::string_view path) { return gate_.page(client, path); };
-        if (parts.speaks_tls) port.certificate = [this](const Host& host) { return gate_.certificate(host); };
+        if (parts.speaks_tls) {
+            // A client that connects by address names none in its handshake.
+            port.certificate = [this, address = parts.public_address](const Host& host) {
+                return gate_.certificate(host.address() && address ? *address : host);
+            };
+        }
         proxy_.serve_proxy_port(std::move(parts.listener), std::move(port));
     }
 

@@ -13,6 +13,7 @@ public:
     struct Parts {
         Fd listener;
         bool speaks_tls = false;
+        std::optional<Host> public_address;
         ProxySettings settings;
         std::shared_ptr<const Configuration> configuration;
         std::shared_ptr<AuditFile> audit_file;

@@ -71,6 +71,12 @@ void add_serve_command(CommandLine& line) {
     command.option("--tls-cert", "FILE", "The listener's certificate chain (default: one that grants vouch for)",
                    options.tls_certificate);
     command.option("--tls-key", "FILE", "The key of that certificate", options.tls_key);
+    command.option("--public-address", "ADDRESS", "The load balancer's address, if workers use that and not a name",
+                   ValueSink([&options](const std::string& text) {
+                       options.public_address = Host::parse(text);
+                       if (!options.public_address || !options.public_address->address())
+                           throw Error("--public-address takes an IP address; a name needs no option");
+                   }));
     command.flag("--trusted-network", "No TLS off loopback: whoever can read the network can take grants",
                  options.trusted_network);
     count_option(command, "--threads", "Event loops (default: one for each core)", 1024, options.threads);

@@ -15,6 +15,7 @@ struct ServeOptions {
     std::optional<std::string> keys;
     std::optional<std::string> tls_certificate;
     std::optional<std::string> tls_key;
+    std::optional<Host> public_address;
     bool trusted_network = false;
     std::size_t threads = 0;  // 0: one for each core
     std::size_t connections_per_grant = 1024;

@@ -49,7 +49,9 @@ void log_start(AuditLog& log, std::span<const std::string> command, const Site& 
 }
 
 void log_reload(AuditLog& log, const Policy& policy) {
-    log.add(audit_event::reload, [&](JsonObject& line) { line.texts("policy", policy_lines(policy)); });
+    log.add(audit_event::reload, [&](JsonObject& line) {
+        line.number("version", audit_format_version).texts("policy", policy_lines(policy));
+    });
     log.insist();
 }
 

@@ -1,0 +1,76 @@
+"""The run's certificates, as the verifiers of five TLS libraries see them."""
+
+import pytest
+from harness import SECRET, World, machine
+
+LONG_NAME = f"{'a' * 63}.{'b' * 63}.wild.test"
+
+GO = """
+package main
+import ("crypto/tls"; "fmt"; "os")
+func main() {
+    for _, host := range os.Args[1:] {
+        if _, err := tls.Dial("tcp", host+":443", nil); err == nil { fmt.Println("verified") } else { fmt.Println(err) }
+    }
+}
+"""
+
+JAVA = """
+import javax.net.ssl.*;
+public class Verify {
+    public static void main(String[] hosts) throws Exception {
+        for (String host : hosts) {
+            var socket = (SSLSocket) SSLSocketFactory.getDefault().createSocket(host, 443);
+            var wanted = socket.getSSLParameters();
+            wanted.setEndpointIdentificationAlgorithm("HTTPS");
+            socket.setSSLParameters(wanted);
+            socket.startHandshake();
+            System.out.println("verified");
+        }
+    }
+}
+"""
+
+NODE = """
+for (const host of process.argv.slice(2)) {
+    const servername = require("net").isIP(host) ? undefined : host;
+    const socket = require("tls").connect({ host, port: 443, servername }, () => {
+        console.log("verified");
+        socket.destroy();
+    });
+}
+"""
+
+OPENSSL = "openssl s_client -x509_strict -verify_return_error -no-CAfile -no-CAstore $host:443"
+COMMANDS = {
+    "openssl": f"for host; do {OPENSSL} </dev/null >&2 && echo verified; done",
+    "gnutls": "for host; do gnutls-cli $host </dev/null >&2 && echo verified; done",
+    "node": 'node verify.js "$@"',
+    "java": 'java -Xshare:auto -XX:TieredStopAtLevel=1 Verify.java "$@"',
+    "go": 'GOCACHE=$PWD/cache CGO_ENABLED=0 go run verify.go "$@"',
+}
+
+
+@pytest.mark.parametrize("verifier", ["openssl", "gnutls", "node", "java", pytest.param("go", marks=pytest.mark.slow)])
+def test_every_kind_of_leaf_verifies(world: World, verifier: str) -> None:
+    address = world.http("api.test").address
+    world.http("*.wild.test")
+    for name, source in (("verify.go", GO), ("Verify.java", JAVA), ("verify.js", NODE)):
+        world.write(name, source)
+    result = world.sh(
+        f"set -- api.test {LONG_NAME} {address}; {COMMANDS[verifier]}",
+        *("--allow", "api.test", "--allow", "*.wild.test", "--allow", address),
+        *("--secret", f"KEY=api.test,*.wild.test,{address}"),
+        env={"KEY": SECRET, "SSL_CERT_DIR": "/etc/ssl/certs"},
+    )
+    assert result.out == "verified\n" * 3
+
+
+@pytest.mark.parametrize("bundle", [None, "empty.pem"])
+def test_an_origin_s_issuer_is_found_in_the_bundle_or_the_hashed_folder(world: World, bundle: str | None) -> None:
+    world.http("api.test")
+    world.write("empty.pem", "")
+    env = {"SSL_CERT_FILE": bundle, "SSL_CERT_DIR": None if bundle else str(machine.HOME / "absent")}
+    assert world.sh("curl -sS https://api.test/", "--allow", "api.test", "--inspect", env=env).out == "hello\n"
+    env = {"SSL_CERT_FILE": "empty.pem", "SSL_CERT_DIR": str(machine.HOME / "absent")}
+    assert "hello" not in world.sh("curl -sS https://api.test/", "--allow", "api.test", "--inspect", env=env).out
