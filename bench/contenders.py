@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import signal
+import ssl
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from typing import Literal
 from harness import SECRET
 from harness.machine import TOOLS
 from stage import API, FILES, Stage, text
+
+import grants
 
 SRT = f"{TOOLS}/sandbox-runtime/node_modules/.bin/srt"
 # The native program, not npm's wrapper, which would add the start of Node.js to its time.
@@ -42,6 +45,8 @@ class Seat:
     route: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     server: subprocess.Popen | None = None  # None: the proxy is in the wrapper
+    held: object = None  # stays open for as long as the seat
+    rules: int = 0
 
 
 @dataclass(frozen=True)
@@ -79,14 +84,6 @@ def _forward_proxy(stage: Stage, argv: list[str], port: int) -> Seat:
     return Seat(route=["--entry=connect"], env=env, server=_server(stage, argv, port))
 
 
-def _output(stage: Stage, *argv: str, env: dict[str, str] | None = None) -> str:
-    process = stage.start(list(argv), env)
-    output = process.communicate()[0]
-    if process.returncode:
-        raise stage.failure(process)
-    return output.strip()
-
-
 def _policy(stage: Stage, job: Job, rules: int) -> tuple[str, dict[str, str]]:
     """A policy file, and the variables that hold its secrets."""
     secrets = {"API_KEY": SECRET} | {f"KEY_{n}": text(40, seed=1000 + n).decode() for n in range(1, job.secrets)}
@@ -99,8 +96,10 @@ def _policy(stage: Stage, job: Job, rules: int) -> tuple[str, dict[str, str]]:
 
 def _postern(entry: str, rules: int | None = None) -> Callable[[Stage, Job], Seat]:
     def prepare(stage: Stage, job: Job) -> Seat:
-        policy, secrets = _policy(stage, job, job.rules if rules is None else rules)
-        return Seat(["postern", "run", "--policy", policy, *job.options, "--"], [f"--entry={entry}"], secrets)
+        count = job.rules if rules is None else rules
+        policy, secrets = _policy(stage, job, count)
+        wrapper = ["postern", "run", "--policy", policy, *job.options, "--"]
+        return Seat(wrapper, [f"--entry={entry}"], secrets, rules=count)
 
     return prepare
 
@@ -108,14 +107,17 @@ def _postern(entry: str, rules: int | None = None) -> Callable[[Stage, Job], Sea
 def _gateway(stage: Stage, job: Job) -> Seat:
     port, keys = next(_ports), str(stage.folder() / "keys")
     policy, secrets = _policy(stage, job, job.rules)
-    _output(stage, "postern", "keygen", keys)
-    serve = ["postern", "serve", "--listen", f"127.0.0.1:{port}", "--keys", keys, "--policy", policy]
-    server = _server(stage, serve, port, secrets)
-    scope = ["--allow", API, "--allow", FILES, "--secret", "API_KEY"]
-    grant = _output(stage, "postern", "grant", "--keys", keys, "--ttl", "30m", *scope)
-    script = f'eval "$(postern env --gateway http://127.0.0.1:{port})" && echo "$HTTPS_PROXY" "$API_KEY"'
-    proxy, placeholder = _output(stage, "sh", "-c", script, env={"POSTERN_GRANT": grant, "API_KEY": ""}).split()
-    return Seat(route=["--entry=connect"], env={"HTTPS_PROXY": proxy, "API_KEY": placeholder}, server=server)
+    stage.output("postern", "keygen", keys)
+    serve = ["postern", "serve", "--listen", f"127.0.0.1:{port}", "--keys", keys, "--policy", policy, "--threads=1"]
+    server = _server(stage, [*serve, "--audit", f"{keys}.jsonl"], port, secrets)
+    grant = f"postern grant --quiet --keys {keys} --ttl 30m --allow {API} --allow {FILES} --secret API_KEY"
+    tokens = stage.output("sh", "-ec", f"for n in $(seq {grants.LIVE_GRANTS}); do {grant}; done").split()
+    logins = stage.folder() / "logins"
+    logins.write_text("".join(f"grant {token} {grants.placeholder(port, token)}\n" for token in tokens))
+    tls = ssl.create_default_context(cafile=stage.world.ca.file)
+    tunnels = [grants.hold_tunnel(port, token, tls) for token in tokens]
+    env = {"HTTPS_PROXY": f"http://127.0.0.1:{port}"}
+    return Seat(route=["--entry=connect", f"--logins={logins}"], env=env, server=server, held=tunnels)
 
 
 def _nginx(stage: Stage, job: Job) -> Seat:
@@ -137,7 +139,7 @@ def _squid(stage: Stage, _: Job) -> Seat:
     port, folder = next(_ports), stage.folder()
     authority = str(folder / "authority.pem")  # RSA: Squid 5 does not sign with an EC key
     request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=Squid"]
-    _output(stage, "openssl", *request, "-keyout", authority, "-out", authority)
+    stage.output("openssl", *request, "-keyout", authority, "-out", authority)
     configuration = stage.configure("squid.conf", folder, port=port)
     return _forward_proxy(stage, ["squid", "-N", "-d0", "-n", f"bench{port}", "-f", str(configuration)], port)
 
@@ -172,6 +174,7 @@ CONTENDERS = {
         Contender("postern-socks5", "postern", "postern", _postern("socks5")),
         Contender("postern-captured", "postern", "postern", _postern("direct")),
         Contender("postern-gateway", "postern", "postern", _gateway),
+        Contender("run", "reference", "postern", _postern("connect")),
         Contender("10-rules", "reference", "postern", _postern("connect", rules=10)),
         Contender("10000-rules", "reference", "postern", _postern("connect", rules=10_000)),
         Contender("direct", "reference", "true", lambda *_: Seat(), version=()),

@@ -26,7 +26,6 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, help="samples of each contender (default: 3)")
     add("--seconds", type=float, default=0.6, help="of load in each sample (default: %(default)s)")
     add("--postern", type=Path, default=build / "postern", metavar="FILE", help="the binary to measure")
-    add("--load", type=Path, default=build / "bench_load", metavar="FILE", help="the load generator")
     add("--write", action="store_true", help="put the tables and the chart into docs/performance.md")
     options = parser.parse_args()
     options.rounds = options.rounds or (1 if options.quick else 3)
@@ -65,7 +64,7 @@ def measure(stage: Stage, row: Row, options: argparse.Namespace) -> Result:
 def main() -> int:
     options = parse_options()
     machine.enter(sys.argv)
-    stage = Stage(options.postern, options.load)
+    stage = Stage(options.postern)
     results = []
     for row in ROWS:
         if row.name in options.rows:

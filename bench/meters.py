@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from contenders import Seat
-from stage import LARGE_BYTES, LOAD, Stage
+from stage import LARGE_BYTES, LOAD, VERDICTS, Stage
 from usage import cpu_seconds, memory_kib
 
 Sample = dict[str, float]
@@ -23,12 +23,6 @@ class Trial:
     seat: Seat
     seconds: float
     is_slow: bool  # a rival: it gets less to do where the amount is fixed
-
-    def run(self, *argv: str) -> None:
-        process = self.stage.start(list(argv), self.seat.env)
-        process.communicate()
-        if process.returncode:
-            raise self.stage.failure(process)
 
 
 Meter = Callable[[Trial], Sample]
@@ -114,6 +108,12 @@ def first_request(arguments: str) -> Meter:
     return measure
 
 
+def verdict(trial: Trial) -> Sample:
+    """The policy alone, with no traffic."""
+    lines = map(json.loads, trial.stage.output(str(VERDICTS)).splitlines())
+    return {"ns CPU": next(line["verdict_ns"] for line in lines if line["rules"] == trial.seat.rules)}
+
+
 def command(line: str, runs: int = 1, prepare: str = "true", setup: Callable[[Stage], None] | None = None) -> Meter:
     """The median wall time of `line`, with the contender's whole start and end."""
 
@@ -123,7 +123,7 @@ def command(line: str, runs: int = 1, prepare: str = "true", setup: Callable[[St
         results = trial.stage.folder() / "hyperfine.json"
         options = ["--shell=none", "--show-output", f"--runs={min(runs, 3) if trial.is_slow else runs}"]
         options += [f"--warmup={int(runs > 1)}", f"--prepare={prepare}", f"--export-json={results}"]
-        trial.run("hyperfine", *options, f"{shlex.join(trial.seat.wrapper)} {line}")
+        trial.stage.output("hyperfine", *options, f"{shlex.join(trial.seat.wrapper)} {line}", env=trial.seat.env)
         return {"ms": json.loads(results.read_text())["results"][0]["median"] * 1e3}
 
     return measure

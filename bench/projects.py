@@ -20,7 +20,7 @@ def serve_repository(stage: Stage) -> None:
         file.write_bytes(json_text(16 << 10, seed=number))
     world.own()
     script = "git init -q && git add . && git -c user.name=b -c user.email=b@bench.test commit -qm Add && git gc -q"
-    stage.start(["sh", "-c", f"cd ~/source && {script}"]).communicate()
+    stage.output("sh", "-c", f"cd ~/source && {script}")
     origin = world.http(GIT, services.guarded(services.git(world, world.path("~/source/.git")), key))
     world.write("/etc/hosts", f"{world.read('/etc/hosts')}{origin.address} {GIT}\n")
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import projects
 from contenders import Job
-from meters import IDLE_CPU, RATE, Meter, bulk, command, first_request, idle, requests
+from meters import IDLE_CPU, RATE, Meter, bulk, command, first_request, idle, requests, verdict
 from stage import API, FILES, LARGE_BYTES
 
 
@@ -39,6 +39,7 @@ ENTRIES = "postern postern-socks5 postern-captured"
 RIVALS = "squid mitmproxy sandbox-runtime"
 SMALL = f"--host={API} --path=/small"
 MANY = f"{SMALL} --connections=32"
+RECONNECT = f"{SMALL} --connections=8 --reconnect"
 PLAIN = f"--host={FILES} --path=/small --plain --connections=32"
 LARGE = f"--host={API} --path=/large"
 LEVEL = (within(1.15, "nginx"),)
@@ -54,7 +55,7 @@ ROWS = (
         f"{ENTRIES} direct sandbox-runtime", (Target("more at most", 5, "direct"),), rounds=3),
 
     Row("request", "Masked request", requests(MANY),
-        f"{ENTRIES} postern-gateway nginx {RIVALS}", (*LEVEL, Target("times at least", 3, "squid", RATE)),
+        f"{ENTRIES} nginx {RIVALS}", (*LEVEL, Target("times at least", 3, "squid", RATE)),
         charted=True),
     Row("request-16", "Masked request, 16 secrets", requests(MANY), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
     Row("request-fields", "Masked request, 30 more header fields", requests(f"{MANY} --more-fields=30"),
@@ -64,7 +65,7 @@ ROWS = (
         f"{ENTRIES} nginx", (within(1.3, "nginx"),), Job(http2=True)),
     Row("plain", "Plain HTTP request", requests(PLAIN),
         f"{ENTRIES} nginx {RIVALS} codex", (within(1.3, "nginx"),), Job("plain")),
-    Row("connection", "New terminated connection", requests(f"{SMALL} --connections=8 --reconnect"),
+    Row("connection", "New terminated connection", requests(RECONNECT),
         f"{ENTRIES} nginx {RIVALS}", (within(1, "nginx"), within(0.2, "squid")), charted=True),
 
     Row("download", "Masked download", bulk(LARGE), f"{ENTRIES} nginx {RIVALS}", LEVEL, charted=True),
@@ -83,6 +84,13 @@ ROWS = (
     Row("idle-terminated", "Idle terminated connection", idle(SMALL),
         f"{ENTRIES} nginx {RIVALS}", (Target("at most", 32), NO_IDLE_CPU), rounds=0),
 
+    Row("gateway", "Gateway with 1,000 live grants: masked request", requests(MANY),
+        "postern-gateway run", (within(1.1, "run"),)),
+    Row("gateway-connection", "Gateway: new terminated connection", requests(RECONNECT), "postern-gateway run"),
+    Row("gateway-idle", "Gateway: idle terminated connection", idle(SMALL), "postern-gateway", rounds=0),
+
+    Row("verdict", "Verdict with 100,000 rules", verdict,
+        "postern 10-rules", (within(1.2, "10-rules"),), Job(rules=100_000)),
     Row("rules", "Plain request on a new connection, 100,000 rules", requests(f"{PLAIN} --reconnect"),
         "postern 10-rules", (within(1.2, "10-rules"),), Job("plain", rules=100_000)),
     Row("rules-load", "Start `true` with 100,000 rules", command("true"),

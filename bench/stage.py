@@ -18,6 +18,7 @@ from harness.internet import Internet
 API, FILES = "api.bench.test", "files.bench.test"
 LARGE_BYTES = 16 << 20
 LOAD = machine.SHARED / "bin/bench_load"
+VERDICTS = machine.SHARED / "bin/bench_verdicts"
 
 
 class Failure(Exception):
@@ -42,11 +43,11 @@ def json_text(size: int, seed: int = 0) -> bytes:
 
 
 class Stage:
-    def __init__(self, postern: Path, load: Path) -> None:
-        client = load.read_bytes()
+    def __init__(self, postern: Path) -> None:
         machine.furnish(postern)
-        LOAD.write_bytes(client)
-        LOAD.chmod(0o755)
+        for program in (LOAD, VERDICTS):
+            shutil.copy(machine.CHECKOUT / "build" / program.name, program)
+            program.chmod(0o755)
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         cores = sorted(os.sched_getaffinity(0))
@@ -97,6 +98,13 @@ class Stage:
             process = self.world.spawn(*argv, env=env, stderr=errors)
         Path(errors.name).rename(f"/tmp/errors-{process.pid}")
         return process
+
+    def output(self, *argv: str, env: dict[str, str] | None = None) -> str:
+        process = self.start(list(argv), env)
+        output = process.communicate()[0]
+        if process.returncode:
+            raise self.failure(process)
+        return output
 
     @staticmethod
     def failure(process: subprocess.Popen) -> Failure:

@@ -52,7 +52,7 @@ def _best_rival(result: Result) -> str:
 def summary(results: list[Result]) -> str:
     lines = []
     for result in results:
-        ours = f"{number(result.median('postern'))} {result.units[0]}" if "postern" in result.samples else ""
+        ours = "".join(f"{number(result.median(name))} {result.units[0]}" for name in result.of_kind("postern")[:1])
         lead = [result.row.title, ours, _best_rival(result)]
         for target in result.row.targets:
             lines.append(lead + _against(result, target))

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <regex>
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -15,13 +16,6 @@ namespace postern::bench {
 namespace {
 
 using namespace std::string_literals;
-
-std::string base64(const std::string& text) {
-    std::vector<unsigned char> encoded(text.size() * 2 + 4);
-    const std::vector<unsigned char> bytes(text.begin(), text.end());
-    const int size = EVP_EncodeBlock(encoded.data(), bytes.data(), static_cast<int>(bytes.size()));
-    return {encoded.begin(), encoded.begin() + size};
-}
 
 std::string with_length(const std::string& text) {
     return static_cast<char>(text.size()) + text;
@@ -44,11 +38,16 @@ Fd dial(const Route& route) {
 
 }  // namespace
 
-Route::Route(const Plan& chosen)
+Route::Route(const Plan& chosen, const Identity& identity)
     : plan(chosen),
       next_host(plan.local_port ? "127.0.0.1" : plan.host),
       next_port(std::to_string(plan.local_port ? plan.local_port : plan.port())),
+      fields{{"user-agent", "bench_load"}, {"accept-encoding", "gzip"}},
       tls(SSL_CTX_new(TLS_client_method())) {
+    if (!plan.plain) fields.emplace_back("authorization", "Bearer " + identity.key);
+    for (int index = 0; index < plan.more_fields; ++index)
+        fields.emplace_back(fmt::format("x-field-{}", index), "a value of an ordinary length; q=0.9");
+
     SSL_CTX_set_min_proto_version(tls.get(), TLS1_3_VERSION);
     SSL_CTX_set_ciphersuites(tls.get(), "TLS_AES_128_GCM_SHA256");
     SSL_CTX_set_read_ahead(tls.get(), 1);
@@ -61,11 +60,12 @@ Route::Route(const Plan& chosen)
     std::cmatch parts;
     if (!url || !std::regex_match(url, parts, std::regex("http://(?:(.*):(.*)@)?(.*):([0-9]+)/?")))
         throw Error("HTTPS_PROXY holds no http:// URL");
-    user = parts[1];
-    password = parts[2];
+    user = parts[1].matched ? parts.str(1) : identity.user;
+    password = parts[2].matched ? parts.str(2) : identity.password;
     next_host = parts[3];
     next_port = parts[4];
-    if (!user.empty()) proxy_field = fmt::format("Proxy-Authorization: Basic {}\r\n", base64(user + ':' + password));
+    if (!user.empty())
+        proxy_field = fmt::format("Proxy-Authorization: Basic {}\r\n", base64_encode(user + ':' + password));
 }
 
 Connection::Connection(const Route& route) : socket_(dial(route)) {

@@ -14,7 +14,7 @@ namespace postern::bench {
 
 // The way to the origin, worked out once. Certificates are not verified: that would cost only the load's core.
 struct Route {
-    explicit Route(const Plan& chosen);
+    Route(const Plan& chosen, const Identity& identity);
 
     const Plan& plan;
     std::string next_host;
@@ -22,6 +22,7 @@ struct Route {
     std::string user;
     std::string password;
     std::string proxy_field;  // "Proxy-Authorization: ...\r\n", or empty
+    std::vector<std::pair<std::string, std::string>> fields;
     Handle<SSL_CTX, SSL_CTX_free> tls;
 };
 

@@ -45,7 +45,7 @@ std::string request_head(const Route& route) {
     auto head =
         fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\n{}", plan.upload.empty() ? "GET" : "PUT",
                     to_proxy ? "http://" + plan.host : "", plan.path, plan.host, to_proxy ? route.proxy_field : "");
-    for (const auto& [name, value] : plan.fields) head += fmt::format("{}: {}\r\n", name, value);
+    for (const auto& [name, value] : route.fields) head += fmt::format("{}: {}\r\n", name, value);
     if (!plan.upload.empty()) head += fmt::format("Content-Length: {}\r\n", plan.upload.size());
     return head + "\r\n";
 }

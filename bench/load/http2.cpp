@@ -12,7 +12,7 @@ class Http2Client : public Client {
 public:
     explicit Http2Client(const Route& route) : plan_(route.plan), connection_(route) {
         fields_ = {{":method", "GET"}, {":scheme", "https"}, {":authority", plan_.host}, {":path", plan_.path}};
-        fields_.insert(fields_.end(), plan_.fields.begin(), plan_.fields.end());
+        fields_.insert(fields_.end(), route.fields.begin(), route.fields.end());
         for (auto& [name, value] : fields_)
             head_.push_back({bytes(name.data()), bytes(value.data()), name.size(), value.size(), 0});
         start_session();
@@ -76,7 +76,7 @@ private:
 
     const Plan& plan_;
     Connection connection_;
-    decltype(Plan::fields) fields_;
+    decltype(Route::fields) fields_;
     std::vector<nghttp2_nv> head_;
     Handle<nghttp2_session, nghttp2_session_del> session_;
     int in_flight_ = 0;

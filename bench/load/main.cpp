@@ -8,6 +8,8 @@
 
 #include <chrono>
 #include <csignal>
+#include <deque>
+#include <fstream>
 #include <future>
 #include <iostream>
 
@@ -18,34 +20,44 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
-using Clients = std::vector<std::unique_ptr<Client>>;
 
-std::unique_ptr<Client> open_client(const Route& route) {
-    return route.plan.streams ? http2_client(route) : http1_client(route);
-}
+struct Lane {
+    const Route* route;
+    std::unique_ptr<Client> client;
 
-long repeat(const Route& route, std::unique_ptr<Client>& client, Clock::time_point start, Seconds duration) {
-    long count = 0;
-    do {
-        if (!client || route.plan.reconnect) client = open_client(route);
-        count += client->exchange();
-    } while (Clock::now() - start < duration);
-    return count + client->finish();
-}
+    // Returns the number of replies: at least one.
+    long repeat(Clock::time_point start, Seconds duration) {
+        long count = 0;
+        do {
+            if (!client || route->plan.reconnect)
+                client = route->plan.streams ? http2_client(*route) : http1_client(*route);
+            count += client->exchange();
+        } while (Clock::now() - start < duration);
+        return count + client->finish();
+    }
+};
 
-long repeat_on_all(const Route& route, Clients& clients, Seconds duration) {
+long repeat_on_all(std::span<Lane> lanes, Seconds duration) {
     std::vector<std::future<long>> counts;
     const auto start = Clock::now();
-    for (auto& client : clients)
-        counts.push_back(std::async(std::launch::async, repeat, std::cref(route), std::ref(client), start, duration));
+    for (auto& lane : lanes) counts.push_back(std::async(std::launch::async, &Lane::repeat, &lane, start, duration));
     long total = 0;
     for (auto& count : counts) total += count.get();
     return total;
 }
 
-long open_each(const Route& route, Clients& clients) {
-    for (auto& client : clients) repeat(route, client, Clock::now(), {});
-    return std::ssize(clients);
+long once_on_each(std::span<Lane> lanes) {
+    for (auto& lane : lanes) lane.repeat(Clock::now(), {});
+    return std::ssize(lanes);
+}
+
+std::vector<Identity> read_identities(const std::string& file) {
+    std::vector<Identity> identities;
+    std::ifstream lines(file);
+    for (Identity next; lines >> next.user >> next.password >> next.key;) identities.push_back(next);
+    const char* key = std::getenv("API_KEY");
+    if (identities.empty()) identities.push_back({.key = key ? key : ""});
+    return identities;
 }
 
 void say_and_wait(const std::string& line) {
@@ -56,13 +68,17 @@ void say_and_wait(const std::string& line) {
 
 // `mode` is "repeat", "hold" (one request on each connection) or "cold" (the same, with no warming up).
 void work(const Plan& plan, const std::string& mode, Seconds duration) {
-    const Route route(plan);
-    Clients clients(plan.connections);
-    Clients warming(1);
-    if (mode != "cold") repeat_on_all(route, mode == "repeat" ? clients : warming, duration / 5);
+    std::deque<Route> routes;
+    std::vector<Lane> lanes(plan.connections);
+    for (std::size_t index = 0; index < lanes.size(); ++index) {
+        if (index < plan.identities.size()) routes.emplace_back(plan, plan.identities[index]);
+        lanes[index].route = &routes[index % routes.size()];
+    }
+    Lane spare{&routes.front()};
+    if (mode != "cold") repeat_on_all(mode == "repeat" ? std::span(lanes) : std::span(&spare, 1), duration / 5);
     say_and_wait("ready");
     const auto start = Clock::now();
-    const long count = mode == "repeat" ? repeat_on_all(route, clients, duration) : open_each(route, clients);
+    const long count = mode == "repeat" ? repeat_on_all(lanes, duration) : once_on_each(lanes);
     say_and_wait(fmt::format("{} {}", count, Seconds(Clock::now() - start).count()));
 }
 
@@ -70,7 +86,7 @@ int parse_and_work(int argc, char** argv) {
     Plan plan;
     std::string mode = "repeat";
     double seconds = 1;
-    int more_fields = 0;
+    std::string logins;
     std::size_t upload_bytes = 0;
     CLI::App app("Sends requests that carry $API_KEY");
     app.add_option("--host", plan.host)->required();
@@ -83,16 +99,13 @@ int parse_and_work(int argc, char** argv) {
     app.add_option("--streams", plan.streams);
     app.add_option("--mode", mode)->check(CLI::IsMember({"repeat", "hold", "cold"}));
     app.add_option("--seconds", seconds);
-    app.add_option("--more-fields", more_fields);
+    app.add_option("--more-fields", plan.more_fields);
+    app.add_option("--logins", logins, "Lines of USER PASSWORD KEY")->check(CLI::ExistingFile);
     app.add_option("--upload", upload_bytes);
     CLI11_PARSE(app, argc, argv);
 
     plan.upload.assign(upload_bytes, 'u');
-    plan.fields = {{"user-agent", "bench_load"}, {"accept-encoding", "gzip"}};
-    const char* key = std::getenv("API_KEY");
-    if (key && !plan.plain) plan.fields.emplace_back("authorization", fmt::format("Bearer {}", key));
-    for (int index = 0; index < more_fields; ++index)
-        plan.fields.emplace_back(fmt::format("x-field-{}", index), "a value of an ordinary length; q=0.9");
+    plan.identities = read_identities(logins);
     work(plan, mode, Seconds(seconds));
     return 0;
 }

@@ -1,12 +1,17 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace postern::bench {
+
+// Who a connection is: its login at the proxy, and the key that it sends.
+struct Identity {
+    std::string user;
+    std::string password;
+    std::string key;
+};
 
 // What to send, and by which way.
 struct Plan {
@@ -19,7 +24,8 @@ struct Plan {
     int connections = 1;
     int streams = 0;  // above 0: HTTP/2, with this many requests in flight on each connection
     std::string upload;
-    std::vector<std::pair<std::string, std::string>> fields;
+    int more_fields = 0;
+    std::vector<Identity> identities;  // connections take them in turn
 
     std::uint16_t port() const { return plain ? 80 : 443; }
 };
