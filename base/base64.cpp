@@ -2,6 +2,8 @@
 
 #include <boost/beast/core/detail/base64.hpp>
 
+#include <algorithm>
+
 namespace postern {
 
 namespace base64 = boost::beast::detail::base64;
@@ -9,6 +11,14 @@ namespace base64 = boost::beast::detail::base64;
 std::string base64_encode(std::string_view bytes) {
     std::string text(base64::encoded_size(bytes.size()), '\0');
     base64::encode(text.data(), bytes.data(), bytes.size());
+    return text;
+}
+
+std::string base64url_encode(std::string_view bytes) {
+    std::string text = base64_encode(bytes);
+    std::erase(text, '=');
+    std::ranges::replace(text, '+', '-');
+    std::ranges::replace(text, '/', '_');
     return text;
 }
 

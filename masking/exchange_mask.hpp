@@ -28,9 +28,6 @@ class ExchangeMask {
 public:
     // Neither it nor its filters refer to these arguments afterwards.
     ExchangeMask(Vault& vault, const Destination& destination, Transport transport);
-    ExchangeMask(ExchangeMask&&) noexcept;
-    ExchangeMask& operator=(ExchangeMask&&) noexcept;
-    ~ExchangeMask();
 
     // Afterwards `head` may hold real values, in its target too: take what the log needs first.
     RequestPlan swap_request(RequestHead& head);
@@ -48,7 +45,10 @@ public:
 
 private:
     struct State;
-    std::unique_ptr<State> state_;  // null if no secret is bound to the destination
+
+    RequestPlan swap_secrets(RequestHead& head);
+
+    std::shared_ptr<State> state_;  // shared with its filters; null if the vault is empty
 };
 
 }  // namespace postern

@@ -1,0 +1,121 @@
+#include "cli/secrets.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "cli/secrets/refresher.hpp"
+#include "cli/secrets/source.hpp"
+#include "launcher/token_free.hpp"
+#include "masking/placeholders.hpp"
+
+namespace postern {
+namespace {
+
+// The value is the placeholder, bare or after its scheme, or a URL with the placeholder for its password.
+bool is_only_credential(std::string_view placeholder, std::string_view value) {
+    const std::size_t at = value.find(placeholder);
+    if (at == std::string_view::npos) return false;
+    const std::string_view before = value.substr(0, at);
+    const std::string_view after = value.substr(at + placeholder.size());
+    if (after.empty()) return before.empty() || before == "Bearer ";
+    const bool is_password =
+        before.ends_with(':') && after.starts_with('@') && before.find("://") != std::string_view::npos;
+    return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
+}
+
+}  // namespace
+
+struct Secrets::State {
+    struct Entry {
+        SecretSource source;
+        std::size_t values;
+        std::optional<SecretText> file;
+    };
+
+    std::vector<Entry> entries;
+    std::shared_ptr<Keyring> keyring;
+    std::vector<std::jthread> refreshers;
+};
+
+Secrets::Secrets(std::span<const SecretSpec> specs, const WritablePlaces& places, const Keyring* earlier)
+    : state_(std::make_unique<State>()) {
+    std::vector<Secret> secrets;
+    for (const SecretSpec& spec : specs) {
+        SecretSource source(spec, places);
+        SourceReading reading = source.read();
+        state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file)});
+        secrets.insert(secrets.end(), reading.secrets.begin(), reading.secrets.end());
+    }
+    state_->keyring = std::make_shared<Keyring>(secrets, earlier);
+}
+
+Secrets::~Secrets() = default;
+
+std::shared_ptr<const Keyring> Secrets::keyring() const {
+    return state_->keyring;
+}
+
+std::string Secrets::redact(std::string_view text) const {
+    return state_->keyring->redact(text);
+}
+
+std::vector<MemoryFile> Secrets::masked_files(const Vault& vault) const {
+    std::vector<MemoryFile> files;
+    for (const State::Entry& entry : state_->entries) {
+        // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
+        if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
+        files.push_back({std::get<FromMaskedFile>(entry.source.spec().from).path, vault.mask(entry.file->reveal())});
+    }
+    return files;
+}
+
+void Secrets::start_refreshing() {
+    for (const State::Entry& entry : state_->entries) {
+        if (!entry.source.spec().refresh) continue;
+        state_->refreshers.push_back(start_refresher(entry.source, entry.values, state_->keyring));
+    }
+}
+
+void protect_secret_sources(std::span<const SecretSpec> specs, FileRequest& request) {
+    for (const SecretSpec& spec : specs) {
+        if (const auto* file = std::get_if<FromFile>(&spec.from)) request.hide.push_back(file->path);
+        const auto* command = std::get_if<FromCommand>(&spec.from);
+        if (!command) continue;
+        try {
+            const WritablePlaces places(request.workspace, request.folders.home, request.write);
+            request.own_files.push_back(OutsideProgram(command->words, places).file());
+        } catch (const Error& error) {
+            throw Error(fmt::format("secret {}: {}", spec.name, error.what()));
+        }
+    }
+}
+
+std::vector<std::string> masked_words(std::span<const std::string> words, const Vault& vault) {
+    std::vector<std::string> masked;
+    for (const std::string& word : words) masked.push_back(vault.mask(word));
+    return masked;
+}
+
+std::vector<std::string> mask_environment(Environment& environment, const Vault& vault) {
+    std::vector<std::string> placeholders;
+    for (const HeldSecret& held : vault.placeholders()->held()) placeholders.push_back(held.placeholders.front());
+    if (placeholders.empty()) return {};
+
+    for (auto& [name, value] : environment) {
+        std::string masked = vault.mask(value);
+        wipe(value);
+        value = std::move(masked);
+    }
+    for (auto& [name, placeholder] : vault.variables()) environment[name] = std::move(placeholder);
+
+    std::vector<std::string> harmless;
+    for (const auto& [name, value] : environment) {
+        const auto is_all_of_it = [&](std::string_view placeholder) { return is_only_credential(placeholder, value); };
+        if (std::ranges::any_of(placeholders, is_all_of_it)) harmless.push_back(name);
+    }
+    return harmless;
+}
+
+}  // namespace postern

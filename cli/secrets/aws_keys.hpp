@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "masking/keyring.hpp"
+
+namespace postern {
+
+// The secret key, the key id and any session token. `text` is either the secret key, and the others are in the
+// environment, or all of them in the JSON of AWS's credential_process. Throws Error.
+std::vector<Secret> aws_keys(const std::shared_ptr<const SecretSpec>& spec, const SecretText& text);
+
+}  // namespace postern

@@ -1,0 +1,77 @@
+#include "cli/secrets/file_pattern.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "masking/limits.hpp"
+#include "policy/secret_spec.hpp"
+
+namespace postern {
+namespace {
+
+// Quotes round a value are the file's syntax, which its reader takes off.
+std::string_view unquoted(std::string_view value) {
+    const bool is_quoted =
+        value.size() >= 2 && (value.front() == '"' || value.front() == '\'') && value.back() == value.front();
+    return is_quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+std::vector<std::string_view> first_groups(const RE2& pattern, std::string_view content) {
+    std::vector<std::string_view> values;
+    std::array<re2::StringPiece, 2> groups;
+    const re2::StringPiece text(content.data(), content.size());
+    for (std::size_t at = 0;
+         at <= content.size() && pattern.Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), 2);) {
+        const std::string_view value = unquoted(trimmed({groups[1].data(), groups[1].size()}));
+        if (!value.empty()) values.push_back(value);
+        at = std::max<std::size_t>(at + 1, groups[0].data() + groups[0].size() - content.data());
+    }
+    return values;
+}
+
+// As in _authToken=${NPM_TOKEN}: the file's reader fills it in.
+bool is_reference(std::string_view value) {
+    return value.starts_with("${") && value.ends_with('}');
+}
+
+}  // namespace
+
+std::vector<Secret> secrets_in_file(const std::shared_ptr<const SecretSpec>& spec, std::string_view content) {
+    const auto& from = std::get<FromMaskedFile>(spec->from);
+    RE2::Options options;
+    options.set_log_errors(false);
+    options.set_encoding(RE2::Options::EncodingLatin1);  // so that \S takes any byte, and no value is cut short
+    const RE2 pattern("(?m)" + from.pattern, options);
+    if (!pattern.ok()) throw Error(fmt::format("its pattern is not a regular expression: {}", pattern.error()));
+    if (pattern.NumberOfCapturingGroups() == 0)
+        throw Error("its pattern needs a group round the value, as in 'token=(\\S+)'");
+
+    // Patterns are written for lines that end in LF, in a file that starts with its text.
+    if (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
+    std::string lines(content);
+    std::erase(lines, '\r');
+    const SecretText clean(std::move(lines));
+
+    auto values = first_groups(pattern, clean.reveal());
+    if (values.empty() && !spec->optional)
+        throw Error(fmt::format("its pattern matches nothing in {}", from.path.native()));
+    std::erase_if(values, is_reference);
+    if (values.size() > limits::secrets_in_one_file) {
+        throw Error(fmt::format("its pattern matches more than {} times in {}", limits::secrets_in_one_file,
+                                from.path.native()));
+    }
+    std::vector<Secret> secrets;
+    secrets.reserve(values.size());
+    for (const std::string_view value : values) {
+        secrets.push_back({spec, fmt::format("{} {}", spec->name, secrets.size()), "", SecretRole::token,
+                           SecretText(std::string(value))});
+    }
+    return secrets;
+}
+
+}  // namespace postern

@@ -1,0 +1,38 @@
+#include "masking/edition.hpp"
+
+#include <algorithm>
+
+#include "masking/token_shape.hpp"
+
+namespace postern {
+namespace {
+
+// Of a value, after its public prefix: all that the timing of a stream can tell of it.
+constexpr std::size_t telling_characters = 2;
+
+void add_needles(const KeptSecret& secret, const SecretText& value, std::vector<Needle>& needles,
+                 std::vector<NeedleMeaning>& meanings) {
+    const auto first = static_cast<std::ptrdiff_t>(needles.size());
+    const std::size_t telling = public_prefix(value.reveal()).size() + telling_characters;
+    for (const Form& form : masked_forms()) {
+        SecretText text(form.of(value.reveal()));
+        const auto is_same = [&](const Needle& other) { return other.text.reveal() == text.reveal(); };
+        if (std::any_of(needles.begin() + first, needles.end(), is_same)) continue;
+        needles.push_back({std::move(text), form.bytes_for(telling), form.is_escaped()});
+        meanings.push_back({&secret, &value, &form});
+    }
+}
+
+std::vector<Needle> needles_of(const std::vector<KeptSecret>& secrets, std::vector<NeedleMeaning>& meanings) {
+    std::vector<Needle> needles;
+    for (const KeptSecret& secret : secrets) {
+        for (const SecretText& value : secret.values) add_needles(secret, value, needles, meanings);
+    }
+    return needles;
+}
+
+}  // namespace
+
+Edition::Edition(std::vector<KeptSecret> kept) : secrets(std::move(kept)), matcher(needles_of(secrets, meanings)) {}
+
+}  // namespace postern

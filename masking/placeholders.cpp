@@ -1,0 +1,44 @@
+#include "masking/placeholders.hpp"
+
+#include <algorithm>
+
+#include "masking/encoding.hpp"
+#include "masking/limits.hpp"
+#include "masking/token_shape.hpp"
+
+namespace postern {
+
+bool HeldSecret::could_have_issued(std::string_view token) const {
+    return token.size() <= limits::longest_secret && hidden_characters(token) >= limits::shortest_secret &&
+           placeholder_for(token, seed) == token;
+}
+
+Placeholders::Placeholders(std::shared_ptr<const Edition> edition, std::string seed,
+                           const std::optional<std::vector<std::string>>& names)
+    : edition_(std::move(edition)), seed_(std::move(seed)) {
+    for (const KeptSecret& secret : edition_->secrets) {
+        if (names && std::ranges::count(*names, secret.spec->name) == 0) continue;
+        HeldSecret held{&secret, hmac_sha256_of(seed_, secret.label), {}};
+        held.placeholders.push_back(placeholder_for(held.value(), held.seed));
+        for (const SecretText& value : secret.values) {
+            if (value.reveal() == held.value()) continue;
+            std::string older = placeholder_for(value.reveal(), held.seed);
+            if (std::ranges::count(held.placeholders, older) == 0) held.placeholders.push_back(std::move(older));
+        }
+        held_.push_back(std::move(held));
+    }
+}
+
+std::string Placeholders::stand_in(std::size_t needle, const Destination* origin) const {
+    const NeedleMeaning& meaning = edition_->meanings[needle];
+    const std::string_view value = meaning.value->reveal();
+
+    // Two secrets may have one value. The origin's own is the one whose placeholder works there.
+    const auto own = std::ranges::find_if(held_, [&](const HeldSecret& held) {
+        return held.value() == value && (origin ? held.spec().binds(*origin) : held.secret == meaning.secret);
+    });
+    if (own != held_.end()) return meaning.form->of(own->placeholders.front());
+    return meaning.form->of(placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label)));
+}
+
+}  // namespace postern

@@ -1,0 +1,73 @@
+#include "masking/request/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/text.hpp"
+#include "masking/encoding.hpp"
+#include "masking/limits.hpp"
+#include "masking/request/credentials.hpp"
+
+namespace postern {
+namespace {
+
+class BodyStart final : public BodyFilter {
+public:
+    explicit BodyStart(std::shared_ptr<SentRequest> request) : request_(std::move(request)) {}
+
+    std::string_view next(std::string_view& input) override {
+        request_->body_start += input.substr(0, limits::advice_body_bytes - request_->body_start.size());
+        return std::exchange(input, {});
+    }
+    std::string_view finish() override { return {}; }
+
+private:
+    std::shared_ptr<SentRequest> request_;
+};
+
+// As `in:` spells it.
+std::optional<std::string> place_of_placeholder(const SentRequest& request, HeldSecrets secret) {
+    for (const Field field : request.fields) {
+        if (find_placeholder(field.value, secret) || find_placeholder(basic_login(field.value).value_or(""), secret)) {
+            return "header:" + printable(field.name);
+        }
+    }
+    for (const auto& [name, value] : query_parameters(request.target)) {
+        if (find_escaped_placeholder(value, secret)) return "query:" + printable(form_decoded(name));
+    }
+    if (find_escaped_placeholder(path_of_target(request.target), secret)) return "path";
+    if (find_escaped_placeholder(request.body_start, secret)) return "body";
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::unique_ptr<BodyFilter> keep_body_start(std::shared_ptr<SentRequest> request) {
+    return std::make_unique<BodyStart>(std::move(request));
+}
+
+std::optional<std::string> explain_unswapped(const SentRequest& request, const HeldSecret& secret,
+                                             const Destination& destination, Transport transport) {
+    const HeldSecret* const pointer = &secret;
+    const auto place = place_of_placeholder(request, {&pointer, 1});
+    if (!place) return std::nullopt;
+    const std::string& name = secret.spec().name;
+    const std::string start = fmt::format("the placeholder of {} was sent as it is, because ", name);
+    if (!secret.spec().binds(destination)) {
+        return start + fmt::format(
+                           "the secret is not bound to {0}. If that host should get the real value, add it to "
+                           "the secret's hosts: --secret {1}={0}",
+                           destination.host.text(), name);
+    }
+    if (transport == Transport::cleartext) return start + "real values go only over TLS. Use https://";
+    if (secret.secret->role != SecretRole::token) {
+        return start + "it only signs requests. Sign with SigV4 in the Authorization header";
+    }
+    return start + fmt::format(
+                       "it is not swapped in {0}. If the key belongs there, give the secret `in: [\"{0}\"]` in a "
+                       "policy file",
+                       *place);
+}
+
+}  // namespace postern

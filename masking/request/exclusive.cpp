@@ -1,0 +1,88 @@
+#include "masking/request/exclusive.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "masking/encoding.hpp"
+#include "masking/request/aws_signer.hpp"
+#include "masking/request/credentials.hpp"
+#include "masking/token_shape.hpp"
+
+namespace postern {
+namespace {
+
+constexpr auto credential_parameters = std::to_array<std::string_view>(
+    {"key", "$key", "api_key", "api-key", "apikey", "access_token", "oauth_token", "bearer_token", "private_token",
+     "subscription-key", "x-amz-credential", "awsaccesskeyid"});
+
+// What may stand beside a placeholder: a scheme or a label, and nothing long enough to be a second token.
+bool is_only_wording(std::string_view text) {
+    constexpr std::size_t longest_wording = 24;
+    return text.size() <= longest_wording &&
+           std::ranges::none_of(text, [](char c) { return c == ',' || (c >= '0' && c <= '9'); });
+}
+
+// Either half may be the key. The other is a user's name, unless it looks like a key itself.
+bool is_own_login(std::string_view login, HeldSecrets own) {
+    const auto found = find_placeholder(login, own);
+    if (!found) return false;
+    const std::string_view before = login.substr(0, found->at);
+    const std::string_view after = login.substr(found->at + found->length);
+    if (before.empty()) return is_only_wording(after) || find_placeholder(after, own);
+    return before.ends_with(':') && after.empty() && (public_prefix(before).empty() || find_placeholder(before, own));
+}
+
+bool is_own_value(std::string_view value, HeldSecrets own) {
+    // Some clients send the field although they have no key.
+    if (value.empty() || equals_ignoring_case(value, "Bearer")) return true;
+    if (const auto key_id = aws_key_id(value)) value = *key_id;
+    if (const auto login = basic_login(value); login && is_own_login(*login, own)) return true;
+    const auto found = find_placeholder(value, own);
+    return found && is_only_wording(value.substr(0, found->at)) &&
+           is_only_wording(value.substr(found->at + found->length));
+}
+
+// Where the request has one, in words.
+std::optional<std::string> foreign_credential(const RequestHead& head, HeldSecrets bound, HeldSecrets own) {
+    const auto is_place = [&](SecretPlace::Kind kind, std::string_view name) {
+        return std::ranges::any_of(bound,
+                                   [&](const HeldSecret* held) { return allows_place(held->spec(), kind, name); });
+    };
+    for (const Field field : head.fields) {
+        if (!is_credential_header(field.name) && !is_place(SecretPlace::Kind::header, field.name)) continue;
+        if (!is_own_value(field.value, own)) return fmt::format("header {}", printable(field.name));
+    }
+    for (const QueryParameter& parameter : query_parameters(head.target)) {
+        const std::string name = form_decoded(parameter.name);
+        if (std::ranges::count(credential_parameters, lowered(name)) == 0 && !is_place(SecretPlace::Kind::query, name))
+            continue;
+        if (!is_own_value(form_decoded(parameter.value), own))
+            return fmt::format("query parameter {}", printable(name));
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Verdict> refuse_foreign_credential(const RequestHead& head, HeldSecrets bound,
+                                                 const Placeholders& placeholders) {
+    const auto exclusive = std::ranges::find_if(bound, [](const HeldSecret* held) { return held->spec().exclusive; });
+    if (exclusive == bound.end()) return std::nullopt;
+    std::vector<const HeldSecret*> own;
+    for (const HeldSecret& held : placeholders.held()) own.push_back(&held);
+    const auto place = foreign_credential(head, bound, own);
+    if (!place) return std::nullopt;
+
+    const SecretSpec& spec = (*exclusive)->spec();
+    return Verdict{
+        .reason = Reason::foreign_credential,
+        .source = spec.source,
+        .why = fmt::format("its {} holds a credential other than the placeholder of {}, which is exclusive there",
+                           *place, spec.name),
+        .fix = fmt::format("send the placeholder of {}, or bind that other key to the host with --secret", spec.name)};
+}
+
+}  // namespace postern

@@ -1,0 +1,54 @@
+#include "masking/vault.hpp"
+
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "masking/encoding.hpp"
+#include "masking/placeholders.hpp"
+#include "masking/reply/value_mask.hpp"
+
+namespace postern {
+
+struct Vault::State {
+    std::shared_ptr<const Keyring> keyring;
+    std::string seed;
+    std::optional<std::vector<std::string>> names;
+    std::shared_ptr<const Placeholders> placeholders;
+};
+
+Vault::Vault() : Vault(std::make_shared<Keyring>(std::vector<Secret>())) {}
+
+Vault::Vault(std::shared_ptr<const Keyring> keyring)
+    : state_(std::make_shared<State>(State{std::move(keyring), random_bytes(32)})) {}
+
+Vault::Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string> names, std::string_view key,
+             std::string_view grant_id)
+    : state_(std::make_shared<State>(
+          State{std::move(keyring), hmac_sha256_of(key, grant_id), std::vector(names.begin(), names.end())})) {}
+
+bool Vault::binds(const Destination& destination) const {
+    return std::ranges::any_of(placeholders()->held(),
+                               [&](const HeldSecret& held) { return held.spec().binds(destination); });
+}
+
+std::vector<PlaceholderVariable> Vault::variables() const {
+    std::vector<PlaceholderVariable> variables;
+    for (const HeldSecret& held : placeholders()->held()) {
+        if (!held.secret->variable.empty()) variables.push_back({held.secret->variable, held.placeholders.front()});
+    }
+    return variables;
+}
+
+std::string Vault::mask(std::string_view text) const {
+    return ValueMask(*this).replace_in(text);
+}
+
+const std::shared_ptr<const Placeholders>& Vault::placeholders() const {
+    State& state = *state_;
+    if (!state.placeholders || !state.keyring->is_latest(state.placeholders->edition())) {
+        state.placeholders = std::make_shared<Placeholders>(state.keyring->edition(), state.seed, state.names);
+    }
+    return state.placeholders;
+}
+
+}  // namespace postern
