@@ -36,7 +36,8 @@ std::string flow_items(const RuleTexts& rules) {
 
 std::string indent_at(const std::string& text, std::size_t offset) {
     const auto line_start = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
-    return std::string(offset - line_start, ' ');
+    std::string indent(offset - line_start, ' ');
+    return indent;
 }
 
 void add_key(std::string& text, const YamlNode& root, const RuleTexts& rules) {

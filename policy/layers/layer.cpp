@@ -52,7 +52,7 @@ HostPattern parse_secret_host(std::string_view text) {
 }
 
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
-    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+    return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 }  // namespace postern

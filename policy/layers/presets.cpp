@@ -6,14 +6,11 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/embedded_file.hpp"
 #include "base/text.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 
 namespace postern {
-
-std::span<const EmbeddedFile> preset_files();
 
 namespace {
 

@@ -6,11 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/embedded_file.hpp"
 #include "base/user_folders.hpp"
 #include "policy/layers/layer.hpp"
 
 namespace postern {
 
+std::span<const EmbeddedFile> preset_files();  // configs/presets, as built in
 std::vector<std::string_view> preset_names();
 std::string parse_preset_name(std::string_view text);  // throws Error, with the names that there are
 std::string_view preset_text(std::string_view name);

@@ -20,9 +20,7 @@ std::string values_under(const Policy& policy, std::string_view key) {
 
 TEST_CASE("a file as people save it gives the clean file's result") {
     for (const auto* text :
-         {"allow: [a.test, b.test]",
-          "\xef\xbb\xbf"
-          "allow:\r\n- ' A.Test. '\r\n-\r\n- ''\r\n- b.test\r\ndeny:\r\n",
+         {"allow: [a.test, b.test]", "\ufeffallow:\r\n- ' A.Test. '\r\n-\r\n- ''\r\n- b.test\r\ndeny:\r\n",
           "# old Mac\rallow:\r  - a.test\r  - b.test\r", R"({"allow": ["a.test", "b.test"]})",
           "---\nversion: 1\nallow: [a.test, b.test,]\ndeny: ~\n---\n", "# caf\xe9\nallow: [a.test, b.test]"}) {
         CAPTURE(text);
@@ -49,9 +47,7 @@ TEST_CASE("a mistake in a file is named with its line") {
              {"reviewer: \"x\ndeny: [a.test]\n", "a quote is never closed"},
              {"allow: []\n---\ndeny: [a.test]", "1.yaml:3: the policy has ended"},
              {",", "the policy has ended"},
-             {"allow: []\n\x04"
-              "deny: [a.test]",
-              "1.yaml:2: there is a control character"},
+             {"allow: []\n\004deny: [a.test]", "1.yaml:2: there is a control character"},
              {"- a.test", "1.yaml:1: expected keys"},
              {"future: 1\nversion: 2", "1.yaml:2: this postern reads policies of version 1"},
              {"presets: [nmp]", "did you mean 'npm'?"},
