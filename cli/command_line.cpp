@@ -71,7 +71,7 @@ int CommandLine::run(const std::vector<std::string>& arguments) const {
         return show_page(arguments.size() > 1 ? help_page(find_subcommand(*this, arguments[1])) : help_page(*this));
     }
     const auto& command = find_subcommand(*this, first);
-    if (parse_arguments(command, std::span(arguments).subspan(1)) == Parsed::wants_help) {
+    if (parse_arguments(command, std::span(arguments).subspan(1)) == Invocation::wants_help) {
         return show_page(help_page(command));
     }
     return command.action();

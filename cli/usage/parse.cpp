@@ -79,7 +79,7 @@ void declare_option(CLI::App& app, const Subcommand& command, const Parameter& p
     app.add_option(parameter.name, CLI::callback_t(take_all))->take_all()->required(parameter.required);
 }
 
-Parsed take_options(const Subcommand& command, std::vector<std::string> options) {
+Invocation take_options(const Subcommand& command, std::vector<std::string> options) {
     CLI::App app;
     app.allow_extras();
     for (const auto& parameter : command.parameters) {
@@ -92,14 +92,14 @@ Parsed take_options(const Subcommand& command, std::vector<std::string> options)
     try {
         app.parse(options);
     } catch (const CLI::CallForHelp&) {
-        return Parsed::wants_help;
+        return Invocation::wants_help;
     } catch (const CLI::ParseError& error) {
         throw_usage(command, error.what());
     }
     if (const auto unknown = app.remaining(); !unknown.empty()) {
         throw_usage(command, fmt::format("unknown option {}", unknown.front().substr(0, unknown.front().find('='))));
     }
-    return Parsed::ready;
+    return Invocation::ready;
 }
 
 void take_positionals(const Subcommand& command, const std::vector<std::string>& words) {
@@ -120,7 +120,7 @@ bool has_positionals(const Subcommand& command) {
 
 }  // namespace
 
-Parsed parse_arguments(const Subcommand& command, std::span<const std::string> arguments) {
+Invocation parse_arguments(const Subcommand& command, std::span<const std::string> arguments) {
     const bool has_both = command.trailing_command && has_positionals(command);
     if (has_both) {
         const auto dashes = std::ranges::find(arguments, "--");
@@ -129,13 +129,13 @@ Parsed parse_arguments(const Subcommand& command, std::span<const std::string> a
     }
     const bool words_are_command = command.trailing_command && !has_both;
     auto sorted = sort_arguments(command, arguments, words_are_command);
-    if (take_options(command, std::move(sorted.options)) == Parsed::wants_help) return Parsed::wants_help;
+    if (take_options(command, std::move(sorted.options)) == Invocation::wants_help) return Invocation::wants_help;
     if (words_are_command) {
         *command.trailing_command = std::move(sorted.words);
     } else {
         take_positionals(command, sorted.words);
     }
-    return Parsed::ready;
+    return Invocation::ready;
 }
 
 }  // namespace postern

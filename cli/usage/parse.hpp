@@ -8,9 +8,9 @@
 
 namespace postern {
 
-enum class Parsed : std::uint8_t { ready, wants_help };
+enum class Invocation : std::uint8_t { ready, wants_help };
 
 // Hands each argument to its parameter. Throws Error for a usage error.
-Parsed parse_arguments(const Subcommand& command, std::span<const std::string> arguments);
+Invocation parse_arguments(const Subcommand& command, std::span<const std::string> arguments);
 
 }  // namespace postern
