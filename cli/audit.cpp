@@ -96,7 +96,7 @@ std::string summary_text(const Summary& summary, std::string_view by) {
     auto text = hosts.empty() ? "No host was contacted or blocked.\n" : aligned_text(host_table(hosts));
     if (by == "host") return text;
 
-    const auto latest = std::span(runs).last(std::min<std::size_t>(runs.size(), 10));
+    const auto latest = std::span(runs).last(std::min<std::size_t>(runs.size(), 5));
     text += '\n' + aligned_text(run_table(latest));
     if (latest.size() == runs.size()) return text;
     return text + fmt::format("These are the latest {} of {} runs; --by run lists all.\n", latest.size(), runs.size());

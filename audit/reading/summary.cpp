@@ -53,8 +53,8 @@ std::vector<const Row*> sorted_rows(const std::map<std::string, Row, std::less<>
     return sorted;
 }
 
-std::chrono::sys_seconds first_seen_of(const ActorRow* row) {
-    return row->first_seen;
+auto first_seen_of(const ActorRow* row) {
+    return std::pair(row->first_seen, row->position);
 }
 
 }  // namespace
@@ -147,6 +147,7 @@ ActorRow& Summary::run_row(const AuditEntry& entry) {
     }
     auto& row = runs_[std::string(id)];
     row.name = id;
+    row.position = runs_met_++;
     return row;
 }
 

@@ -38,6 +38,7 @@ struct HostRow : Activity {
 // A run, or the subject of a gateway's grants.
 struct ActorRow : Activity {
     std::string name;
+    std::uint64_t position = 0;  // orders those that began in the same second
     NameList contacted;
     NameList blocked;
     // Only of a run:
@@ -87,6 +88,7 @@ private:
     Rows<ActorRow> runs_;
     Rows<ActorRow> subjects_;
     std::vector<std::string> notes_;
+    std::uint64_t runs_met_ = 0;
 };
 
 // "example.com:443", or "[2001:db8::1]:443". Without a port, the host alone.

@@ -94,18 +94,25 @@ std::string table_html(const SummaryTable& table, const std::vector<std::string>
     std::string head;
     std::vector<std::string> rows(table.rows.size());
     for (std::size_t index = 0; index < table.columns.size(); ++index) {
-        if (std::ranges::all_of(table.rows, [index](const auto& row) { return row[index].empty(); })) continue;
+        if (!table.has_entries(index)) continue;
         const auto* style = table.columns[index].is_number ? R"( class="number")" : "";
         head +=
             fmt::format("<th{}>{}</th>{}", style, table.columns[index].heading, index == 0 ? "<th>Traffic</th>" : "");
         for (std::size_t row = 0; row < rows.size(); ++row) {
-            rows[row] += fmt::format("<td{}>{}</td>", style, html_text(table.rows[row][index]));
+            rows[row] += fmt::format("<td{}>{}</td>", style, html_text(table.rows[row].cells[index]));
             if (index == 0) rows[row] += fmt::format("<td>{}</td>", bars[row]);
         }
     }
-    auto html = fmt::format("<div class=\"table\"><table><thead><tr>{}</tr></thead><tbody>\n", head);
-    for (const auto& row : rows) html += fmt::format("<tr>{}</tr>\n", row);
-    return html + "</tbody></table></div>\n";
+    auto html = fmt::format("<div class=\"table\"><table><thead><tr>{}</tr></thead>\n", head);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        html += fmt::format("<tbody><tr>{}</tr>", rows[row]);
+        for (const auto& [label, text] : table.rows[row].details) {
+            html += fmt::format(R"(<tr class="detail"><td colspan="{}">{}: <code>{}</code></td></tr>)",
+                                table.columns.size() + 1, label, html_text(text));
+        }
+        html += "</tbody>\n";
+    }
+    return html + "</table></div>\n";
 }
 
 template <typename Row>

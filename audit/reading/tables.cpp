@@ -13,8 +13,7 @@ namespace {
 using Cells = std::vector<std::string>;
 using Columns = std::vector<SummaryTable::Column>;
 
-std::string list_text(const NameList& list) {
-    constexpr std::size_t shown = 3;
+std::string list_text(const NameList& list, std::size_t shown = 8) {
     std::string text;
     for (const auto& name : std::span(list.names).first(std::min(shown, list.names.size()))) {
         text += (text.empty() ? "" : ", ") + printable(name);
@@ -31,7 +30,8 @@ Columns columns_of(std::string_view name, const Columns& own) {
     return columns;
 }
 
-Cells cells_of(std::string_view name, const Activity& activity, const Cells& own) {
+SummaryTable::Row row_of(std::string_view name, const Activity& activity, const Cells& own,
+                         std::vector<SummaryTable::Detail> details) {
     Cells cells = {printable(name),
                    short_time_text(activity.first_seen),
                    std::to_string(activity.outcomes.allowed),
@@ -39,9 +39,10 @@ Cells cells_of(std::string_view name, const Activity& activity, const Cells& own
                    std::to_string(activity.outcomes.failed),
                    size_text(activity.bytes_up),
                    size_text(activity.bytes_down),
-                   list_text(activity.secrets)};
+                   list_text(activity.secrets, 3)};
     cells.insert(cells.end(), own.begin(), own.end());
-    return cells;
+    std::erase_if(details, [](const auto& detail) { return detail.text.empty(); });
+    return {std::move(cells), std::move(details)};
 }
 
 std::size_t width_of(std::string_view text) {
@@ -65,30 +66,36 @@ std::string short_time_text(std::chrono::sys_seconds time) {
     return text;
 }
 
+bool SummaryTable::has_entries(std::size_t column) const {
+    return std::ranges::any_of(rows, [column](const Row& row) { return !row.cells[column].empty(); });
+}
+
 SummaryTable host_table(std::span<const HostRow* const> hosts) {
-    SummaryTable table{columns_of("Host", {{"Why blocked"}, {"Fix"}})};
+    SummaryTable table{columns_of("Host", {{"Why blocked"}})};
     for (const auto* row : hosts) {
-        table.rows.push_back(
-            cells_of(host_and_port(row->host, row->port), *row, {list_text(row->reasons), printable(row->fix)}));
+        table.rows.push_back(row_of(host_and_port(row->host, row->port), *row, {list_text(row->reasons)},
+                                    {{"fix", printable(row->fix)}}));
     }
     return table;
 }
 
 SummaryTable run_table(std::span<const ActorRow* const> runs) {
-    SummaryTable table{
-        columns_of("Run", {{"Exit", true}, {"Contacted"}, {"Blocked hosts"}, {"Held files"}, {"Command"}})};
+    SummaryTable table{columns_of("Run", {{"Exit", true}})};
     for (const auto* row : runs) {
-        table.rows.push_back(cells_of(row->name, *row,
-                                      {row->exit_code ? std::to_string(*row->exit_code) : "", list_text(row->contacted),
-                                       list_text(row->blocked), list_text(row->held), printable(row->command)}));
+        table.rows.push_back(row_of(row->name, *row, {row->exit_code ? std::to_string(*row->exit_code) : ""},
+                                    {{"command", printable(row->command)},
+                                     {"contacted", list_text(row->contacted)},
+                                     {"blocked", list_text(row->blocked)},
+                                     {"held", list_text(row->held)}}));
     }
     return table;
 }
 
 SummaryTable subject_table(std::span<const ActorRow* const> subjects) {
-    SummaryTable table{columns_of("Subject", {{"Contacted"}, {"Blocked hosts"}})};
+    SummaryTable table{columns_of("Subject", {})};
     for (const auto* row : subjects) {
-        table.rows.push_back(cells_of(row->name, *row, {list_text(row->contacted), list_text(row->blocked)}));
+        table.rows.push_back(row_of(row->name, *row, {},
+                                    {{"contacted", list_text(row->contacted)}, {"blocked", list_text(row->blocked)}}));
     }
     return table;
 }
@@ -96,19 +103,23 @@ SummaryTable subject_table(std::span<const ActorRow* const> subjects) {
 std::string aligned_text(const SummaryTable& table) {
     Cells lines(table.rows.size() + 1);
     for (std::size_t index = 0; index < table.columns.size(); ++index) {
+        if (!table.has_entries(index)) continue;
         const auto& column = table.columns[index];
-        std::size_t width = 0;
-        for (const auto& row : table.rows) width = std::max(width, width_of(row[index]));
-        if (width == 0) continue;
-        width = std::max(width, column.heading.size());
+        auto width = column.heading.size();
+        for (const auto& row : table.rows) width = std::max(width, width_of(row.cells[index]));
         for (std::size_t line = 0; line < lines.size(); ++line) {
-            const std::string cell(line == 0 ? column.heading : table.rows[line - 1][index]);
+            const std::string cell(line == 0 ? column.heading : table.rows[line - 1].cells[index]);
             const std::string padding(width - width_of(cell), ' ');
             lines[line] += (column.is_number ? padding + cell : cell + padding) + "  ";
         }
     }
     std::string text;
-    for (const auto& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+        text += lines[line].substr(0, lines[line].find_last_not_of(' ') + 1) + '\n';
+        if (line == 0) continue;
+        for (const auto& detail : table.rows[line - 1].details)
+            text += fmt::format("    {}: {}\n", detail.label, detail.text);
+    }
     return text;
 }
 

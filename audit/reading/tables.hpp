@@ -15,8 +15,21 @@ struct SummaryTable {
         bool is_number = false;
     };
 
+    // Too long for a column, so it stands below its row.
+    struct Detail {
+        std::string_view label;
+        std::string text;
+    };
+
+    struct Row {
+        std::vector<std::string> cells;
+        std::vector<Detail> details;  // none is empty
+    };
+
     std::vector<Column> columns;
-    std::vector<std::vector<std::string>> rows;
+    std::vector<Row> rows;
+
+    bool has_entries(std::size_t column) const;
 };
 
 SummaryTable host_table(std::span<const HostRow* const> hosts);

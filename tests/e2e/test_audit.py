@@ -16,13 +16,13 @@ def logged(world: World) -> World:
 
 
 def test_the_tables_show_hosts_and_runs(logged: World) -> None:
-    heading, blocked, allowed = (line.split() for line in logged.postern("audit", "--by", "host").out.splitlines())
-    assert heading[0] == "Host"
-    assert (blocked[0], blocked[3:5], blocked[-3:]) == ("evil.test:443", ["0", "1"], ["not-allowed", "--allow", "evil.test"])
+    heading, blocked, fix, allowed = map(str.split, logged.postern("audit", "--by", "host").out.splitlines())
+    assert (heading[0], fix) == ("Host", ["fix:", "--allow", "evil.test"])
+    assert (blocked[0], blocked[3:5], blocked[-1]) == ("evil.test:443", ["0", "1"], "not-allowed")
     assert (allowed[0], allowed[3:5], allowed[-1]) == ("api.test:443", ["2", "0"], "KEY")
-    runs = logged.postern("audit", "--by", "run").out.splitlines()
-    assert len(runs) == 3
-    assert any("evil.test:443" in run and "curl" in run for run in runs)
+    runs = logged.postern("audit", "--by", "run").out
+    assert runs.count("command: sh -c") == 2
+    assert "    contacted: api.test:443\n    blocked: evil.test:443\n" in runs
 
 
 def test_json_and_its_filters(logged: World) -> None:

@@ -28,7 +28,7 @@ void fuzz_audit_log(std::string_view log) {
     if (summary_json(summary) != summary_json(summary_in_pieces(log, 7))) std::abort();
     if (summary_page(summary).find("<script") != std::string::npos) std::abort();
     const auto table = aligned_text(run_table(summary.runs()));
-    if (std::ranges::count(table, '\n') != std::ssize(summary.runs()) + 1) std::abort();
+    if (std::ranges::any_of(table, [](char byte) { return byte >= 0 && byte < ' ' && byte != '\n'; })) std::abort();
 }
 
 }  // namespace
