@@ -8,7 +8,6 @@
 #include "launcher/init/init.hpp"
 #include "launcher/init/job.hpp"
 #include "launcher/init/orders.hpp"
-#include "launcher/kernel/descriptors.hpp"
 #include "launcher/kernel/signals.hpp"
 #include "launcher/refusal.hpp"
 
@@ -60,7 +59,6 @@ struct Fence::State {
 };
 
 Fence::Fence() : state_(std::make_unique<State>()) {
-    occupy_standard_descriptors();
     set_disposition(SIGCHLD, SIG_DFL);  // if it were ignored, no exit status could be had
     ::prctl(PR_SET_DUMPABLE, 1);        // or the child's id maps could not be written
     try {

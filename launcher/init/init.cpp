@@ -60,6 +60,8 @@ public:
             const Network network;
             send_listeners(network);
             make_mounts_private();
+            kernel_settings_ = mount_proc();
+            if (::geteuid() == 0) freeze_kernel_settings();
             filter_system_calls(landlock_.guards_unix_sockets());
 
             // Once it has:
@@ -67,8 +69,6 @@ public:
             const Devices devices;
             mount_files(orders_.files, devices,
                         orders_.guest ? std::optional(orders_.guest->unmapped_group) : std::nullopt);
-            kernel_settings_ = mount_proc();
-            if (::geteuid() == 0) freeze_kernel_settings();
             supervise(fork_command());
         } catch (...) {
             channels_.setup.send_failure();

@@ -40,11 +40,6 @@ bool leads_out(int descriptor) {
 
 }  // namespace
 
-void occupy_standard_descriptors() {
-    for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor)
-        if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
-}
-
 std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
     constexpr std::array standard_names{"stdin", "stdout", "stderr"};
     const auto names = names_in_folder("/proc/self/fd");
@@ -54,16 +49,14 @@ std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
         const int descriptor = std::stoi(name);
         const int flags = ::fcntl(descriptor, F_GETFD);
         if (flags < 0 || std::ranges::find(kept, descriptor) != kept.end()) continue;
-        const bool leaks = leads_out(descriptor);
-        if (leaks && descriptor <= STDERR_FILENO)
-            throw Error(
-                fmt::format("{} is a network socket or a folder, which would lead out of the fence: "
-                            "put `cat` and a pipe in between",
-                            standard_names.at(descriptor)));
-        if (descriptor <= STDERR_FILENO || (!leaks && (flags & FD_CLOEXEC) == 0))
+        const bool is_own = (flags & FD_CLOEXEC) != 0;
+        if (!is_own && !leads_out(descriptor))
             inherited.push_back(descriptor);
-        else
+        else if (descriptor > STDERR_FILENO)
             ::close(descriptor);
+        else if (!is_own)
+            throw Error(fmt::format("{} is a network socket or a folder, which would lead out of the fence: "
+                                    "put `cat` and a pipe in between", standard_names.at(descriptor)));
     }
     return inherited;
 }

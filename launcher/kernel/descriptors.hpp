@@ -4,9 +4,6 @@
 
 namespace postern {
 
-// Opens /dev/null, close-on-exec, on those of 0, 1 and 2 that are closed, so that no channel lands there.
-void occupy_standard_descriptors();
-
 // Closes postern's own descriptors but for `kept`, and the inherited ones that lead out of the fence: sockets and
 // folders. Returns what the command will inherit. Throws Error if 0, 1 or 2 leads out.
 std::vector<int> close_leaking_descriptors(const std::vector<int>& kept);

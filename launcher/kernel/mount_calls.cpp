@@ -17,6 +17,11 @@ struct statx status_of_place(const Fd& place) {
     return status;
 }
 
+void change_mount(const std::string& path, mount_attr change, unsigned flags) {
+    require(::mount_setattr(AT_FDCWD, path.c_str(), flags, &change, sizeof change) == 0, FenceStep::mounts,
+            "cannot change the mount at " + path + " (mount_setattr)");
+}
+
 }  // namespace
 
 Fd open_place(const std::string& path) {
@@ -49,9 +54,11 @@ void attach_tree(const Fd& tree, const Fd& place, const std::string& name) {
 }
 
 void tighten_mount(const std::string& path, std::uint64_t attributes, unsigned flags) {
-    mount_attr change{.attr_set = attributes};
-    require(::mount_setattr(AT_FDCWD, path.c_str(), flags, &change, sizeof change) == 0, FenceStep::mounts,
-            "cannot restrict " + path + " (mount_setattr)");
+    change_mount(path, {.attr_set = attributes}, flags);
+}
+
+void make_mount_writable(const std::string& path) {
+    change_mount(path, {.attr_clr = MOUNT_ATTR_RDONLY}, 0);
 }
 
 }  // namespace postern

@@ -22,4 +22,6 @@ void attach_tree(const Fd& tree, const Fd& place, const std::string& name);
 // Adds MOUNT_ATTR_ flags to the mount at `path`, and with AT_RECURSIVE to those below.
 void tighten_mount(const std::string& path, std::uint64_t attributes, unsigned flags);
 
+void make_mount_writable(const std::string& path);
+
 }  // namespace postern

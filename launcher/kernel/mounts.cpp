@@ -139,6 +139,7 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
         from_outside.push_back(place ? copy_tree(place, *attributes, mount.path) : Fd());
     }
     tighten_mount("/", no_devices | (list.root_writable ? 0 : MOUNT_ATTR_RDONLY), AT_RECURSIVE);
+    make_mount_writable("/proc");  // the fence's own
 
     const auto mask = ::umask(0);
     if (shut_group) ::setfsgid(*shut_group);

@@ -48,6 +48,7 @@ private:
         if (request_.scope == WriteScope::everything) {
             writable.mark("/", true);
             writable.mark("/dev", false);
+            writable.mark("/proc", false);
             writable.mark(layout_.home, true);
         } else if (request_.scope == WriteScope::workspace) {
             refuse_home_as_workspace();

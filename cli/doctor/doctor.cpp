@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/process_setup.hpp"
+#include "cli/commands.hpp"
+#include "cli/doctor/probe.hpp"
+#include "cli/doctor/surgery.hpp"
+#include "cli/run/serving.hpp"
+#include "policy/judges.hpp"
+
+namespace postern {
+namespace {
+
+// The doctor's own traffic belongs in nobody's audit log.
+class SilentRecorder : public Recorder {
+public:
+    bool contacting(const Destination& /*destination*/, const Verdict& /*verdict*/) override { return true; }
+    void completed(const Traffic& /*traffic*/, const Verdict& /*verdict*/) override {}
+    void failed(const Traffic& /*traffic*/, const Verdict& /*verdict*/, std::string_view /*cause*/) override {}
+    void blocked(const Traffic& /*traffic*/, const Verdict& /*verdict*/) override {}
+    void advise(const Destination& /*destination*/, std::string_view /*advice*/) override {}
+};
+
+void print_finding(const std::string& text) {
+    write_all(STDOUT_FILENO, text + '\n', "the output");
+}
+
+std::shared_ptr<Client> client_allowed_to_reach(std::uint16_t port) {
+    Policy policy;
+    policy.allow.push_back(Rule::parse(fmt::format("127.0.0.1:{}", port), Purpose::allow, "doctor"));
+    return std::make_shared<Client>(
+        Client{make_judge(policy), std::make_shared<Vault>(), std::make_shared<SilentRecorder>()});
+}
+
+FenceSpec probe_command(const Surgery& surgery) {
+    FenceSpec spec{{"/proc/self/exe", "doctor-probe", std::to_string(surgery.allowed_port()),
+                    std::to_string(surgery.unlisted_port())},
+                   current_environment()};
+    spec.environment[surgery::credential] = "withheld";
+    withhold_credentials(spec.environment, {});
+    return spec;
+}
+
+// Builds the fence and the proxy as `run` does, but reads no policy and no secret.
+Ending examine_fence() {
+    Fence fence;
+    prepare_to_serve();
+    const Surgery surgery;
+    const FilePlan plan(surgery.file_request());
+    auto inside = fence.prepare(plan, probe_command(surgery));
+    print_finding("ok    a fence can be built: " + fence.description());
+
+    EventLoop loop;
+    Proxy proxy(loop, {});
+    serve_fence(proxy, fence, std::move(inside), {}, client_allowed_to_reach(surgery.allowed_port()));
+    fence.start();
+    return await_command(loop, fence);
+}
+
+int examine() {
+    try {
+        if (examine_fence().code == 0) {
+            print_finding("All holds.");
+            return 0;
+        }
+        print_finding("The fence was built, but does not work as it should. A security module such as SELinux, or a "
+                      "kernel that only imitates Linux, may be the cause.\nDo not rely on it here: use a virtual "
+                      "machine with a stock kernel, and please report this output.");
+    } catch (const Error& error) {
+        print_finding(fmt::format("FAIL  {}", error.what()));
+    }
+    return 1;
+}
+
+}  // namespace
+
+void add_doctor_command(CommandLine& line) {
+    auto& command = line.add("doctor", "Check that a fence can be built here, and that it holds");
+    command.description =
+        "Starts a real fence and tries what should work and what should fail, using only listeners of its own on "
+        "loopback. Exits with 0 if all holds, and otherwise with 1, naming the cause and the cure.";
+    command.example("postern doctor");
+    command.action = examine;
+
+    auto& probe = line.add("doctor-probe", "The doctor's part inside the fence");
+    auto& setting = probe.state<ProbeSetting>();
+    const auto port_into = [](std::uint16_t& port) -> ValueSink {
+        return [&port](const auto& text) { port = static_cast<std::uint16_t>(parse_number("PORT", text, 1, 65535)); };
+    };
+    probe.hidden = true;
+    probe.positional("ALLOWED", "The port that the policy names", port_into(setting.allowed_port)).required = true;
+    probe.positional("UNLISTED", "The port that it does not", port_into(setting.unlisted_port)).required = true;
+    probe.action = [&setting] { return probe_fence(setting); };
+}
+
+}  // namespace postern
