@@ -21,7 +21,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/limits.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // A file, so that a program which reads none of it cannot block postern or raise SIGPIPE.
@@ -148,4 +148,4 @@ OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const st
     return outcome;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -2,10 +2,10 @@
 
 #include "launcher/outside_program.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Runs `file` as OutsideProgram::run() describes.
 OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const std::vector<std::string>& arguments,
                                      const Environment& environment, const OutsideProgram::Call& call);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -9,6 +9,9 @@
 #include "launcher/kernel/signals.hpp"
 
 namespace postern {
+
+using namespace launcher;
+
 namespace {
 constexpr int signal_code_base = 128;
 }

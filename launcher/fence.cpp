@@ -12,6 +12,9 @@
 #include "launcher/refusal.hpp"
 
 namespace postern {
+
+using namespace launcher;
+
 namespace {
 
 std::string describe_fence(const InsideSockets& sockets, const Landlock& landlock, const Orders& orders) {

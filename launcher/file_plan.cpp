@@ -10,6 +10,8 @@
 
 namespace postern {
 
+using namespace launcher;
+
 FilePlan::FilePlan(const FileRequest& request) : layout_(std::make_unique<FileLayout>(decide_layout(request))) {}
 FilePlan::FilePlan(FilePlan&& other) noexcept = default;
 FilePlan& FilePlan::operator=(FilePlan&& other) noexcept = default;

@@ -11,6 +11,9 @@
 #include "launcher/captured_process.hpp"
 
 namespace postern {
+
+using namespace launcher;
+
 namespace {
 
 constexpr std::string_view usual_search_path = "/usr/local/bin:/usr/bin:/bin";

@@ -15,7 +15,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/plan/mount_list.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr std::pair oldest_kernel{5L, 12L};  // mount_setattr()
@@ -102,4 +102,4 @@ std::string explain_refusal(const KernelRefusal& refusal, const MachineFacts& fa
                        advice);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 enum class FenceStep : std::uint8_t { other, namespaces, mounts, proc };
 
@@ -40,4 +40,4 @@ struct MachineFacts {
 // Lines for the user: what failed, the likely cause, and the cure.
 std::string explain_refusal(const KernelRefusal& refusal, const MachineFacts& facts);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,6 +6,9 @@
 #include "launcher/kernel/signals.hpp"
 
 namespace postern {
+
+using namespace launcher;
+
 namespace {
 
 [[noreturn]] void supervise_unconfined(const std::vector<std::string>& arguments, const Environment& environment,

@@ -11,6 +11,9 @@
 #include "launcher/plan/temporary_folders.hpp"
 
 namespace postern {
+
+using namespace launcher;
+
 namespace {
 
 Resolved resolve_without_planted_links(const std::string& path, const Regions& places) {

@@ -30,7 +30,7 @@ public:
 
 private:
     std::filesystem::path workspace_;
-    Regions places_;
+    launcher::Regions places_;
 };
 
 }  // namespace postern

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process_setup.hpp"
@@ -65,9 +64,10 @@ int examine() {
             print_finding("All holds.");
             return 0;
         }
-        print_finding("The fence was built, but does not work as it should. A security module such as SELinux, or a "
-                      "kernel that only imitates Linux, may be the cause.\nDo not rely on it here: use a virtual "
-                      "machine with a stock kernel, and please report this output.");
+        print_finding(
+            "The fence was built, but does not work as it should. A security module such as SELinux, or a "
+            "kernel that only imitates Linux, may be the cause.\nDo not rely on it here: use a virtual "
+            "machine with a stock kernel, and please report this output.");
     } catch (const Error& error) {
         print_finding(fmt::format("FAIL  {}", error.what()));
     }

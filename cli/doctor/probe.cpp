@@ -94,14 +94,15 @@ void probe_capture(Checklist& list) {
 void probe_network(Checklist& list, const ProbeSetting& setting) {
     list.check(proxy_answers(setting.allowed_port, "200"), "an allowed address is reached through the proxy");
     list.check(proxy_answers(setting.unlisted_port, "403"), "an unlisted one is refused with 403");
-    const bool apart = list.check(!connected_to_loopback(setting.unlisted_port), "this machine's ports are out of reach");
+    const bool apart =
+        list.check(!connected_to_loopback(setting.unlisted_port), "this machine's ports are out of reach");
     // Only then is it certain that the next checks send nothing out.
-    if (list.check(has_only_loopback(), "the only network device is loopback") && apart)
-        probe_capture(list);
+    if (list.check(has_only_loopback(), "the only network device is loopback") && apart) probe_capture(list);
 }
 
 void probe_unix_sockets(Checklist& list) {
-    list.check(!connected_to(unix_address(surgery::outside_socket), AF_UNIX), "a Unix socket made outside is out of reach");
+    list.check(!connected_to(unix_address(surgery::outside_socket), AF_UNIX),
+               "a Unix socket made outside is out of reach");
     const Fd server(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (!server) return Checklist::print("note", "without Landlock 9, Unix sockets made inside are refused too");
     const auto address = unix_address("inside.sock");
@@ -117,7 +118,8 @@ int error_opening(const std::string& path, int flags) {
 
 void probe_files(Checklist& list) {
     list.check(error_opening("new", O_WRONLY | O_CREAT) == 0, "the workspace is writable");
-    list.check(error_opening(fmt::format("{}/new", surgery::home), O_WRONLY | O_CREAT) == EROFS, "the home folder is not");
+    list.check(error_opening(fmt::format("{}/new", surgery::home), O_WRONLY | O_CREAT) == EROFS,
+               "the home folder is not");
     list.check(error_opening(surgery::protected_file, O_WRONLY) == EROFS && ::unlink(surgery::protected_file) != 0,
                "a protected file can be neither changed nor removed");
     list.check(error_opening(surgery::hidden_file, O_RDONLY) == EACCES &&
@@ -128,7 +130,7 @@ void probe_files(Checklist& list) {
 void probe_process(Checklist& list) {
     list.check(std::getenv(surgery::credential) == nullptr, "a variable that looks like a credential is withheld");
     list.check(::getppid() == 1, "the command has a process table of its own");
-    list.check(!has_capability(CAP_SYS_ADMIN) && ::prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1,
+    list.check(!launcher::has_capability(CAP_SYS_ADMIN) && ::prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1,
                "it has no privileges, and can gain none");
     // With no descriptor, only the filter can give this error, and nothing is typed anywhere.
     list.check(::ioctl(-1, TIOCSTI, "") != 0 && errno == EPERM, "it cannot type on the terminal");

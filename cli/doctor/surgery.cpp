@@ -16,7 +16,7 @@ namespace {
 
 // Nothing accepts on it: the kernel's handshake is all that the probe needs.
 Fd loopback_listener() {
-    Fd listener = loopback_socket(AF_INET, SOCK_STREAM, 0);
+    Fd listener = launcher::loopback_socket(AF_INET, SOCK_STREAM, 0);
     if (!listener) throw_errno("cannot listen on 127.0.0.1");
     return listener;
 }

@@ -9,7 +9,7 @@
 
 // Turns structures into bytes and back, between two processes of one binary. A structure lists its members in
 // `auto fields(auto& archive) { return archive(a, b); }`.
-namespace postern {
+namespace postern::launcher {
 
 class Packer {
 public:
@@ -86,4 +86,4 @@ private:
     std::string_view rest_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

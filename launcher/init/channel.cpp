@@ -8,7 +8,7 @@
 
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr std::size_t most_descriptors = 2;
@@ -112,4 +112,4 @@ bool Channel::has_news() const {
     return TEMP_FAILURE_RETRY(::poll(&wait, 1, 0)) > 0;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -9,7 +9,7 @@
 #include "base/fd.hpp"
 #include "launcher/init/archive.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 enum class Topic : std::uint8_t {
     // To the fence.
@@ -74,4 +74,4 @@ private:
     Fd socket_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -23,7 +23,7 @@
 #include "launcher/kernel/terminal.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr int fence_failed = 125;
@@ -167,4 +167,4 @@ void run_init(Channels channels, const Landlock& landlock) {
     Init(std::move(channels), landlock).run();
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -5,7 +5,7 @@
 #include "launcher/init/channel.hpp"
 #include "launcher/kernel/landlock.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // One side's ends of the connections between postern and the fence.
 struct Channels {
@@ -19,4 +19,4 @@ struct Channels {
 // What the fence's first process does, from its birth in new user and PID namespaces to the command's end.
 [[noreturn]] void run_init(Channels channels, const Landlock& landlock);
 
-}  // namespace postern
+}  // namespace postern::launcher

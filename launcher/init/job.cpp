@@ -11,7 +11,7 @@
 #include "launcher/kernel/signals.hpp"
 #include "launcher/kernel/terminal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr std::array relayed_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
@@ -111,4 +111,4 @@ void Job::stop_too(const Stop& stop) const {
     relay_signal(SIGCONT, &by_user, nullptr);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -11,7 +11,7 @@
 #include "launcher/init/channel.hpp"
 #include "launcher/init/supervisor.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // postern's side of a Supervisor: to whoever started postern, the two act as the command itself would.
 // Destroying it kills the supervisor.
@@ -39,4 +39,4 @@ private:
     std::optional<Ending> ending_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

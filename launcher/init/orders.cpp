@@ -7,7 +7,7 @@
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/name_service.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 Orders write_orders(const FilePlan& plan, const FenceSpec& spec) {
     if (spec.arguments.empty()) throw Error("there is no command to run");
@@ -34,4 +34,4 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec) {
     return orders;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

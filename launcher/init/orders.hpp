@@ -5,14 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "launcher/environment.hpp"
+#include "launcher/fence.hpp"
 #include "launcher/kernel/namespaces.hpp"
 #include "launcher/plan/mount_list.hpp"
 
-namespace postern {
-
-class FilePlan;
-struct FenceSpec;
+namespace postern::launcher {
 
 // All that the fence's first process is told. It holds nothing that the command may not see.
 struct Orders {
@@ -34,4 +31,4 @@ struct Orders {
 
 Orders write_orders(const FilePlan& plan, const FenceSpec& spec);
 
-}  // namespace postern
+}  // namespace postern::launcher

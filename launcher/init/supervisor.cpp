@@ -9,7 +9,7 @@
 
 #include "launcher/kernel/mount_guard.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // The guard starts this late, so that a very short command does not wait for it.
@@ -95,4 +95,4 @@ std::optional<int> Supervisor::reap() {
     return std::nullopt;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -9,7 +9,7 @@
 
 #include "launcher/init/channel.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 class MountGuard;
 
@@ -54,4 +54,4 @@ private:
     std::array<Sighting, NSIG> sightings_{};
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -11,7 +11,7 @@
 
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 using CapabilitySets = std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3>;
 }
@@ -35,4 +35,4 @@ void drop_capabilities(bool as_guest) {
     require(::syscall(SYS_capset, &header, sets.data()) == 0, FenceStep::other, "cannot drop capabilities (capset)");
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

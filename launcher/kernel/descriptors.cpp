@@ -12,7 +12,7 @@
 #include "launcher/plan/resolver.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 int socket_option(int socket, int option) {
@@ -55,10 +55,12 @@ std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
         else if (descriptor > STDERR_FILENO)
             ::close(descriptor);
         else if (!is_own)
-            throw Error(fmt::format("{} is a network socket or a folder, which would lead out of the fence: "
-                                    "put `cat` and a pipe in between", standard_names.at(descriptor)));
+            throw Error(
+                fmt::format("{} is a network socket or a folder, which would lead out of the fence: "
+                            "put `cat` and a pipe in between",
+                            standard_names.at(descriptor)));
     }
     return inherited;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-namespace postern {
+namespace postern::launcher {
 
 // Closes postern's own descriptors but for `kept`, and the inherited ones that lead out of the fence: sockets and
 // folders. Returns what the command will inherit. Throws Error if 0, 1 or 2 leads out.
 std::vector<int> close_leaking_descriptors(const std::vector<int>& kept);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -12,7 +12,7 @@
 #include "launcher/plan/regions.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // A read-only mount leaves a device usable, and keeps root from changing the real one's permissions.
@@ -75,4 +75,4 @@ void make_mount_point(const std::string& path, bool folder, unsigned permissions
     require(made(), FenceStep::mounts, "cannot make " + path);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

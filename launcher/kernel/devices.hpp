@@ -6,7 +6,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // The fence's own /dev. Root owns the disks in the real one, and any user their other terminals.
 class Devices {
@@ -31,4 +31,4 @@ private:
 // Makes an empty file or folder, and the folders above it. It may exist.
 void make_mount_point(const std::string& path, bool folder, unsigned permissions, unsigned parent_permissions = 0755);
 
-}  // namespace postern
+}  // namespace postern::launcher

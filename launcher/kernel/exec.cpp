@@ -12,7 +12,7 @@
 #include "base/say.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr int cannot_be_run = 126;
@@ -68,4 +68,4 @@ void become_command(const std::vector<std::string>& arguments, const Environment
     ::_exit(cannot_be_run);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

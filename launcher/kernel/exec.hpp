@@ -6,7 +6,7 @@
 
 #include "launcher/environment.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Strings in the form that execve() takes. They are wiped afterwards: an outside program's may hold secrets.
 class ExecList {
@@ -27,4 +27,4 @@ private:
 [[noreturn]] void become_command(const std::vector<std::string>& arguments, const Environment& environment,
                                  const sigset_t& mask);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 Fd open_without_links(const std::string& path, int flags, unsigned permissions) {
     open_how how{static_cast<unsigned>(flags | O_CLOEXEC), permissions, RESOLVE_NO_SYMLINKS};
@@ -39,4 +39,4 @@ Pipe::Pipe() {
     in.reset(ends[1]);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

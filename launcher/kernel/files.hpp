@@ -7,7 +7,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Fails with ELOOP at any link. With O_PATH | O_NOFOLLOW, the last name may be one. Empty on failure, with errno set.
 Fd open_without_links(const std::string& path, int flags, unsigned permissions = 0);
@@ -28,4 +28,4 @@ struct Pipe {
     Fd in;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

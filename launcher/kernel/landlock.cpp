@@ -9,7 +9,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // The first version of Landlock with each right. The numbers are spelt out, as the system's headers may be older.
@@ -71,4 +71,4 @@ void Landlock::restrict_self(const std::vector<std::string>& writable, const std
     require(::syscall(SYS_landlock_restrict_self, ruleset.get(), 0) == 0, FenceStep::other, "cannot apply Landlock");
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -5,7 +5,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Closes what mounts and namespaces leave open, as far as this kernel can: Unix sockets made outside, writing to
 // named pipes and inherited files outside the writable paths, and signals to postern's own process group.
@@ -24,4 +24,4 @@ private:
     long version_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

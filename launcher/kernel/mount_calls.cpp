@@ -8,7 +8,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 struct statx status_of_place(const Fd& place) {
@@ -61,4 +61,4 @@ void make_mount_writable(const std::string& path) {
     change_mount(path, {.attr_clr = MOUNT_ATTR_RDONLY}, 0);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,7 +6,7 @@
 #include "base/fd.hpp"
 
 // These throw KernelRefusal. `name` is what the message calls the mount.
-namespace postern {
+namespace postern::launcher {
 
 // A path as it is, even a link, opened for the calls below. Empty if it is missing or out of reach.
 Fd open_place(const std::string& path);
@@ -24,4 +24,4 @@ void tighten_mount(const std::string& path, std::uint64_t attributes, unsigned f
 
 void make_mount_writable(const std::string& path);
 
-}  // namespace postern
+}  // namespace postern::launcher

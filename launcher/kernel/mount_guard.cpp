@@ -10,7 +10,7 @@
 #include "launcher/plan/regions.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 int MountGuard::change_signal() {
     return SIGRTMAX;
@@ -61,4 +61,4 @@ void MountGuard::check(const Mount& mount) {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -7,7 +7,7 @@
 #include "base/fd.hpp"
 #include "launcher/plan/mount_list.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // A mount falls off when something outside replaces its file, as `git config` and every token refresh do, and a hidden
 // file that does not exist cannot be covered. This watches their folders and covers them as they appear.
@@ -35,4 +35,4 @@ private:
     std::map<std::string, Watch> watches_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

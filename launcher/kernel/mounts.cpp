@@ -17,7 +17,7 @@
 #include "launcher/plan/resolver.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 using Kind = Mount::Kind;
@@ -161,4 +161,4 @@ void cover(const Mount& mount, const Fd& place) {
     attach_tree(copy_tree(shown, MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -9,7 +9,7 @@
 #include "launcher/kernel/devices.hpp"
 #include "launcher/plan/mount_list.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Cuts this mount namespace off from later mounts outside, which would arrive writable.
 void make_mounts_private();
@@ -20,4 +20,4 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
 // Mounts one that is hidden, read-only or in memory over `place`.
 void cover(const Mount& mount, const Fd& place);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -17,7 +17,7 @@
 #include "launcher/plan/regions.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 struct IdRange {
@@ -105,4 +105,4 @@ void forbid_mount_namespaces(int settings) {
             "cannot forbid further mount namespaces (user.max_mnt_namespaces)");
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace postern {
+namespace postern::launcher {
 
 // Like fork(), with the child in new namespaces. The caller must have one thread.
 pid_t fork_into(int namespaces);
@@ -41,4 +41,4 @@ struct Guest {
 // `settings` is a writable /proc/sys.
 void forbid_mount_namespaces(int settings);
 
-}  // namespace postern
+}  // namespace postern::launcher

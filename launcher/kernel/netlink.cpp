@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-namespace postern {
+namespace postern::launcher {
 
 std::string netlink_attribute(std::uint16_t type, std::string_view payload) {
     auto bytes = bytes_of(nlattr{static_cast<std::uint16_t>(sizeof(nlattr) + payload.size()), type}).append(payload);
@@ -35,4 +35,4 @@ bool Netlink::request(std::string_view messages) const {
     return refusal == 0;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,7 +6,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // The bytes of a kernel structure.
 template <typename Plain>
@@ -29,4 +29,4 @@ private:
     Fd socket_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -10,7 +10,7 @@
 #include "launcher/kernel/nftables.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr int loopback_index = 1;
@@ -69,4 +69,4 @@ Fd loopback_socket(int family, int type, std::uint16_t port) {
     return ready ? std::move(socket) : Fd();
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -5,7 +5,7 @@
 #include "base/fd.hpp"
 #include "launcher/kernel/netlink.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // The fence's network, which has only a loopback device. Make it in the new network namespace.
 class Network {
@@ -24,4 +24,4 @@ private:
 // A bound, non-blocking socket on the loopback address, listening if it is a stream. Empty on failure, with errno set.
 Fd loopback_socket(int family, int type, std::uint16_t port);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -13,7 +13,7 @@
 
 #include "launcher/kernel/netlink.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr std::uint32_t tcp_flags_offset = 13;
@@ -114,4 +114,4 @@ std::string capture_rules(int family, std::uint16_t port) {
            netlink_message(NFNL_MSG_BATCH_END, 0, batch);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

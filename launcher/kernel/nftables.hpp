@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace postern {
+namespace postern::launcher {
 
 // The netlink batch for this ruleset, or its IPv6 twin:
 //
@@ -17,4 +17,4 @@ namespace postern {
 // A drop on the way out is an error for the sender, so QUIC and ping fail at once.
 std::string capture_rules(int family, std::uint16_t port);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -7,7 +7,7 @@
 #include "launcher/plan/resolver.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 Fd mount_proc() {
     require(::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) == 0, FenceStep::proc,
@@ -26,4 +26,4 @@ void freeze_kernel_settings() {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

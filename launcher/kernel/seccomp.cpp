@@ -20,7 +20,7 @@
 #include "launcher/refusal.hpp"
 
 // Written out as BPF: compiling it with libseccomp would add to every launch, and cannot express "any family but".
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 struct CallNumbers {
@@ -138,4 +138,4 @@ void filter_system_calls(bool unix_sockets) {
             FenceStep::other, "cannot install the seccomp filter");
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-namespace postern {
+namespace postern::launcher {
 
 inline void set_disposition(int signal, sighandler_t disposition) {
     struct sigaction action{};
@@ -27,4 +27,4 @@ inline sigset_t block_all_signals() {
     return before;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -9,7 +9,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // The kernel's own record, because `environ` no longer leads to a variable that was unset.
 void forget_start_strings(const char* new_name) {
@@ -32,4 +32,4 @@ void forget_start_strings(const char* new_name) {
     environ = nullptr;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

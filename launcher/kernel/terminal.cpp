@@ -9,7 +9,7 @@
 #include "base/fd.hpp"
 #include "launcher/kernel/signals.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 Fd open_controlling_terminal() {
@@ -43,4 +43,4 @@ void reclaim_abandoned_terminal() {
     change_mask(SIG_UNBLOCK, SIGTTOU);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

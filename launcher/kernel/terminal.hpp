@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace postern {
+namespace postern::launcher {
 
 // Starts a session with `terminal` as its controlling one, and puts it in place of every terminal among `inherited`.
 void adopt_terminal(int terminal, const std::vector<int>& inherited);
@@ -16,4 +16,4 @@ bool is_in_foreground();
 // An interactive shell inside cannot name postern's process group, so it cannot hand the terminal back when it ends.
 void reclaim_abandoned_terminal();
 
-}  // namespace postern
+}  // namespace postern::launcher

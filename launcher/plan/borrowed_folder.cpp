@@ -11,7 +11,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/plan/regions.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // Whether a command could make `path`, if need be after a chmod.
@@ -39,4 +39,4 @@ BorrowedFolder::~BorrowedFolder() {
     if (made_ && lock_ && ::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) ::rmdir(path_.c_str());
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

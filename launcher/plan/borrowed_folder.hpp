@@ -4,7 +4,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Only what exists can be mounted read-only. This keeps one of postern's own folders in being while a command could
 // write there, and takes it away again if this run made it, it is still empty, and no other run relies on it.
@@ -20,4 +20,4 @@ private:
     Fd lock_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

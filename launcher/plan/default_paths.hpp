@@ -6,7 +6,7 @@
 // The lists behind "hidden" and "protected". docs/security.md repeats them for users.
 // "~" is $HOME and the account's home alike, and "~/.config" and "~/.local/share" cover their XDG variables too.
 // An entry that starts with an unset variable is left out. So no variable can uncover a file.
-namespace postern::default_paths {
+namespace postern::launcher::default_paths {
 
 constexpr auto temporary = std::to_array<std::string_view>({"/tmp", "/var/tmp", "/dev/shm"});
 
@@ -133,4 +133,4 @@ constexpr auto devices =
 constexpr auto refused_devices =
     std::to_array<std::string_view>({"/dev/kvm", "/dev/fuse", "/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl"});
 
-}  // namespace postern::default_paths
+}  // namespace postern::launcher::default_paths

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 constexpr std::string_view git_blanks = " \t\r";
@@ -90,4 +90,4 @@ std::vector<GitSetting> parse_git_config(std::string_view text) {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

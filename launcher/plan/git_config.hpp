@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+namespace postern::launcher {
 
 struct GitSetting {
     std::string name;  // "section.key" in lower case; a subsection is left out
@@ -16,4 +16,4 @@ struct GitSetting {
 // Reads the syntax of git-config(1). What git would refuse is passed over.
 std::vector<GitSetting> parse_git_config(std::string_view text);
 
-}  // namespace postern
+}  // namespace postern::launcher

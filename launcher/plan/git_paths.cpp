@@ -11,7 +11,7 @@
 #include "launcher/plan/git_config.hpp"
 #include "launcher/plan/regions.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 class GitSurvey {
@@ -180,4 +180,4 @@ GitPaths find_git_paths(const std::string& workspace, const Homes& homes, Resolv
     return GitSurvey(homes, resolve).run(workspace);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,7 +6,7 @@
 #include "launcher/plan/homes.hpp"
 #include "launcher/plan/resolver.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 struct GitPaths {
     std::string top;                    // of the working tree; empty outside a repository
@@ -18,4 +18,4 @@ struct GitPaths {
 // Finds the repository that `workspace` is part of, with its submodules and linked worktrees.
 GitPaths find_git_paths(const std::string& workspace, const Homes& homes, Resolver& resolve);
 
-}  // namespace postern
+}  // namespace postern::launcher

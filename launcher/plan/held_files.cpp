@@ -12,7 +12,7 @@
 #include "launcher/kernel/files.hpp"
 #include "launcher/plan/wording.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // The command may have shut the folder to keep its file in place.
@@ -75,4 +75,4 @@ std::optional<HeldFile> hold_if_new(const std::string& path, const FileLayout& l
     }
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -8,7 +8,7 @@
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/token_free.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 class HidePlanner {
@@ -112,4 +112,4 @@ void plan_hiding(const FileRequest& request, const Homes& homes, Resolver& resol
     HidePlanner(homes, resolve, layout).run(request);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

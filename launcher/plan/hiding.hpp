@@ -4,9 +4,9 @@
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/resolver.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Marks what is hidden, and makes the copies without tokens. Call it once the writable paths are known.
 void plan_hiding(const FileRequest& request, const Homes& homes, Resolver& resolve, FileLayout& layout);
 
-}  // namespace postern
+}  // namespace postern::launcher

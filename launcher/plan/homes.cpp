@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 struct MovableFolder {
@@ -49,4 +49,4 @@ std::vector<std::string> Homes::expand(std::span<const std::string_view> entries
     return paths;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+namespace postern::launcher {
 
 // Expands the entries of default_paths.hpp.
 class Homes {
@@ -21,4 +21,4 @@ private:
     std::vector<std::string> homes_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

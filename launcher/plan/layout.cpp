@@ -12,7 +12,7 @@
 #include "launcher/plan/homes.hpp"
 #include "launcher/plan/temporary_folders.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // Marks what is writable. Where two marks meet on one path, the later step wins.
@@ -189,4 +189,4 @@ FileLayout decide_layout(const FileRequest& request) {
     return layout;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -8,7 +8,7 @@
 #include "launcher/plan/borrowed_folder.hpp"
 #include "launcher/plan/regions.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // What a FilePlan has decided. All paths are resolved.
 struct FileLayout {
@@ -36,4 +36,4 @@ struct FileLayout {
 // Throws Error.
 FileLayout decide_layout(const FileRequest& request);
 
-}  // namespace postern
+}  // namespace postern::launcher

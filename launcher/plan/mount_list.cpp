@@ -10,7 +10,7 @@
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/resolver.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 using MountsByPath = std::map<std::string, Mount, std::less<>>;
@@ -21,7 +21,8 @@ std::optional<Mount::Kind> mount_needed(const std::string& path, const FileLayou
     if (layout.hidden.at(path)) return layout.hidden.above(path) ? std::nullopt : std::optional(Mount::Kind::hidden);
     if (layout.devices.contains(path)) return Mount::Kind::device;
     if (layout.hidden.above(path)) return writable ? Mount::Kind::writable : Mount::Kind::shown;
-    if (writable == layout.writable.above(path) || path == "/" || path == "/dev" || path == "/proc") return std::nullopt;
+    if (writable == layout.writable.above(path) || path == "/" || path == "/dev" || path == "/proc")
+        return std::nullopt;
     return writable ? Mount::Kind::writable : Mount::Kind::read_only;
 }
 
@@ -75,4 +76,4 @@ MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFi
     return list;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,10 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+#include "launcher/file_plan.hpp"
 
-struct FileLayout;
-struct MemoryFile;
+namespace postern::launcher {
 
 constexpr std::string_view private_folder = "/dev/postern";
 
@@ -44,4 +43,4 @@ struct MountList {
 // `files` cover the layout's own copies. Throws Error for one that has nothing to cover.
 MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFile*>& files);
 
-}  // namespace postern
+}  // namespace postern::launcher

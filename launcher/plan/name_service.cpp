@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "launcher/plan/resolver.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // The machine's other entries are left to the proxy, which looks names up outside.
@@ -52,4 +52,4 @@ std::vector<MemoryFile> name_service_files() {
     return files;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

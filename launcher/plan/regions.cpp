@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace postern {
+namespace postern::launcher {
 
 bool is_within(std::string_view path, std::string_view folder) {
     return path.starts_with(folder) && (folder == "/" || path.size() == folder.size() || path[folder.size()] == '/');
@@ -26,4 +26,4 @@ bool Regions::at(std::string_view path) const {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

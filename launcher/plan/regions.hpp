@@ -6,7 +6,7 @@
 #include <string_view>
 
 // Paths here are absolute and resolved, with no slash at the end.
-namespace postern {
+namespace postern::launcher {
 
 // Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
@@ -31,4 +31,4 @@ private:
     std::map<std::string, bool, std::less<>> marks_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

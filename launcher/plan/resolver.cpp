@@ -16,7 +16,7 @@
 #include "launcher/limits.hpp"
 #include "launcher/plan/regions.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 // Call after a failure. A command could shut a folder so that the next run misses what it holds, and open it then.
@@ -86,4 +86,4 @@ std::vector<std::string> names_in_folder(const std::string& path) {
     return names;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

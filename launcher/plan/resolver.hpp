@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace postern {
+namespace postern::launcher {
 
 struct Resolved {
     std::string path;                // with no link, "." or ".." left
@@ -43,4 +43,4 @@ private:
 std::optional<std::string> read_settings_file(const std::string& path);
 std::vector<std::string> names_in_folder(const std::string& path);
 
-}  // namespace postern
+}  // namespace postern::launcher

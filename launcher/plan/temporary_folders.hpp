@@ -6,7 +6,7 @@
 #include "launcher/plan/regions.hpp"
 #include "launcher/plan/resolver.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // The temporary folders, less a home folder that lies below one. $TMPDIR is not among them: no variable widens a fence.
 inline Regions temporary_regions(Resolver& resolve, std::string_view home) {
@@ -17,4 +17,4 @@ inline Regions temporary_regions(Resolver& resolve, std::string_view home) {
     return regions;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::launcher {
 namespace {
 
 std::string listed_paths(const std::set<std::string>& paths, const FileLayout& layout) {
@@ -63,4 +63,4 @@ std::string advise(const FileLayout& layout) {
         what_is_writable(layout), hidden);
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

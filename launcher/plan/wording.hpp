@@ -4,7 +4,7 @@
 
 #include "launcher/plan/layout.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // Relative to the workspace, or with "~", where that is shorter.
 std::string short_path(const std::string& path, const FileLayout& layout);
@@ -12,4 +12,4 @@ std::string short_path(const std::string& path, const FileLayout& layout);
 std::string summarise(const FileLayout& layout);
 std::string advise(const FileLayout& layout);
 
-}  // namespace postern
+}  // namespace postern::launcher
