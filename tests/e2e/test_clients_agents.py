@@ -90,6 +90,7 @@ def gemini(request: Request) -> Response:
 )
 def test_agent(world: World, preset: str, host: str, model: Handler, variable: str, field: str, command: str) -> None:
     api = world.http(host, model)
+    world.http("chatgpt.com", lambda _: Response("{}", 404))  # Codex asks it for a list of models
     path = f"{machine.TOOLS}/agents/node_modules/.bin:{machine.TOOLS}/node/bin:{machine.PATH}"
     result = world.sh(command, "--preset", preset, env={"PATH": path, variable: SECRET}, timeout=180)
     assert (result.code, result.out.strip()) == (0, FAREWELL)
