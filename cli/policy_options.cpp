@@ -144,7 +144,7 @@ const PolicyOptions& declare_policy_options(Subcommand& command, OptionsOf subco
 }
 
 Policy load_policy(const PolicyOptions& options, std::span<const std::string> command) {
-    Surroundings surroundings;
+    PolicySurroundings surroundings;
     const PathBase base{surroundings.folders().home, surroundings.workspace()};
     auto from_options = layer_of_options(options, base);
 
@@ -171,7 +171,7 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
 std::vector<Rule> preset_rules(std::span<const std::string> names) {
     Layer layer;
     for (const auto& name : names) layer.settings.presets.push_back({parse_preset_name(name), "--preset"});
-    const Surroundings surroundings;
+    const PolicySurroundings surroundings;
     LayerStack stack(surroundings.preset_context(), {});
     stack.add(std::move(layer));
     return stack.so_far().allow;

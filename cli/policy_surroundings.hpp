@@ -10,9 +10,9 @@
 namespace postern {
 
 // What loading a policy needs to know of this machine's programs.
-class Surroundings {
+class PolicySurroundings {
 public:
-    Surroundings();
+    PolicySurroundings();
 
     const UserFolders& folders() const { return folders_; }
     const std::filesystem::path& workspace() const { return workspace_; }
