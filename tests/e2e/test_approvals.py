@@ -46,7 +46,7 @@ def test_a_reviewer_is_asked_once_for_a_host_and_sees_no_secret(world: World) ->
 def test_anything_but_exit_0_is_a_no_for_the_whole_run(world: World, behaviour: str, said: str) -> None:
     api = world.http("api.test")
     result = world.sh(f"{GET}; {GET}; true", *reviewer(world, behaviour), "--answer-within", "1")
-    assert (result.code, result.out, api.connections) == (77, "", 0)
+    assert (result.code, result.out, api.connections) == (77, "", [])
     assert "api.test:443 2 times (not-approved)" in result.err
     assert said in result.err
     assert len(world.json_lines("~/asked")) == 1
@@ -65,7 +65,7 @@ def test_nobody_is_asked_about_a_denied_host_and_no_yes_opens_a_private_address(
     inner = world.http("inner.test", at="private")
     result = world.sh("curl -s https://ads.test/ https://inner.test/", *reviewer(world, ""), "--deny", "ads.test")
     assert [question["hosts"] for question in world.json_lines("~/asked")] == [["inner.test"]]
-    assert inner.connections == 0
+    assert inner.connections == []
     assert "private-address" in result.err
 
 
@@ -145,7 +145,7 @@ def test_other_keys_are_a_no(world: World, keys: str, code: int) -> None:
     terminal = asking(world, f"{GET}; sleep 0.1")
     terminal.expect("[N]o?")
     terminal.type(keys)
-    assert (terminal.wait(), api.connections) == (code, 0)
+    assert (terminal.wait(), api.connections) == (code, [])
 
 
 def test_the_command_neither_reads_the_answer_nor_writes_over_the_question(world: World) -> None:
@@ -169,7 +169,7 @@ def test_what_was_typed_before_a_question_does_not_answer_it(world: World) -> No
     terminal.type("y\n")
     terminal.expect("y")
     world.write("go", "")
-    assert (terminal.wait(), api.connections) == (77, 0)
+    assert (terminal.wait(), api.connections) == (77, [])
     assert "no answer in 1 s" in terminal.screen
 
 
@@ -230,7 +230,7 @@ def test_a_command_cannot_answer_through_approve(world: World) -> None:
         for q in ~/.local/state/postern/questions/*.question; do ln -s y "${{q%.question}}.answer"; done; wait
     """
     result = world.sh(script, "--ask", "--mode", "full-access", "--answer-within", "1")
-    assert (result.code, api.connections) == (77, 0)
+    assert (result.code, api.connections) == (77, [])
 
 
 def test_the_question_of_a_killed_run_is_cleared_away(world: World) -> None:

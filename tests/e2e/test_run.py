@@ -227,7 +227,7 @@ def test_learn_prints_a_policy_and_keeps_deny_rules(world: World) -> None:
     world.http("api.test")
     ads = world.http("ads.test")
     result = world.sh("curl -s https://api.test/ https://ads.test/; true", "--learn", "--deny", "ads.test", "--quiet")
-    assert (result.code, result.out, ads.connections) == (0, "hello\n", 0)
+    assert (result.code, result.out, ads.connections) == (0, "hello\n", [])
     assert "unlisted public hosts are let through" in result.err
     learned = result.err.partition("allow:")[2]
     assert "api.test" in learned

@@ -108,7 +108,7 @@ def test_a_disk_that_fills_up_stops_the_command_and_its_traffic(world: World, sm
     log = small_disk / "log"
     script = f"curl -s http://api.test/{'x' * 2000}/[1-3]; curl -s http://other.test/; sleep 600"
     result = world.sh(script, "--allow", "api.test", "--allow", "other.test", "--audit", log, "--report", "r.json")
-    assert (result.code, world.json("r.json")["exit_code"], other.connections) == (125, 125, 0)
+    assert (result.code, world.json("r.json")["exit_code"], other.connections) == (125, 125, [])
     assert f"cannot write the audit log {log}: No space left on device" in result.err
 
     (small_disk / "filler").unlink()

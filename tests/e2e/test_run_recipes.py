@@ -25,7 +25,7 @@ def test_a_reviewer_and_a_lock_for_each_command(world: World) -> None:
     world.write("~/.config/postern/policy.yaml", recipe("commands:"))
     world.outside("git init -q && git remote add origin https://github.com/a/b")
     result = world.outside(recipe("--request"))
-    assert (result.code, result.out, evil.connections) == (125, "hello\n", 0)
+    assert (result.code, result.out, evil.connections) == (125, "hello\n", [])
     assert github.requests
 
 
