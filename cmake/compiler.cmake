@@ -13,13 +13,16 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
     set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Sources in each of those; 0 for all")
 endif()
 
-option(POSTERN_WARNINGS_AS_ERRORS "Stop the build at any warning" $ENV{POSTERN_WARNINGS_AS_ERRORS})
+option(POSTERN_WARNINGS_AS_ERRORS "Stop the build at any warning; the variable of this name does too" OFF)
 set(POSTERN_SANITIZERS "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections,--as-needed)
-if(POSTERN_WARNINGS_AS_ERRORS)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-subobject-linkage) # meant for headers, which an included source looks like
+endif()
+if(POSTERN_WARNINGS_AS_ERRORS OR "$ENV{POSTERN_WARNINGS_AS_ERRORS}")
     add_compile_options(-Werror)
 endif()
 
