@@ -83,7 +83,7 @@ private:
         const auto resolved = resolve_(entry);
         if (resolved.is_file()) found_.pointers.push_back(entry);
         auto folder = resolved.is_folder() ? resolved.path : pointer_in(entry, "gitdir:");
-        if (folder.empty() || !is_new(entry)) return folder;
+        if (folder.empty() || !is_new(top + "/.")) return folder;
         if (resolved.is_folder()) found_.pointers.push_back(entry + "/config");  // holds a .git that is a link in place
         add_git_folder(folder, top);
         if (const auto common = common_folder(folder); common != folder) add_git_folder(common, top);
