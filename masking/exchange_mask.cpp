@@ -53,7 +53,7 @@ struct ExchangeMask::State {
     std::vector<const HeldSecret*> bound;
     UsedSecrets used;
     std::optional<AwsSigner> signer;
-    std::string offered_codings;
+    ReplyWishes wishes;
     SentRequest sent;
 };
 
@@ -69,7 +69,7 @@ RequestPlan ExchangeMask::swap_request(RequestHead& head) {
         plan.refusal = refuse_foreign_credential(head, state.bound, *state.placeholders);
         if (!plan.refusal) plan.refusal = narrow_upgrade(head);
         if (plan.refusal) return plan;
-        state.offered_codings = narrow_accepted_codings(head.fields);
+        state.wishes.codings = narrow_accepted_codings(head.fields);
         // The whole purpose of TRACE is to be echoed (RFC 9110, section 9.3.8).
         if (state.transport == Transport::verified_tls && head.method != "TRACE") plan = swap_secrets(head);
     }
@@ -87,6 +87,10 @@ RequestPlan ExchangeMask::swap_secrets(RequestHead& head) {
     state.signer = AwsSigner::for_request(head, state.bound);
     if (auto refusal = state.signer ? state.signer->refusal(head) : std::nullopt) return {std::move(refusal)};
     swap_in_head(head, state.bound, state.used);
+    // Without a secret the request gets only what anyone could, and its range may be signed by someone else.
+    if (state.signer || !state.used.names().empty()) {
+        state.wishes.range = ByteRange::widen(head, state.placeholders->edition().matcher.longest_spelling());
+    }
 
     if (state.signer) {
         if (AwsSigner::needs_body(head)) return {.gather_up_to = limits::signed_body_bytes};
@@ -117,7 +121,7 @@ std::unique_ptr<BodyFilter> ExchangeMask::mask_reply(ResponseHead& head) {
     // On copies, so that the body's filter starts with nothing replaced.
     ValueMask(mask).mask_fields(head.fields);
     if (mask.finds_value_in(head.reason)) head.reason = ValueMask(mask).replace_in(head.reason);
-    return make_reply_filter(head, std::move(mask), state_->offered_codings);
+    return make_reply_filter(head, std::move(mask), state_->wishes);
 }
 
 void ExchangeMask::mask_trailers(Fields& trailers) {

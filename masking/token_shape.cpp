@@ -127,7 +127,7 @@ std::string placeholder_in_shape(std::string_view value, Dice& dice) {
     const Shape shape = shape_of(value);
     std::string text(value.size(), '\0');
     // By chance a short one may fit a narrower alphabet.
-    for (int tries = 0; tries < 32; ++tries) {
+    for (std::size_t drawn = 0; drawn < 2048; drawn += text.size() + 1) {
         std::ranges::transform(shape, text.begin(), [&](std::string_view choices) { return dice.pick(choices); });
         if (shape_of(text) == shape) break;
     }

@@ -26,3 +26,4 @@ foreach(component base http policy certs masking audit grants proxy launcher cli
         set_tests_properties(${component} PROPERTIES LABELS unit)
     endif()
 endforeach()
+postern_link(masking_tests brotlienc brotlicommon)

@@ -136,12 +136,13 @@ std::optional<Match> Matcher::match_around(std::string_view text, std::size_t sa
 
 // No needle that the text ends in can start before this.
 std::size_t Matcher::earliest_start(std::string_view text) const {
-    constexpr std::ptrdiff_t longest_escape = 6;
-    auto characters_left = static_cast<std::ptrdiff_t>(longest_) + longest_escape;
+    std::size_t characters_left = longest_ + longest_escape;
     std::size_t at = text.size();
     while (at > 0 && characters_left > 0 && may_be_in_needle_[byte_of(text[at - 1])]) {
         const char c = text[--at];
-        characters_left += (c == '%' ? 2 : 0) + (c == '\\' ? longest_escape - 1 : 0) - 1;
+        if (c == '%') characters_left += 2;
+        if (c == '\\') characters_left += longest_escape - 1;
+        --characters_left;
     }
     return at;
 }

@@ -46,6 +46,9 @@ public:
     // a secret byte by byte. So past a needle's telling bytes, any character that a secret may hold passes.
     std::size_t undecided_from(std::string_view text) const;
 
+    // No match is longer.
+    std::size_t longest_spelling() const { return longest_escape * longest_; }
+
 private:
     // Four bytes of a needle's spelling.
     struct Gram {

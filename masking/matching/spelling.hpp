@@ -15,6 +15,8 @@ namespace postern {
 // may be escaped, as respelled() does to keep a length.
 constexpr std::size_t anchor_bytes = 19;
 
+constexpr std::size_t longest_escape = 6;  // of one byte
+
 enum class Escapes : std::uint8_t { none, percent, json, both };
 
 struct Comparison {

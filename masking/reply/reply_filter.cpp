@@ -38,19 +38,24 @@ bool has_framed_messages(const ResponseHead& head) {
 
 }  // namespace
 
-std::unique_ptr<BodyFilter> make_reply_filter(ResponseHead& head, ValueMask mask, std::string_view offered_codings) {
+std::unique_ptr<BodyFilter> make_reply_filter(ResponseHead& head, ValueMask mask, const ReplyWishes& wishes) {
     if (head.status == 101) return filter_for_upgrade(head, mask);
     if (!head.has_body || head.content_length == 0) return nullptr;
+
+    std::optional<ByteRange::Part> part;
+    if (wishes.range && head.status == 206) part = wishes.range->narrow(head);
+    if (part && part->size == 0) return only_part(std::make_unique<ValueMask>(std::move(mask)), *part);
 
     const std::string coding_names = joined_values(head.fields, "content-encoding");
     if (auto coding = make_coding(coding_names)) {
         if (is_part_of_a_body(head)) {
             throw Error("a range of a compressed body cannot be checked for secrets: ask for the whole of it");
         }
-        const CompressedMask::Situation situation{offers_coding(offered_codings, coding_names), !head.content_length};
+        const CompressedMask::Situation situation{offers_coding(wishes.codings, coding_names), !head.content_length};
         head.content_length.reset();
         return std::make_unique<CompressedMask>(std::move(mask), std::move(coding), situation);
     }
+    if (part) return only_part(std::make_unique<ValueMask>(std::move(mask)), *part);
     if (has_framed_messages(head)) {
         std::string message_coding = joined_values(head.fields, "grpc-encoding");
         if (message_coding.empty()) message_coding = joined_values(head.fields, "connect-content-encoding");

@@ -1,15 +1,22 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <optional>
+#include <string>
 
 #include "http/message.hpp"
+#include "masking/reply/byte_range.hpp"
 #include "masking/reply/value_mask.hpp"
 
 namespace postern {
 
+// What a request asked of its reply.
+struct ReplyWishes {
+    std::string codings;  // Accept-Encoding
+    std::optional<ByteRange> range;
+};
+
 // The filter for what follows `head`; null if nothing does. Throws Error if that could not be masked.
-// `offered_codings` is the request's Accept-Encoding.
-std::unique_ptr<BodyFilter> make_reply_filter(ResponseHead& head, ValueMask mask, std::string_view offered_codings);
+std::unique_ptr<BodyFilter> make_reply_filter(ResponseHead& head, ValueMask mask, const ReplyWishes& wishes);
 
 }  // namespace postern

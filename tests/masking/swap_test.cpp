@@ -1,0 +1,176 @@
+#include "base/base64.hpp"
+#include "masking/encoding.hpp"
+#include "masking/limits.hpp"
+#include "tests/masking/support.hpp"
+
+namespace postern::testing {
+namespace {
+
+using Kind = SecretPlace::Kind;
+
+Vault vault_with(const std::string& value, std::vector<SecretPlace> places, bool exclusive = false) {
+    SecretSpec spec = spec_for("KEY");
+    spec.places = std::move(places);
+    spec.exclusive = exclusive;
+    return Vault(std::make_shared<Keyring>(std::vector{secret_of(spec, value)}));
+}
+
+RequestHead post_of(const std::string& type, std::optional<std::uint64_t> length) {
+    RequestHead head = request_with({{"Content-Type", type}});
+    head.method = "POST";
+    head.has_body = true;
+    head.content_length = length;
+    return head;
+}
+
+}  // namespace
+
+TEST_CASE("by default a placeholder is swapped in credential headers and nowhere else") {
+    Vault vault = vault_of({token});
+    const std::string key = placeholder_in(vault);
+    const std::vector<std::string> credentials{"Authorization", "x-api-key", "X-Goog-Api-Key", "PRIVATE-TOKEN"};
+    const std::vector<std::string> others{"User-Agent", "Cookie", "Idempotency-Key", "X-Amz-Meta-Api-Key"};
+    RequestHead head = request_with({}, "/" + key + "?key=" + key);
+    for (const auto& names : {credentials, others}) {
+        for (const auto& name : names) head.fields.add(name, "a " + key + " b");
+    }
+    ExchangeMask mask = exchange_with(vault);
+    CHECK_FALSE(mask.swap_request(head).refusal);
+    for (const auto& name : credentials) CHECK(field_of(head, name) == "a " + token + " b");
+    for (const auto& name : others) CHECK(field_of(head, name) == "a " + key + " b");
+    CHECK_FALSE(holds(head.target, token));
+    CHECK(std::ranges::equal(mask.swapped_names(), std::vector<std::string>{"KEY0"}));
+}
+
+TEST_CASE("both halves of a Basic login are swapped") {
+    Vault vault = vault_of({token, password});
+    RequestHead head = request_with(
+        {{"authorization", "basic " + base64_encode(placeholder_in(vault) + ":" + placeholder_in(vault, 1))}});
+    exchange_with(vault).swap_request(head);
+    CHECK(field_of(head, "authorization") == "Basic " + base64_encode(token + ":" + password));
+}
+
+TEST_CASE("a placeholder that must not be swapped is sent as it is, with advice") {
+    Vault vault = vault_of({token});
+    const std::string key = placeholder_in(vault);
+    const auto advice = [&](ExchangeMask mask, RequestHead head, const std::string& body = "") {
+        head.has_body = !body.empty();
+        if (const auto plan = mask.swap_request(head); plan.body) CHECK(filtered(*plan.body, body, 9) == body);
+        CHECK_FALSE(holds(head.fields.text(), token));
+        CHECK(mask.swapped_names().empty());
+        return mask.advice().value_or("none");
+    };
+    RequestHead bearer = request_with({{"Authorization", "Bearer " + key}});
+    CHECK(holds(advice(exchange_with(vault, "other.test:443"), bearer), "--secret KEY0=other.test"));
+    CHECK(holds(advice(exchange_with(vault, "api.test:80", Transport::cleartext), bearer), "https://"));
+    CHECK(holds(advice(exchange_with(vault), request_with({{"X-Acme", key}})), R"(in: ["header:X-Acme"])"));
+    CHECK(holds(advice(exchange_with(vault), request_with({}, "/?sig=" + key)), R"(in: ["query:sig"])"));
+    CHECK(holds(advice(exchange_with(vault), request_with({}, "/bot" + key)), R"(in: ["path"])"));
+    CHECK(holds(advice(exchange_with(vault), request_with({}), "secret=" + key), R"(in: ["body"])"));
+    CHECK(advice(exchange_with(vault), request_with({{"Authorization", "Bearer other"}})) == "none");
+    bearer.method = "TRACE";
+    advice(exchange_with(vault), bearer);
+}
+
+TEST_CASE("`in:` replaces the default places, and each gets its own escaping") {
+    Vault vault = vault_with(password, {{Kind::header, "x-acme"}, {Kind::query, "key"}, {Kind::path, ""}});
+    const std::string key = placeholder_in(vault);
+    const std::string escaped = percent_encoded(key);
+    RequestHead head = request_with({{"X-Acme", key}, {"Authorization", key}},
+                                    "/a%2fb/" + escaped + "/?q=" + escaped + "&&key=" + escaped + "&z");
+    exchange_with(vault).swap_request(head);
+    CHECK(field_of(head, "x-acme") == password);
+    CHECK(field_of(head, "authorization") == key);
+    CHECK(head.target == "/a%2fb/" + replaced_all(percent_encoded(password), "%40", "@") + "/?q=" + escaped +
+                             "&&key=" + percent_encoded(password) + "&z");
+}
+
+TEST_CASE("a link that came back masked works when it is followed") {
+    const std::string value = "Zm9vYmFy+Qk3/x8LmN0pQrStUvWx+YzAbCdEfGh12345=";
+    Vault vault = vault_with(value, {{Kind::query, "key"}});
+    RequestHead head = request_with({}, vault.mask("/next?key=" + percent_encoded(value)));
+    exchange_with(vault).swap_request(head);
+    CHECK(head.target == "/next?key=" + percent_encoded(value));
+}
+
+TEST_CASE("a body whose length a swap keeps is streamed with that length") {
+    Vault vault = vault_with(token, {{Kind::body, ""}});
+    const std::string body = "a=" + placeholder_in(vault) + "&b=" + placeholder_in(vault);
+    for (std::size_t split = 0; split < body.size(); ++split) {
+        RequestHead head = post_of("application/x-www-form-urlencoded", body.size());
+        ExchangeMask mask = exchange_with(vault);
+        const RequestPlan plan = mask.swap_request(head);
+        REQUIRE(filtered(*plan.body, body, split) == "a=" + token + "&b=" + token);
+        REQUIRE(head.content_length == body.size());
+        REQUIRE(mask.swapped_names().size() == 1);
+    }
+}
+
+TEST_CASE("a value is escaped for the body's type, and the length follows") {
+    Vault vault = vault_with("a<b&c\"d e+1234567", {{Kind::body, ""}});
+    const FieldList cases{{"application/x-www-form-urlencoded; charset=utf-8", "a%3Cb%26c%22d%20e%2B1234567"},
+                          {"application/vnd.api+JSON", R"(a<b&c\"d e+1234567)"},
+                          {"text/xml", "a&#60;b&#38;c&#34;d e+1234567"},
+                          {"multipart/form-data; boundary=json", "a<b&c\"d e+1234567"}};
+    for (const auto& [type, expected] : cases) {
+        std::string body = placeholder_in(vault);
+        RequestHead large = post_of(type, limits::swapped_body_gather_bytes + 1);
+        CHECK(filtered(*exchange_with(vault).swap_request(large).body, body, 5) == expected);
+        CHECK_FALSE(large.content_length);
+
+        RequestHead small = post_of(type, body.size());
+        ExchangeMask mask = exchange_with(vault);
+        REQUIRE(mask.swap_request(small).gather_up_to > 0);
+        mask.complete_request(small, body);
+        CHECK(body == expected);
+        CHECK(small.content_length == expected.size());
+    }
+}
+
+TEST_CASE("an exclusive secret's host refuses any other credential") {
+    Vault vault = vault_with(token, {}, true);
+    const std::string key = placeholder_in(vault);
+    const std::string other = "sk-ant-api03-Someone0Else1Key2Here3";
+    const auto refused = [&](const FieldList& fields, const std::string& target = "/") {
+        RequestHead head = request_with(fields, target);
+        const auto refusal = exchange_with(vault).swap_request(head).refusal;
+        if (refusal) CHECK((refusal->reason == Reason::foreign_credential && !holds(refusal->why, other)));
+        return refusal.has_value();
+    };
+    CHECK_FALSE(refused({}));
+    CHECK_FALSE(refused({{"Authorization", "Bearer " + key}, {"X-Api-Key", ""}, {"Idempotency-Key", other}}));
+    CHECK_FALSE(refused({{"Authorization", "Basic " + base64_encode("x-access-token:" + key)}}));
+    CHECK_FALSE(refused({{"Authorization", "Basic " + base64_encode(key + ":")}}, "/?q=" + other));
+    CHECK(refused({{"Authorization", "Bearer " + other}}));
+    CHECK(refused({{"Authorization", "Bearer " + key}, {"X-Api-Key", other}}));
+    CHECK(refused({{"X-Api-Key", key}, {"X-Api-Key", other}}));
+    CHECK(refused({{"X-Api-Key", other + " " + key}}));
+    CHECK(refused({{"Authorization", "Basic " + base64_encode(other + ":" + key)}}));
+    CHECK(refused({{"X-Api-Key", key}}, "/?k%65y=" + other));
+}
+
+TEST_CASE("a request is left no way to a reply that cannot be masked") {
+    Vault vault = vault_of({token});
+    const auto sent = [&](RequestHead head) {
+        CHECK_FALSE(exchange_with(vault).swap_request(head).refusal);
+        return head;
+    };
+    const auto offers = [&](const FieldList& fields) {
+        return field_of(sent(request_with(fields)), "accept-encoding");
+    };
+    CHECK(offers({{"Accept-Encoding", "GZIP,deflate, br;q=0.5"}}) == "GZIP,deflate, br;q=0.5");
+    CHECK(offers({{"Accept-Encoding", "dcb, zstd, *"}}) == "zstd");
+    CHECK(offers({{"Accept-Encoding", "compress"}}) == "identity");
+    CHECK(offers({{"Accept-Encoding", "gzip"}, {"Range", "bytes=5-"}}) == "identity");
+
+    RequestHead head = request_with({{"Sec-WebSocket-Extensions", "permessage-deflate"}});
+    head.upgrade = "WebSocket";
+    CHECK(sent(head).fields.empty());
+    head.upgrade = "h2c";
+    CHECK(sent(head).upgrade.empty());
+    head.upgrade = "SPDY/3.1";
+    CHECK(exchange_with(vault).swap_request(head).refusal);
+    CHECK_FALSE(exchange_with(vault, "other.test:443").swap_request(head).refusal);
+}
+
+}  // namespace postern::testing

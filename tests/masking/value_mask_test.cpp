@@ -1,0 +1,186 @@
+#include "masking/reply/value_mask.hpp"
+
+#include <fmt/core.h>
+
+#include "base/base64.hpp"
+#include "masking/edition.hpp"
+#include "masking/encoding.hpp"
+#include "tests/masking/support.hpp"
+
+namespace postern::testing {
+namespace {
+
+void check_every_split(const Vault& vault, const std::string& body, const std::string& expected) {
+    CHECK(vault.mask(body) == expected);
+    for (std::size_t split = 0; split <= body.size(); ++split) {
+        ValueMask mask(vault);
+        REQUIRE(filtered(mask, body, split) == expected);
+    }
+    ValueMask mask(vault);
+    CHECK(filtered(mask, body, 0, 1) == expected);
+}
+
+// As one encoder or another would, character by character.
+std::string randomly_spelled(std::mt19937& random, std::string_view value) {
+    const bool percent = random() % 2 == 0;
+    const bool json = random() % 2 == 0;
+    std::string text;
+    for (const char c : value) {
+        const bool must = (percent && c == '%') || (json && c == '\\');
+        if (is_letter_or_digit(c) || (!percent && !json) || (!must && random() % 3 == 0)) {
+            text += c;
+        } else if (percent && (!json || random() % 2 == 0)) {
+            text += random() % 2 == 0 ? fmt::format("%{:02x}", int{c}) : fmt::format("%{:02X}", int{c});
+        } else {
+            text +=
+                holds("/\"\\", {&c, 1}) && random() % 2 == 0 ? std::string{'\\', c} : fmt::format("\\u{:04x}", int{c});
+        }
+    }
+    return text;
+}
+
+}  // namespace
+
+TEST_CASE("a real value becomes its placeholder wherever the stream is split") {
+    const Vault vault = vault_of({token});
+    const std::string body = token + token + "sk-sk-" + token + token.substr(0, 30) + " " + token.substr(1) + token;
+    check_every_split(vault, body, replaced_all(body, token, placeholder_in(vault)));
+}
+
+TEST_CASE("a Basic login decodes to the placeholder at every alignment") {
+    for (const std::string& value : {token, token + "x", token + "xy", password}) {
+        const Vault vault = vault_of({value});
+        for (const std::string login : {"$", "$:", ":$", "a:$", "ab:$", "abc:$", "$:x-oauth-basic"}) {
+            const auto echo = [&](const std::string& key) {
+                return "Basic " + base64_encode(replaced_all(login, "$", key));
+            };
+            check_every_split(vault, echo(value), echo(placeholder_in(vault)));
+        }
+    }
+}
+
+TEST_CASE("inside other base64 all but the edges of a value are masked") {
+    const Vault vault = vault_of({password});
+    const std::string inner = placeholder_in(vault).substr(1, password.size() - 2);
+    for (const std::string before : {"key=", "key =", "key = "}) {
+        CHECK(holds(*base64_decode(vault.mask(base64_encode(before + password + "\n"))), inner));
+        CHECK(holds(base64_decode(vault.mask(base64url_encode(before + password + "\n"))).value_or(""), inner));
+    }
+}
+
+TEST_CASE("an escaped value becomes an escaped placeholder of the same length") {
+    const Vault vault = vault_of({password});
+    const std::string placeholder = placeholder_in(vault);
+    const auto in_json = [](const std::string& text) {
+        return replaced_all(replaced_all(replaced_all(text, "\\", "\\\\"), "\"", "\\\""), "/", "\\/");
+    };
+    check_every_split(vault, "\"" + in_json(password) + "\"", "\"" + in_json(placeholder) + "\"");
+
+    for (const auto& query : {percent_encoded(password), replaced_all(percent_encoded(password), "%20", "+")}) {
+        const std::string masked = vault.mask(query);
+        CHECK(masked.size() == query.size());
+        CHECK(form_decoded(masked) == placeholder);
+        check_every_split(vault, "?k=" + query + "&", "?k=" + masked + "&");
+    }
+}
+
+TEST_CASE("a value is masked with every byte escaped, and with characters beyond ASCII") {
+    const Vault vault = vault_of({token, "pässwort-😀-geheim"});
+    std::string escaped;
+    for (const char c : token) escaped += fmt::format("%{:02X}", int{c});
+    CHECK(form_decoded(vault.mask(escaped)) == placeholder_in(vault));
+
+    const std::string json = R"(p\u00e4sswort-\ud83d\ude00-geheim)";
+    CHECK(vault.mask(json).starts_with(placeholder_in(vault, 1)));
+    CHECK(vault.mask(json).size() == json.size());
+    check_every_split(vault, json, vault.mask(json));
+}
+
+TEST_CASE("of two values that start alike the longer wins") {
+    const Vault vault = vault_of({token, token + "Tail1234"});
+    check_every_split(vault, token + "Tail1234" + token + "Tail",
+                      placeholder_in(vault, 1) + placeholder_in(vault) + "Tail");
+}
+
+TEST_CASE("the masker agrees with a naive one on random streams") {
+    std::mt19937 random(1);
+    for (int round = 0; round < 150; ++round) {
+        std::vector<std::string> values(1 + random() % 5);
+        for (auto& value : values) value = "Z" + random_text(random, 8 + random() % 40, "abcQ-_");
+        const Vault vault = vault_of(values);
+        std::string body;
+        while (body.size() < 1500) {
+            const std::string& value = values[random() % values.size()];
+            body += random() % 3 == 0 ? value : value.substr(random() % 2, random() % value.size());
+            body += random_text(random, random() % 4, "abcQ \n");
+        }
+        std::string expected;
+        for (std::size_t at = 0; at < body.size();) {
+            std::string best = body.substr(at, 1);
+            for (std::size_t index = 0; index < values.size(); ++index) {
+                const bool starts = body.compare(at, values[index].size(), values[index]) == 0;
+                if (starts && values[index].size() > best.size()) best = placeholder_in(vault, index);
+            }
+            expected += best;
+            at += best.size();
+        }
+        ValueMask mask(vault);
+        REQUIRE(filtered(mask, body, random() % 100, 1 + random() % 90) == expected);
+    }
+}
+
+TEST_CASE("sampling misses no spelling at any offset or split") {
+    std::mt19937 random(2);
+    for (int round = 0; round < 150; ++round) {
+        const std::string value = random_text(random, random() % 24, "aB3/+\"\\%& ") + "k8Zp4w2Q";
+        const auto keyring = keyring_of({value});
+        for (std::size_t offset = 0; offset < 17; ++offset) {
+            const std::string spelling = randomly_spelled(random, value);
+            const std::string body = std::string(offset, '#') + spelling;
+            const auto match = keyring->edition()->matcher.find(body);
+            REQUIRE_MESSAGE(match, value, " in ", body);
+            CHECK(match->at + match->length == body.size());
+            CHECK(match->at <= offset);
+
+            const Vault vault(keyring);
+            ValueMask mask(vault);
+            REQUIRE(filtered(mask, body, random() % body.size(), 1 + random() % 9) == vault.mask(body));
+        }
+    }
+}
+
+TEST_CASE("only what could still become a value is held back, and clean input is not copied") {
+    ValueMask mask(vault_of({token}));
+    const std::string event = "data: one\n\n";
+    std::string_view input = event;
+    CHECK(mask.next(input).data() == event.data());
+    CHECK(fed(mask, "data: " + token.substr(0, 20)) == "data: ");
+    CHECK(fed(mask, "\n") == token.substr(0, 20) + "\n");
+    CHECK(fed(mask, "sk-other") == "sk-other");
+}
+
+TEST_CASE("what is held back does not tell a right guess from a wrong one") {
+    const Vault vault = vault_of({token});
+    for (std::size_t known = std::string_view("sk-ant-api03-").size() + 2; known + 1 < token.size(); ++known) {
+        ValueMask right(vault);
+        ValueMask wrong(vault);
+        CHECK(fed(right, token.substr(0, known + 1)) == fed(wrong, token.substr(0, known) + "o"));
+    }
+}
+
+TEST_CASE("a stream masks a value that was refreshed after it began, and the old one") {
+    const auto keyring = keyring_of({token});
+    const Vault vault(keyring);
+    ValueMask mask(vault);
+    const std::string old_placeholder = placeholder_in(vault);
+    CHECK(fed(mask, "start\n") == "start\n");
+    keyring->renew({secret_of(spec_for("KEY0"), "a-Fresh-value-1234")});
+    CHECK(fed(mask, token + " a-Fresh-value-1234\n") == old_placeholder + " " + placeholder_in(vault) + "\n");
+}
+
+TEST_CASE("redact names the secret in any form") {
+    const auto keyring = keyring_of({token, password});
+    CHECK(keyring->redact("-H " + token + " ?k=" + percent_encoded(password)) == "-H [secret KEY0] ?k=[secret KEY1]");
+}
+
+}  // namespace postern::testing
