@@ -23,7 +23,7 @@ FileMode parse_file_mode(std::string_view name);  // throws Error
 // Absolute, with ~ expanded and links not resolved. They need not exist.
 using PathList = SourcedList<std::filesystem::path>;
 
-// Put into a tool's folder if it is missing: a link to the user's own settings, or else a small file.
+// Put into a tool's folder if it is missing: a link to the user's own settings, a small file, or else a folder.
 struct ToolFile {
     std::filesystem::path path;
     std::filesystem::path link_to;

@@ -15,6 +15,7 @@ tokens:
     exclusive: true
     automatic: true
 state: ~/.claude
+read_only_folders: [~/.claude/plugins]
 files:
   protect:
     - ~/.claude/settings.json
@@ -26,7 +27,6 @@ files:
     - ~/.claude/hooks
     - ~/.claude/local
     - ~/.claude/output-styles
-    - ~/.claude/plugins
     - ~/.claude/rules
     - ~/.claude/scripts
     - ~/.claude/skills

@@ -13,6 +13,10 @@ tokens:
     exclusive: true
     automatic: true
 state: ~/.codex
+read_only_folders:
+  - ~/.codex/plugins
+  - ~/.codex/skills
+  - ~/.codex/.tmp  # its copy of the plugin catalogue, which it then does not try to fetch
 files:
   protect:
     - ~/.codex/config.toml
@@ -23,7 +27,5 @@ files:
     - ~/.codex/agents
     - ~/.codex/hooks
     - ~/.codex/packages
-    - ~/.codex/plugins
     - ~/.codex/prompts
     - ~/.codex/rules
-    - ~/.codex/skills

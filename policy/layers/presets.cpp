@@ -39,6 +39,7 @@ public:
                      {"env", [&](const auto& map) { read_variables(map, false); }},
                      {"append_env", [&](const auto& map) { read_variables(map, true); }},
                      {"state", [&](const auto& node) { read_state(node); }},
+                     {"read_only_folders", [&](const auto& list) { read_read_only_folders(list); }},
                      {"first_files", [&](const auto& map) { read_first_files(map); }},
                      {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }},
                      {"each_npm_registry", [&](const auto& map) { read_for_npm(map); }}});
@@ -83,6 +84,15 @@ private:
                 (status.permissions() & std::filesystem::perms::owner_exec) != std::filesystem::perms::none;
             if (is_script && is_regular_file(status)) files().protect.push_back({entry.path(), node.source()});
         }
+    }
+
+    // The tool fills these by itself. Made beforehand, they are read-only; otherwise each first run would be held.
+    void read_read_only_folders(const YamlNode& list) {
+        read_items(list, [&](const YamlNode& item) {
+            const auto folder = base_.resolve(read_text(item));
+            files().tool_files.push_back({.path = folder});
+            files().protect.push_back({folder, item.source()});
+        });
     }
 
     void read_first_files(const YamlNode& map) {

@@ -116,6 +116,7 @@ def test_locked_options_only_tighten_or_ask(world: World) -> None:
     lock = world.write(USER_POLICY, "lock: {options: false}")
     world.write("p.yaml", "")
     harmless = {"--deny", "--hide", "--inspect", "--quiet", "--request", "--request-write", "--unconfined", "--help"}
+    harmless |= {"--answer-within"}  # silence is a no, however long it lasts
     values = {
         "RULE": "a.test",
         "CIDR": "10.0.0.0/8",

@@ -33,7 +33,7 @@ def maps_in(schema: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tupl
 def known_to_postern(world: World, path: tuple[str, ...], value: object) -> set[str]:
     for key in reversed(path):
         value = {key: value}
-    message = world.postern("explain", "--policy", "/dev/stdin", stdin=json.dumps(value)).err
+    message = world.postern("explain", "--policy", world.write("p.yaml", json.dumps(value))).err
     return set(message.partition("Known here: ")[2].strip().split(", "))
 
 

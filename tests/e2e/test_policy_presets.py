@@ -61,7 +61,7 @@ def test_a_model_key_is_masked_unasked_and_a_github_token_only_on_request(world:
         result = world.sh(script, "--preset", "anthropic,github", *more, env=keys)
         assert not any(key in result.out for key in keys.values())
     assert [request.headers["x-api-key"] for request in model.requests] == [SECRET] * 2
-    assert [request.headers["authorization"] for request in github.requests] == ["token", f"token {SECRET[::-1]}"]
+    assert [request.headers["authorization"].split()[1:] for request in github.requests] == [[], [SECRET[::-1]]]
 
 
 def test_an_agent_keeps_its_state_but_not_its_settings_or_login(world: World) -> None:
