@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/base64.hpp"
 #include "base/error.hpp"
 
 namespace postern {
@@ -23,20 +22,12 @@ std::string text_in(const boost::json::value& value, std::string_view key) {
 
 }  // namespace
 
-std::string to_base64url(std::string_view bytes) {
-    auto text = base64_encode(bytes);
-    std::ranges::replace(text, '+', '-');
-    std::ranges::replace(text, '/', '_');
-    std::erase(text, '=');
-    return text;
-}
-
 std::optional<std::string> from_base64url(std::string_view text) {
     std::string standard(text);
     std::ranges::replace(standard, '-', '+');
     std::ranges::replace(standard, '_', '/');
     auto bytes = base64_decode(standard);
-    if (!bytes || to_base64url(*bytes) != text) return std::nullopt;
+    if (!bytes || base64url_encode(*bytes) != text) return std::nullopt;
     return bytes;
 }
 

@@ -7,14 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "base/base64.hpp"
+
 namespace boost::json {
 class value;
 }
 
 namespace postern {
 
-// RFC 7515, 2: without padding. Decoding takes only the one spelling that encoding gives.
-std::string to_base64url(std::string_view bytes);
+// Takes only the one spelling that base64url_encode() gives, so no token has two.
 std::optional<std::string> from_base64url(std::string_view text);
 
 // The members of one JSON object. Everything throws Error, with words that follow "it", as in "lacks 'exp'".

@@ -80,7 +80,7 @@ std::string claims_json(const Grant& grant) {
     std::vector<std::string> rules;
     std::ranges::transform(grant.allow, std::back_inserter(rules), &Rule::text);
     std::vector<std::string> pins;
-    std::ranges::transform(grant.listener_pins, std::back_inserter(pins), to_base64url);
+    std::ranges::transform(grant.listener_pins, std::back_inserter(pins), base64url_encode);
     std::string json;
     JsonObject claims(json);
     claims.number("postern", grant_format_version).text("aud", grant_audience);
@@ -96,11 +96,11 @@ std::string claims_json(const Grant& grant) {
 std::string sign_grant(const Grant& grant, const IssuerKey& key) {
     std::string header;
     JsonObject(header).text("alg", grant_algorithm).text("typ", "JWT").text("kid", key.id).close();
-    auto token = to_base64url(header) + '.' + to_base64url(claims_json(grant));
+    auto token = base64url_encode(header) + '.' + base64url_encode(claims_json(grant));
     std::string signature(ED25519_SIGNATURE_SIZE, '\0');
     ed25519_sha512_sign(byte_data(key.public_key), byte_data(key.private_key), token.size(), byte_data(token),
                         writable_bytes(signature));
-    token += '.' + to_base64url(signature);
+    token += '.' + base64url_encode(signature);
     if (token.size() > limits::grant_bytes) {
         throw Error(fmt::format("the grant would take {} bytes, and {} is the most; use wildcards for fewer rules",
                                 token.size(), limits::grant_bytes));

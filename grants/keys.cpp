@@ -90,7 +90,7 @@ template <typename Key>
 JsonObject begin_key(std::string& json, const Key& key) {
     JsonObject object(json);
     object.number("postern", key_format_version).text("kid", key.id).number("generation", key.generation);
-    object.text("kty", "OKP").text("crv", "Ed25519").text("x", to_base64url(key.public_key));
+    object.text("kty", "OKP").text("crv", "Ed25519").text("x", base64url_encode(key.public_key));
     return object;
 }
 
@@ -111,7 +111,7 @@ std::string GatewayKey::placeholder_key() const {
 KeyPair KeyPair::generate(std::int64_t generation) {
     const auto private_key = random_bytes(key_size);
     const auto public_key = public_half_of(private_key);
-    const auto id = fmt::format("{}-{}", generation, to_base64url(sha256(public_key).substr(0, 6)));
+    const auto id = fmt::format("{}-{}", generation, base64url_encode(sha256(public_key).substr(0, 6)));
     const GatewayKey gateway{id, generation, public_key, random_bytes(key_size)};
     return {{id, generation, public_key, private_key, Authority(gateway.listener_seed()).pin()}, gateway};
 }
@@ -133,11 +133,11 @@ std::int64_t newest_generation(const fs::path& folder) {
 std::vector<fs::path> write_key_pair(const fs::path& folder, const KeyPair& pair) {
     std::string issuer;
     begin_key(issuer, pair.issuer)
-        .text("d", to_base64url(pair.issuer.private_key))
-        .text("listener_pin", to_base64url(pair.issuer.listener_pin))
+        .text("d", base64url_encode(pair.issuer.private_key))
+        .text("listener_pin", base64url_encode(pair.issuer.listener_pin))
         .close();
     std::string gateway;
-    begin_key(gateway, pair.gateway).text("seed", to_base64url(pair.gateway.seed)).close();
+    begin_key(gateway, pair.gateway).text("seed", base64url_encode(pair.gateway.seed)).close();
 
     const std::vector paths = {(folder / pair.issuer.id) += issuer_suffix,
                                (folder / pair.gateway.id) += gateway_suffix};

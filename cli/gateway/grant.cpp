@@ -55,7 +55,7 @@ std::string granted_secret(const std::string& name) {
 Grant grant_for(const GrantOptions& options, const std::vector<IssuerKey>& keys) {
     using namespace std::chrono;
     const auto now = system_clock::now();
-    Grant grant{.id = "g" + to_base64url(random_bytes(12)),
+    Grant grant{.id = "g" + base64url_encode(random_bytes(12)),
                 .issued = floor<seconds>(now),
                 .expires = ceil<seconds>(now) + grant_lifetime(options.ttl)};
     grant.subject = options.subject ? grant_subject(*options.subject) : grant.id;

@@ -33,7 +33,7 @@ const std::string& bundle_in(const CommandTrust& trust, std::string_view variabl
 TEST_CASE("SSL_CERT_FILE and SSL_CERT_DIR each take the place of the system's own") {
     KnownAuthority in_file;
     KnownAuthority in_folder;
-    Surroundings user;
+    TrustingUser user;
     const auto defaults = TrustSources::from_environment(user.lookup());
     CHECK((defaults.system_bundle && defaults.system_folder));
     CHECK_FALSE(in_file.is_trusted_by(Verifier(defaults)));
@@ -84,7 +84,7 @@ TEST_CASE("each variable keeps what it trusted and gains the authority") {
     KnownAuthority company;
     KnownAuthority pinned;
     KnownAuthority registry;
-    Surroundings user;
+    TrustingUser user;
     const std::string key = "-----BEGIN PRIVATE KEY-----\nc2VjcmV0\n-----END PRIVATE KEY-----\n";
     user.variables = {{"SSL_CERT_FILE", user.write("company.pem", key + company.pem)},
                       {"REQUESTS_CA_BUNDLE", user.write("pinned.pem", pinned.pem + key)},
@@ -111,7 +111,7 @@ TEST_CASE("the entry for hashed folders has the name that OpenSSL looks for") {
     KnownAuthority run;
     const auto leaf = run.authority.leaf_for(host_named("origin.test"));
     const auto hash = X509_NAME_hash_ex(X509_get_issuer_name(leaf.certificate), nullptr, nullptr, nullptr);
-    Surroundings user;
+    TrustingUser user;
     user.variables["SSL_CERT_DIR"] = "/etc/ssl/certs";
     const auto trust = command_trust(run.pem, "/inside", user.lookup());
     CHECK(trust.variables.back().second == "/inside:/etc/ssl/certs");

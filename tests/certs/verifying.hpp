@@ -52,16 +52,16 @@ private:
 };
 
 // A temporary folder, and variables that may name files in it.
-class Surroundings {
+class TrustingUser {
 public:
-    Surroundings() {
+    TrustingUser() {
         std::string pattern = std::filesystem::temp_directory_path() / "postern-certs-XXXXXX";
         REQUIRE(::mkdtemp(pattern.data()));
         folder = pattern;
     }
-    Surroundings(const Surroundings&) = delete;
-    Surroundings& operator=(const Surroundings&) = delete;
-    ~Surroundings() { std::filesystem::remove_all(folder); }
+    TrustingUser(const TrustingUser&) = delete;
+    TrustingUser& operator=(const TrustingUser&) = delete;
+    ~TrustingUser() { std::filesystem::remove_all(folder); }
 
     std::string write(const std::string& name, std::string_view content) const {
         std::filesystem::create_directories((folder / name).parent_path());

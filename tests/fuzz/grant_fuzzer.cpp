@@ -14,11 +14,11 @@ namespace {
 constexpr std::chrono::sys_seconds grant_fuzz_time(std::chrono::seconds(1'800'000'000));
 
 std::string token_with_claims(std::string_view claims, const IssuerKey& key) {
-    const auto text = to_base64url(R"({"alg":"EdDSA","kid":")" + key.id + R"("})") + '.' + to_base64url(claims);
+    const auto text = base64url_encode(R"({"alg":"EdDSA","kid":")" + key.id + R"("})") + '.' + base64url_encode(claims);
     std::string signature(ED25519_SIGNATURE_SIZE, '\0');
     ed25519_sha512_sign(byte_data(key.public_key), byte_data(key.private_key), text.size(), byte_data(text),
                         writable_bytes(signature));
-    return text + '.' + to_base64url(signature);
+    return text + '.' + base64url_encode(signature);
 }
 
 // The input is tried as a token, as the claims of a well signed one, and as a gateway's answer.

@@ -30,7 +30,7 @@ struct Issuer {
 
     // As another issuer would, with another library.
     std::string sign_with_openssl() const {
-        const auto text = to_base64url(header) + '.' + to_base64url(claims);
+        const auto text = base64url_encode(header) + '.' + base64url_encode(claims);
         const Handle<EVP_PKEY, EVP_PKEY_free> key(
             EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, byte_data(keys.issuer.private_key), 32));
         const Handle<EVP_MD_CTX, EVP_MD_CTX_free> signer(EVP_MD_CTX_new());
@@ -38,7 +38,7 @@ struct Issuer {
         auto size = signature.size();
         REQUIRE(EVP_DigestSignInit(signer.get(), nullptr, nullptr, nullptr, key.get()));
         REQUIRE(EVP_DigestSign(signer.get(), writable_bytes(signature), &size, byte_data(text), text.size()));
-        return text + '.' + to_base64url(signature);
+        return text + '.' + base64url_encode(signature);
     }
 
     std::optional<RefusalCause> refusal(std::string_view token, std::chrono::sys_seconds now = noon) const {
