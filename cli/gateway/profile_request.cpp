@@ -18,6 +18,7 @@
 #include "certs/origin_trust.hpp"
 #include "grants/limits.hpp"
 #include "proxy/http1/parser.hpp"
+#include "proxy/route/refusal.hpp"
 
 namespace postern {
 namespace {
@@ -84,11 +85,6 @@ BioChain with_tls(BioChain socket, const Host& host, Pins pins) {
                     X509_verify_cert_error_string(verified)));
 }
 
-struct GatewayAnswer {
-    int status = 0;
-    std::string body;
-};
-
 std::string more_input(BIO& stream) {
     std::array<char, 16384> block{};
     const int size = BIO_read(&stream, block.data(), block.size());
@@ -97,23 +93,31 @@ std::string more_input(BIO& stream) {
     throw Error("it hung up without an answer");
 }
 
-GatewayAnswer read_answer(BIO& stream) {
+void require_success(const ResponseHead& head) {
+    if (const auto refusal = Refusal::from_gateway(head)) throw Error(printable(refusal->what()));
+    if (head.status != 200)
+        throw Error(fmt::format("it answered {}, and seems not to be a postern gateway", head.status));
+}
+
+std::string read_answer(BIO& stream) {
     Http1Parser<ResponseHead> parser;
-    GatewayAnswer answer;
+    std::string body;
     std::string input;
-    while (answer.body.size() <= limits::gateway_answer_bytes) {
+    while (body.size() <= limits::gateway_answer_bytes) {
         std::string_view rest = input;
         const auto parsed = parser.next(rest);
-        if (parsed == Parsed::head) answer.status = parser.head().status;
-        if (parsed == Parsed::data) answer.body += parser.data();
-        if (parsed == Parsed::end || (parsed == Parsed::head && !parser.head().has_body)) return answer;
+        if (parsed == Parsed::head) require_success(parser.head());
+        if (parsed == Parsed::data) body += parser.data();
+        if (parsed == Parsed::end || (parsed == Parsed::head && !parser.head().has_body)) return body;
         input.erase(0, input.size() - rest.size());
         if (parsed == Parsed::nothing) input += more_input(stream);
     }
     throw Error("its answer is too long");
 }
 
-GatewayAnswer ask_gateway(const ParentProxy& gateway, Pins pins) {
+}  // namespace
+
+Profile request_profile(const ParentProxy& gateway, Pins pins) {
     const auto socket = connect_to_gateway(gateway.address);
     BioChain stream(BIO_new_socket(socket.get(), BIO_NOCLOSE));
     if (!stream) throw std::bad_alloc();
@@ -122,24 +126,7 @@ GatewayAnswer ask_gateway(const ParentProxy& gateway, Pins pins) {
         fmt::format("GET {}{} HTTP/1.1\r\nHost: {}\r\nProxy-Authorization: {}\r\nConnection: close\r\n\r\n",
                     profile_path, gateway.address.host.text(), gateway.address.text(), gateway.authorization());
     BIO_puts(stream.get(), request.c_str());  // a failure shows in the answer
-    try {
-        return read_answer(*stream);
-    } catch (const Error& error) {
-        throw Error(fmt::format("{}{}", error.what(),
-                                gateway.tls ? "" : "; off loopback a gateway speaks TLS, and needs https://"));
-    }
-}
-
-}  // namespace
-
-Profile request_profile(const ParentProxy& gateway, Pins pins) {
-    const auto [status, body] = ask_gateway(gateway, pins);
-    if (status == 200) return Profile::parse(body);
-    auto words = trimmed(std::string_view(body).substr(0, std::min<std::size_t>(body.find('\n'), 300)));
-    if (!words.starts_with("postern: "))
-        throw Error(fmt::format("it answered {}, and seems not to be a postern gateway", status));
-    words.remove_prefix(words.find(' ') + 1);
-    throw Error(fmt::format("it answered {}: {}", status, printable(words)));
+    return Profile::parse(read_answer(*stream));
 }
 
 }  // namespace postern

@@ -1,4 +1,4 @@
-"""The run's certificates, as the verifiers of five TLS libraries see them."""
+"""The run's certificates, as the verifiers of six clients see them."""
 
 import pytest
 from harness import SECRET, World, machine
@@ -41,21 +41,33 @@ for (const host of process.argv.slice(2)) {
 }
 """
 
+# Deno's TLS is rustls.
+DENO = """
+for (const hostname of Deno.args) {
+    await (await Deno.connectTls({ hostname, port: 443 })).handshake();
+    console.log("verified");
+}
+"""
+
 OPENSSL = "openssl s_client -x509_strict -verify_return_error -no-CAfile -no-CAstore $host:443"
 COMMANDS = {
     "openssl": f"for host; do {OPENSSL} </dev/null >&2 && echo verified; done",
     "gnutls": "for host; do gnutls-cli $host </dev/null >&2 && echo verified; done",
     "node": 'node verify.js "$@"',
     "java": 'java -Xshare:auto -XX:TieredStopAtLevel=1 Verify.java "$@"',
+    "rustls": f'DENO_NO_UPDATE_CHECK=1 {machine.TOOLS}/deno/bin/deno run --allow-net deno.js "$@"',
     "go": 'GOCACHE=$PWD/cache CGO_ENABLED=0 go run verify.go "$@"',
 }
 
 
-@pytest.mark.parametrize("verifier", ["openssl", "gnutls", "node", "java", pytest.param("go", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "verifier",
+    ["openssl", "gnutls", "node", "java", *(pytest.param(name, marks=pytest.mark.slow) for name in ("go", "rustls"))],
+)
 def test_every_kind_of_leaf_verifies(world: World, verifier: str) -> None:
     address = world.http("api.test").address
     world.http("*.wild.test")
-    for name, source in (("verify.go", GO), ("Verify.java", JAVA), ("verify.js", NODE)):
+    for name, source in (("verify.go", GO), ("Verify.java", JAVA), ("verify.js", NODE), ("deno.js", DENO)):
         world.write(name, source)
     result = world.sh(
         f"set -- api.test {LONG_NAME} {address}; {COMMANDS[verifier]}",

@@ -159,7 +159,9 @@ def test_one_grant_has_no_use_for_what_is_another_s(world: World) -> None:
     assert (greeting, len(placeholder)) == ("welcome", len(SECRET))
     assert placeholder != SECRET
     for options in (WITH_KEY, WITH_KEY[:2]):
-        borrowed = world.outside(f"{use}API_KEY={placeholder}; {CALL_API}", env={"POSTERN_GRANT": grant(world, *options)})
+        borrowed = world.outside(
+            f"{use}API_KEY={placeholder}; {CALL_API}", env={"POSTERN_GRANT": grant(world, *options)}
+        )
         assert borrowed.out == "who?\n"
     assert len(api.connections) == 3
 
@@ -211,7 +213,8 @@ def test_a_second_gateway_cannot_share_the_port(world: World) -> None:
 
 
 @pytest.mark.parametrize(
-    "options", [["--ttl", "10"], ["--ttl", "0"], ["--allow", "*.com"], ["--secret", f"KEY={SECRET}"], ["--subject", "\n"]]
+    "options",
+    [["--ttl", "10"], ["--ttl", "0"], ["--allow", "*.com"], ["--secret", f"KEY={SECRET}"], ["--subject", "\n"]],
 )
 def test_grant_refuses_bad_options(world: World, options: list[str]) -> None:
     result = world.postern("grant", "--keys", "keys", *options)

@@ -41,6 +41,7 @@ def test_the_command_line_starts_a_gateway(world: World, platform: str) -> None:
 
 
 @pytest.mark.slow
+@pytest.mark.root
 def test_systemd_accepts_the_unit_and_finds_it_hardened(world: World) -> None:
     unit = world.write("postern-gateway.service", UNIT.replace("/usr/bin/postern", str(world.program)))
     verified = world.call("systemd-analyze", "verify", unit)
@@ -62,8 +63,8 @@ def start_api_server(world: World) -> list[str]:
         **quiet,
     )
     kubectl = [f"{machine.TOOLS}/kubectl/bin/kubectl", "--server=https://127.0.0.1:6443", "--token=test-token"]
-    kubectl += ["--certificate-authority=certificates/apiserver.crt", "--tls-server-name=localhost"]
-    eventually(lambda: world.call(*kubectl, "get", "--raw=/readyz").code == 0, 180)
+    kubectl += ["--certificate-authority=certificates/apiserver.crt", "--tls-server-name=kubernetes"]
+    eventually(lambda: world.call(*kubectl, "get", "--raw=/readyz").code == 0)
     return kubectl
 
 

@@ -11,6 +11,8 @@ from harness.processes import PATIENCE
 PORTS = (3131, 3132, 3133)
 URL = f"https://{OWN_ADDRESS}:3128"
 
+POST = 'curl -fsS -d x -H "Authorization: Bearer $API_KEY" https://api.corp.test'
+
 HAPROXY = f"""
 global
     maxconn 400
@@ -52,6 +54,15 @@ for loss in lost:
 """
 
 
+# A worker keeps its connection to one replica. New workers spread over all of them.
+SHORT_JOBS = f"""
+for _ in $(seq 5000); do
+    [ -e enough ] && break
+    postern run --quiet --gateway {URL} -- sh -c '{POST}/' >/dev/null 2>&1 || echo "a job ended with $?"
+done
+"""
+
+
 class Fleet:
     def __init__(self, world: World) -> None:
         self.world = world
@@ -63,7 +74,8 @@ class Fleet:
         servers = "".join(f"    server r{port} 127.0.0.1:{port} port {port + 6000}\n" for port in PORTS)
         world.spawn("haproxy", "-db", "-f", world.write("haproxy.cfg", HAPROXY + servers), stderr=subprocess.DEVNULL)
         eventually(lambda: world.outside(f"postern env --gateway {URL}", env=self.grant("probe")).code == 0)
-        self.load = [self.work(f"load {size}", "/usr/bin/python3", "load.py", size) for size in ("1", "10", "100000")]
+        self.load = [self.work(f"load {size}", "/usr/bin/python3", "load.py", size) for size in ("1", "100000")]
+        self.load.append(world.spawn("sh", "-c", SHORT_JOBS, env=self.grant("short jobs")))
         self.carry_load()
 
     def answer(self, request: Request) -> Response:
@@ -87,11 +99,13 @@ class Fleet:
             return any(f",r{port}," in line and ",UP," in line for line in stats.makefile())
 
     def carry_load(self) -> None:
-        """Waits until every worker has got some more requests through."""
-        seen = len(self.api.requests)
-        eventually(lambda: len(self.api.requests) > seen + 100)
+        """Waits until every live replica has served some more requests."""
+        for replica in self.replicas.values():
+            enough = replica.metrics()["secret_uses_total"] + 2
+            eventually(lambda: replica.metrics()["secret_uses_total"] >= enough)  # noqa: B023
 
     def losses(self) -> list[list[str]]:
+        self.world.write("enough", "")
         return [self.world.finish(worker).out.splitlines() for worker in self.load]
 
 
@@ -103,14 +117,11 @@ def test_a_rolling_restart_loses_no_request(world: World) -> None:
         eventually(lambda port=port: fleet.is_up(port))
         fleet.carry_load()
     assert fleet.losses() == [[], [], []]
-    for replica in fleet.replicas.values():
-        assert replica.metrics()["secret_uses_total"] > 0
 
 
 def test_a_killed_replica_loses_only_its_requests_in_flight(world: World) -> None:
     fleet = Fleet(world)
-    script = 'curl -fsS -d x -H "Authorization: Bearer $API_KEY" https://api.corp.test/held'
-    held = {f"held {number}": fleet.work(f"held {number}", "sh", "-c", script) for number in range(6)}
+    held = {f"held {number}": fleet.work(f"held {number}", "sh", "-c", POST + "/held") for number in range(6)}
     eventually(lambda: sum(request.path == "/held" for request in fleet.api.requests) == len(held))
 
     def held_on(port: int) -> set[str]:
@@ -118,7 +129,7 @@ def test_a_killed_replica_loses_only_its_requests_in_flight(world: World) -> Non
         return {subject for subject in held if any(f'"{subject}"' in line for line in lines)}
 
     victim = min((port for port in PORTS if held_on(port)), key=lambda port: len(held_on(port)))
-    fleet.replicas[victim].process.kill()
+    fleet.replicas.pop(victim).process.kill()
     fleet.carry_load()
     fleet.release.set()
     assert {subject for subject, worker in held.items() if world.finish(worker).code != 0} == held_on(victim)

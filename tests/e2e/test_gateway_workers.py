@@ -81,7 +81,7 @@ def test_the_command_does_not_run_without_a_gateway_that_takes_its_grant(world: 
     world.http("web.test")
     for address, token, words in [
         ("http://127.0.0.1:1", None, "Connection refused"),
-        ("http://web.test", None, "not have|answer"),
+        ("http://web.test", None, "its answer is not a JSON object"),
         (url.replace("http", "https"), None, "use http://"),
         (url.replace("//", "//grant:x@"), None, "POSTERN_GRANT"),
         (url, "", "POSTERN_GRANT is not set"),
@@ -91,22 +91,24 @@ def test_the_command_does_not_run_without_a_gateway_that_takes_its_grant(world: 
         env = {} if token is None else {"POSTERN_GRANT": token}
         result = world.postern("run", "--gateway", address, "--", "echo", "ran", env=env)
         assert (result.code, result.out) == (125, "")
-        assert any(part in result.err for part in words.split("|"))
+        assert words in result.err
         assert world.outside(f'eval "$(postern env --gateway {address})"', env=env).code == 125
 
 
 @pytest.mark.parametrize("url", [TLS_URL, f"https://{OWN_ADDRESS}:3128"])
-def test_env_sets_up_curl_and_git_for_a_tls_listener(world: World, url: str) -> None:
+def test_env_sets_up_curl_python_and_git_for_a_tls_listener(world: World, url: str) -> None:
     api = world.http("api.corp.test", welcome)
     serve(world, address="0.0.0.0")
     git = 'git -c http.extraHeader="Authorization: Bearer $API_KEY" ls-remote https://api.corp.test/repository'
-    assert world.outside(f'eval "$(postern env --gateway {url})" && {CALL_API} && {git}').out.startswith("welcome")
-    assert api.requests[1].headers["authorization"] == f"Bearer {SECRET}"
+    python = """/usr/bin/python3 -c 'from pip._vendor import requests; requests.get("https://api.corp.test/")'"""
+    result = world.outside(f'eval "$(postern env --gateway {url})" && {CALL_API} && {python} && {git}')
+    assert result.out.startswith("welcome")
+    assert api.requests[2].headers["authorization"] == f"Bearer {SECRET}"
 
 
 def test_off_loopback_there_is_no_cleartext_unless_the_network_is_trusted(world: World) -> None:
     serve(world, address=OWN_ADDRESS)
-    assert "needs https://" in try_gateway(world, "http://gateway.test:3128").err
+    assert "https://" in try_gateway(world, "http://gateway.test:3128").err
     serve(world, "--trusted-network", address=OWN_ADDRESS, port=3129)
     assert try_gateway(world, "http://gateway.test:3129").out == "ran\n"
 
