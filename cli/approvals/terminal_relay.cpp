@@ -42,8 +42,8 @@ OwnTerminal TerminalRelay::open() {
     near_.reset(checked(::posix_openpt(flags | O_NONBLOCK), no_terminal));
     checked(::unlockpt(near_.get()), no_terminal);
     far_.reset(checked(::ioctl(near_.get(), TIOCGPTPEER, flags), no_terminal));
-    // In the background, the settings are those of the shell's line editor.
-    if (const auto settings = terminal_->usual_settings(); terminal_->in_foreground()) {
+    // Otherwise the settings are another program's, such as the shell's line editor.
+    if (const auto settings = terminal_->usual_settings(); takes_keys_ && terminal_->in_foreground()) {
         ::tcsetattr(far_.get(), TCSANOW, &settings);
     }
     resizes_ = watch_resizes();
@@ -65,9 +65,10 @@ void TerminalRelay::pause() {
 void TerminalRelay::resume() {
     paused_ = false;
     connect();
-    if (near_ && is_full_screen()) {
-        if (const auto group = ::tcgetpgrp(near_.get()); group > 1) ::killpg(group, SIGWINCH);  // so that it redraws
-    }
+    if (!near_ || !is_full_screen()) return;
+    // So that it redraws.
+    const auto group = ::tcgetpgrp(takes_keys_ ? near_.get() : terminal_->descriptor());
+    if (group > 1) ::killpg(group, SIGWINCH);
 }
 
 void TerminalRelay::type(std::string_view keys) {
@@ -84,14 +85,16 @@ void TerminalRelay::close() {
 }
 
 bool TerminalRelay::is_full_screen() const {
-    termios settings{};
-    return ::tcgetattr(near_.get(), &settings) == 0 && (settings.c_lflag & ICANON) == 0;
+    auto settings = terminal_->usual_settings();
+    if (takes_keys_) ::tcgetattr(near_.get(), &settings);
+    return (settings.c_lflag & ICANON) == 0;
 }
 
 void TerminalRelay::connect() {
     if (!near_ || paused_) return;
     copy_size();
     if (!output_) output_ = loop_->when_readable(near_.get(), [this] { relay_output(); });
+    if (!takes_keys_) return;
     if (!terminal_->in_foreground()) {
         // A shell's `fg` sends no signal to a job that is running.
         foreground_ = loop_->after(foreground_check, [this] { connect(); });
@@ -132,7 +135,12 @@ void TerminalRelay::deliver_keys() {
     }
 }
 
-bool TerminalRelay::relay_output() {
+void TerminalRelay::relay_output() {
+    if (!std::exchange(takes_keys_, true)) connect();
+    copy_output();
+}
+
+bool TerminalRelay::copy_output() {
     std::array<char, 4096> block{};
     const auto count = ::read(near_.get(), block.data(), block.size());
     if (count > 0) terminal_->write({block.data(), static_cast<std::size_t>(count)});
@@ -141,7 +149,7 @@ bool TerminalRelay::relay_output() {
 
 // More than a terminal can hold, yet bounded, because the command may still be writing.
 void TerminalRelay::drain_output() {
-    for (int blocks = 0; blocks < 64 && relay_output(); ++blocks) {
+    for (int blocks = 0; blocks < 64 && copy_output(); ++blocks) {
     }
 }
 

@@ -27,7 +27,7 @@ public:
     // Shows the command's last output and gives the user's terminal back.
     void close();
 
-    // Whether the command reads single keys, as an editor or an agent's interface does.
+    // Whether the command, or whoever else has the user's terminal, reads single keys as an agent's interface does.
     bool is_full_screen() const;
 
 private:
@@ -35,7 +35,8 @@ private:
     void disconnect();
     void relay_keys();
     void deliver_keys();
-    bool relay_output();
+    void relay_output();
+    bool copy_output();
     void drain_output();
     void copy_size();
 
@@ -44,6 +45,9 @@ private:
     Fd near_;
     Fd far_;
     Fd resizes_;
+    // A command whose input is elsewhere gets no keys until it has written here, as for a password. The terminal may
+    // well belong to the agent that started postern.
+    bool takes_keys_ = ::isatty(STDIN_FILENO) == 1;
     bool paused_ = false;
     std::string undelivered_;
     EventLoop::Subscription keys_;

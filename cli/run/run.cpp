@@ -11,6 +11,7 @@
 #include "cli/run/run_log.hpp"
 #include "cli/run/run_recorder.hpp"
 #include "cli/run/serving.hpp"
+#include "cli/run/shown_command.hpp"
 #include "policy/tool_folders.hpp"
 
 namespace postern {
@@ -49,6 +50,7 @@ void Run::gather() {
     open_log();
     std::vector<std::string> command;
     for (const auto& word : options_->command) command.push_back(redacted(word));
+    command = without_credentials(std::move(command), current_environment());
     log_start(*log_, command, site_, *policy_);
     approvers_.emplace(loop_, *log_, site_, *policy_, *options_, *places_, std::move(command));
 }

@@ -1,5 +1,6 @@
 #include "cli/run/run_recorder.hpp"
 
+#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -12,8 +13,11 @@ namespace {
 // A command that ends sooner than this after a block has it said once, in the closing lines.
 constexpr std::chrono::milliseconds block_notice_delay{500};
 
-// A line would garble a full-screen program, and could stop a job in the background.
+// A line would garble a full-screen program, could stop a job in the background, and would hold up the proxy if nobody
+// is reading.
 bool stderr_is_taken() {
+    pollfd room{.fd = STDERR_FILENO, .events = POLLOUT};
+    if (::poll(&room, 1, 0) != 1) return true;
     termios settings{};
     if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
     return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();

@@ -7,6 +7,8 @@ namespace postern {
 namespace {
 
 constexpr std::string_view manual_opening = R"(.TH POSTERN 1 "" "postern )" POSTERN_VERSION R"(" "User Commands"
+.nh
+.ad l
 .SH NAME
 postern \- run a command behind a filtering egress proxy that masks its secrets
 .SH SYNOPSIS

@@ -201,6 +201,18 @@ def test_the_relayed_terminal_resizes_suspends_and_is_given_back(world: World) -
     assert termios.tcgetattr(shell.fd) == settings
 
 
+def test_a_command_with_other_input_takes_keys_only_once_it_uses_the_terminal(world: World) -> None:
+    inside = "touch up; until test -e go; do sleep 0.02; done; echo name: > /dev/tty; read x < /dev/tty; echo inside-$x"
+    caller = "until test -e up; do sleep 0.02; done; echo ready; read x; echo outside-$x; touch go; wait"
+    terminal = world.terminal("sh", "-c", f"postern run --ask -- sh -c '{inside}' < /dev/null & {caller}")
+    for prompt, word in (("ready", "one"), ("name:", "two")):
+        terminal.expect(prompt)
+        terminal.type(word + "\n")
+    assert terminal.wait() == 0
+    assert "outside-one" in terminal.screen
+    assert "inside-two" in terminal.screen
+
+
 def test_approve_answers_a_run_that_has_no_terminal(world: World) -> None:
     world.http("api.test")
     run = world.spawn(world.program, "run", "--ask", "--quiet", "--audit", "log.jsonl", "--", *GET.split())

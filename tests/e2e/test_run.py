@@ -106,6 +106,12 @@ def test_the_report_has_the_whole_outcome(world: World) -> None:
     assert report["held"] == [str(world.path(".mcp.json"))]
 
 
+def test_the_folder_of_the_report_cannot_be_swapped(world: World) -> None:
+    world.write("out/keep", "")
+    world.sh("mv out old; mkdir out; echo {} > out/report.json; exit 3", "--report", "out/report.json")
+    assert world.json("out/report.json")["exit_code"] == 3
+
+
 def test_a_refused_run_replaces_an_older_report(world: World) -> None:
     for mistake in (["--allow", "a..test"], ["--secret", "UNSET_KEY=api.test"]):
         world.write("report.json", '{"exit_code": 0}')

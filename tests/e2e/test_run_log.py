@@ -53,6 +53,19 @@ def test_the_log_tells_a_run_from_start_to_end_without_secrets(world: World) -> 
     assert [stat.S_IMODE(path.stat().st_mode) for path in (log, log.parent)] == [0o600, 0o700]
 
 
+def test_credentials_that_the_shell_put_in_the_command_stay_out_of_the_log(world: World) -> None:
+    words = [
+        "Bearer undeclared-0123456789",
+        "https://me:hunter2@a.test:8443/x@y",
+        "https://a.test:8443/x@y",
+        "/my/key.pem",
+    ]
+    env = {"OTHER_TOKEN": "undeclared-0123456789", "KEY_FILE": "/my/key.pem"}
+    world.postern("run", "--audit", "log.jsonl", "--", "true", *words, env=env)
+    logged = world.json_lines("log.jsonl")[0]["command"][1:]
+    assert logged == ["Bearer [value of OTHER_TOKEN]", "https://[login]@a.test:8443/x@y", *words[2:]]
+
+
 def test_a_host_is_on_record_before_it_is_looked_up(world: World) -> None:
     logged = []
     world.http("api.test")
