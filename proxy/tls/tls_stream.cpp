@@ -46,17 +46,19 @@ TlsStream::TlsStream(std::unique_ptr<Stream> carrier, SslHandle session, const B
 }
 
 int TlsStream::read_carrier(std::span<char> buffer) {
-    if (carrier_drained_) return -1;
+    starved_ = carrier_drained_;
+    if (starved_) return -1;
     const Received received = carrier_->read(buffer);
     carrier_status_ = received.status;
     carrier_drained_ = received.bytes.size() < buffer.size() && !carrier_->has_buffered_input();
     if (received.status == Input::data) return static_cast<int>(received.bytes.size());
-    carrier_drained_ = true;
+    starved_ = carrier_drained_ = true;
     return -1;
 }
 
 void TlsStream::note_end(int result) {
-    if (SSL_want_read(session_.get())) {
+    // Not SSL_want_read(), which stays true after some fatal errors.
+    if (std::exchange(starved_, false)) {
         if (carrier_status_ == Input::failed) end_ = Input::failed;
         if (carrier_status_ == Input::ended || carrier_status_ == Input::truncated) end_ = Input::truncated;
         return;
@@ -85,19 +87,19 @@ Task<bool> TlsStream::handshake() {
 
 Received TlsStream::receive(std::span<char> buffer) {
     carrier_drained_ = false;
-    bool starved = false;
+    bool dry = false;
     std::size_t filled = 0;
-    while (end_ == Input::later && !starved && filled < buffer.size()) {
+    while (end_ == Input::later && !dry && filled < buffer.size()) {
         const int count = SSL_read(session_.get(), &buffer[filled], static_cast<int>(buffer.size() - filled));
         if (count > 0) {
             filled += count;
-            starved = carrier_drained_ && !SSL_has_pending(session_.get());
+            dry = carrier_drained_ && !SSL_has_pending(session_.get());
         } else {
             note_end(count);
-            starved = true;
+            dry = true;
         }
     }
-    more_to_read_ = !starved || end_ != Input::later;
+    more_to_read_ = !dry || end_ != Input::later;
     if (filled == 0) return {end_};
     return {Input::data, {buffer.data(), filled}};
 }

@@ -50,6 +50,7 @@ private:
     Input carrier_status_ = Input::later;
     Input end_ = Input::later;
     bool carrier_drained_ = false;  // spares the read that would only say "later"
+    bool starved_ = false;          // OpenSSL stopped for want of input
     bool more_to_read_ = false;
     bool output_failed_ = false;
 };

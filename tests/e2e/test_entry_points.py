@@ -30,7 +30,9 @@ def banner_then_count(connection: socket.socket) -> None:
 @every_entry
 def test_the_same_rules_and_record_apply(world: World, curl: str) -> None:
     api, cdn, evil = world.http("api.test"), world.http("cdn.test"), world.http("evil.test")
-    urls = "https://api.test/ https://cdn.test/ http://cdn.test/ https://evil.test/ http://evil.test/ http://cdn.test:81/"
+    urls = (
+        "https://api.test/ https://cdn.test/ http://cdn.test/ https://evil.test/ http://evil.test/ http://cdn.test:81/"
+    )
     options = (*MASKED, "--allow", "cdn.test", "--report", "report.json")
     result = world.sh(f'{curl} -fs -H "Authorization: Bearer $API_KEY" {urls}; true', *options, env=KEY)
     assert (result.code, result.out) == (77, "hello\n" * 3)
@@ -64,7 +66,9 @@ def test_a_captured_client_is_told_in_its_own_protocol(world: World) -> None:
         status, body = wire.reply(web)
         assert (status, b"--allow evil.test:8080" in body) == (403, True)
         with pytest.raises(ssl.SSLError, match="ACCESS_DENIED"):
-            ssl.create_default_context().wrap_socket(socket.create_connection(("evil.test", 443)), server_hostname="evil.test")
+            ssl.create_default_context().wrap_socket(
+                socket.create_connection(("evil.test", 443)), server_hostname="evil.test"
+            )
         with pytest.raises(ConnectionResetError):
             socket.create_connection(("evil.test", 22)).recv(1)
 
@@ -88,7 +92,9 @@ def test_bytes_written_just_before_the_exit_arrive(world: World) -> None:
     eventually(lambda: sizes == [1_000_000])
 
 
-@pytest.mark.parametrize("options", [(), ("--secret", "API_KEY=db.test"), ("--inspect",)], ids=["plain", "bound", "inspect"])
+@pytest.mark.parametrize(
+    "options", [(), ("--secret", "API_KEY=db.test"), ("--inspect",)], ids=["plain", "bound", "inspect"]
+)
 def test_the_origin_may_speak_first_and_half_close_is_passed_on(world: World, options: tuple[str, ...]) -> None:
     world.tcp("db.test", 5432, banner_then_count)
 
@@ -178,7 +184,7 @@ def test_lookups_stay_inside_and_udp_fails_at_once(world: World) -> None:
         address = socket.gethostbyname("payload.api.test")
         assert address == socket.gethostbyname("PAYLOAD.api.test.") != socket.gethostbyname("other.test")
         assert socket.gethostbyname("app.localhost") == "127.0.0.1"
-        with pytest.raises(OSError, match="unreachable|refused"):
+        with pytest.raises(OSError, match="unreachable|permitted"):
             socket.socket(type=socket.SOCK_DGRAM).sendto(b"quic", (address, 443))
 
     assert wire.inside(world, client, "--allow", "*.api.test").code == 0
@@ -188,8 +194,8 @@ def test_lookups_stay_inside_and_udp_fails_at_once(world: World) -> None:
 def test_ipv6_origins_and_names_with_a_dead_address_work(world: World) -> None:
     world.http("six.test", at="public6")
     world.host("mixed.test", at=SILENT_ADDRESS)
-    world.host("mixed.test")
-    world.http("mixed.test")
+    world.host("mixed.test", at="public")
+    world.http("mixed.test", at="public")
     result = world.sh("curl -sS https://six.test/ https://mixed.test/", "--allow", "six.test", "--allow", "mixed.test")
     assert result.out == "hello\n" * 2
 

@@ -29,7 +29,9 @@ def digest(request: Request) -> Response:
 
 def test_requests_share_one_origin_connection(world: World) -> None:
     api = world.http("api.test")
-    result = world.sh("for i in 1 2 3; do curl -sS --http1.1 https://api.test/ https://api.test/; done", *MASKED, env=KEY)
+    result = world.sh(
+        "for i in 1 2 3; do curl -sS --http1.1 https://api.test/ https://api.test/; done", *MASKED, env=KEY
+    )
     assert (result.code, result.out, len(api.connections)) == (0, "hello\n" * 6, 1)
 
 
@@ -109,7 +111,9 @@ def test_an_event_arrives_before_the_next_is_sent(world: World) -> None:
 def test_replies_without_a_body_or_a_length(world: World, version: str) -> None:
     def handler(request: Request) -> Response | None:
         if request.path == "/hints":
-            return writes(b"HTTP/1.1 103 Early\r\nLink: </a>\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nfinal")(request)
+            return writes(b"HTTP/1.1 103 Early\r\nLink: </a>\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nfinal")(
+                request
+            )
         if request.path == "/close":
             writes(b"HTTP/1.0 200 OK\r\n\r\nuntil-close")(request)
             request.connection.settimeout(0.1)

@@ -44,7 +44,10 @@ def sized(request: Request) -> Response:
 @pytest.mark.parametrize("version", ["--http1.1", "--http2"])
 @pytest.mark.parametrize(
     "script",
-    ["curl -s {} https://api.test/down | (sleep 1; wc -c)", "head -c 200M /dev/zero | curl -s {} -T - https://api.test/up"],
+    [
+        "curl -s {} https://api.test/down | (sleep 1; wc -c)",
+        "head -c 200M /dev/zero | curl -s {} -T - https://api.test/up",
+    ],
     ids=["down", "up"],
 )
 def test_a_stalled_reader_costs_no_memory(world: World, script: str, version: str) -> None:
@@ -57,7 +60,7 @@ def test_a_client_that_sends_requests_and_never_reads_is_held_back(world: World)
     def client() -> None:
         connection = wire.proxy()
         connection.settimeout(1)
-        with pytest.raises(TimeoutError):  # noqa: PT012
+        with pytest.raises(TimeoutError):
             for _ in range(5000):
                 connection.sendall(b"GET http://evil.test/ HTTP/1.1\r\nHost: evil.test\r\n\r\n" * 1000)
 
