@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 
 #include <array>
 #include <cerrno>
@@ -32,8 +33,13 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes)
 void write_all(int descriptor, std::string_view bytes, std::string_view name) {
     while (!bytes.empty()) {
         const auto count = TEMP_FAILURE_RETRY(::write(descriptor, bytes.data(), bytes.size()));
-        if (count < 0) throw_errno(fmt::format("cannot write {}", name));
-        bytes.remove_prefix(count);
+        if (count < 0 && errno != EAGAIN) throw_errno(fmt::format("cannot write {}", name));
+        if (count >= 0) {
+            bytes.remove_prefix(count);
+        } else {  // a command can make the stderr that it shares with postern non-blocking
+            pollfd writable{descriptor, POLLOUT, 0};
+            ::poll(&writable, 1, -1);
+        }
     }
 }
 

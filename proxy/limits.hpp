@@ -9,6 +9,7 @@ inline constexpr std::size_t head_bytes = 128UL * 1024;  // of a request or repl
 inline constexpr std::size_t head_fields = 1000;
 inline constexpr std::size_t interim_replies = 100;  // 1xx replies to one request
 inline constexpr std::size_t client_hello_bytes = 64UL * 1024;
+inline constexpr std::size_t client_hello_reads = 4096;      // each parses the hello anew
 inline constexpr std::size_t connections = 16384;            // from clients, on one event loop
 inline constexpr std::size_t unadmitted_connections = 1024;  // of those, the ones that have shown no grant yet
 inline constexpr std::size_t http2_streams = 256;            // at once, on one connection

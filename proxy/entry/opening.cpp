@@ -3,6 +3,7 @@
 #include <openssl/ssl.h>
 
 #include "proxy/io/awaiting.hpp"
+#include "proxy/limits.hpp"
 #include "proxy/tls/client_hello.hpp"
 
 namespace postern {
@@ -49,10 +50,11 @@ Opening classify_opening(std::string_view bytes, std::uint16_t port) {
 Task<Opening> peek_opening(Stream& stream, std::uint16_t port) {
     std::string bytes;
     Opening opening;
-    while (opening.kind == Kind::incomplete) {
+    for (std::size_t reads = 0; opening.kind == Kind::incomplete; ++reads) {
         const Input status = co_await read_more(stream, bytes);
         opening = classify_opening(bytes, port);
-        if (status != Input::data) opening.kind = bytes.empty() ? Kind::silence : Kind::broken_tls;
+        if (status != Input::data || reads > limits::client_hello_reads)
+            opening.kind = bytes.empty() ? Kind::silence : Kind::broken_tls;
     }
     stream.unread(bytes);
     co_return opening;

@@ -86,6 +86,8 @@ void Exchange::find_route() {
     head_.fields.remove("Proxy-Authorization");
     path_.assign(head_.target, 0, head_.target.find('?'));
     record_.client = reception_.client();
+    // Requests in flight keep the verdict that they were sent under.
+    if (route_->judged_by && !route_->is_cleared_for(*record_.client)) route_ = std::make_shared<Route>(*route_);
     record_.verdict = &route_->verdict;
     record_.traffic = {.destination = &route_->destination, .method = head_.method, .path = path_};
 }

@@ -60,7 +60,8 @@ def test_many_streams_share_one_origin_connection(world: World) -> None:
         NODE
         + """
         const get = path => new Promise(done => session.request({':path': path}).on('data', d => done(d == path)));
-        Promise.all([...Array(50).keys()].map(n => get('/' + n))).then(all => { console.log(all.every(x => x)); session.close(); });""",
+        Promise.all([...Array(50).keys()].map(n => get('/' + n)))
+            .then(all => { console.log(all.every(x => x)); session.close(); });""",
     )
     assert world.sh("node many.js", *MASKED, env=KEY).out == "true\n"
     assert len(api.connections) == 1
@@ -99,7 +100,8 @@ def test_a_blocked_or_oversize_stream_leaves_the_connection_working(world: World
         "mixed.js",
         NODE
         + """
-        const status = fields => new Promise(done => session.request(fields).on('response', h => done(h[':status'])).resume());
+        const status = fields => new Promise(done =>
+            session.request(fields).on('response', h => done(h[':status'])).resume());
         const many = Object.fromEntries([...Array(1001).keys()].map(n => ['x' + n, '']));
         (async () => {
             console.log(await status({':authority': 'evil.test'}), await status(many), await status({}));
