@@ -19,6 +19,7 @@ constexpr auto jks_magic = "\xfe\xed\xfe\xed\0\0\0\2"sv;
 constexpr auto jks_digest_prefix = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite"sv;
 constexpr std::size_t jks_head_size = jks_magic.size() + 4;
 constexpr std::size_t jks_digest_size = 20;
+constexpr std::size_t jks_trusted_certificate = 2;
 
 template <std::size_t Size>
 std::string jks_number(std::uint64_t number) {
@@ -33,11 +34,35 @@ std::string jks_text(std::string_view text) {
 
 // The number keeps aliases apart, also when one run is inside another.
 std::string jks_entry(std::size_t number, std::string_view certificate_der) {
-    constexpr int trusted_certificate = 2;
     const auto creation_time = jks_number<8>(0);
-    return (jks_number<4>(trusted_certificate) + jks_text(fmt::format("postern-{}", number)) + creation_time +
+    return (jks_number<4>(jks_trusted_certificate) + jks_text(fmt::format("postern-{}", number)) + creation_time +
             jks_text("X.509") + jks_number<4>(certificate_der.size()))
         .append(certificate_der);
+}
+
+// The path may be a link that a command planted, to a hidden store with private keys. That must not be copied.
+bool is_jks_of_certificates(std::string_view store) {
+    if (!store.starts_with(jks_magic)) return false;
+    std::size_t at = jks_magic.size();
+    const auto number = [&](std::size_t size) {
+        std::size_t value = 0;
+        for (const char byte : store.substr(std::min(at, store.size()), size))
+            value = (value << 8U) | static_cast<unsigned char>(byte);
+        at += size;
+        return value;
+    };
+    const auto skip_counted = [&](std::size_t count_size) {
+        const auto size = number(count_size);
+        at += size;
+    };
+    for (auto left = number(4); left > 0; --left) {
+        if (number(4) != jks_trusted_certificate) return false;
+        skip_counted(2);  // alias
+        at += 8;          // creation time
+        skip_counted(2);  // type
+        skip_counted(4);  // certificate
+    }
+    return at + jks_digest_size == store.size();
 }
 
 // Changes the store in place, because a copy would cost each launch 0.1 ms.
@@ -67,9 +92,7 @@ std::vector<std::string_view> pkcs12_certificates(std::string_view store) {
 }  // namespace
 
 std::optional<std::string> java_store_with(std::string store, std::span<const std::string> added) {
-    if (store.starts_with(jks_magic) && store.size() >= jks_head_size + jks_digest_size) {
-        return jks_with(std::move(store), added);
-    }
+    if (is_jks_of_certificates(store)) return jks_with(std::move(store), added);
     std::string entries;
     std::size_t count = 0;
     for (const auto certificate : pkcs12_certificates(store)) entries += jks_entry(count++, certificate);

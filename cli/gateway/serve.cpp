@@ -42,11 +42,12 @@ void duration_option(Subcommand& command, const char* name, const char* help, st
 }
 
 void check_serve_options(const ServeOptions& options) {
-    if (!options.keys && !options.on_loopback()) {
+    for (const auto& place : {options.listen, options.admin.value_or(options.listen)}) {
+        if (options.keys || is_on_loopback(place)) continue;
         throw Error(
-            fmt::format("on {} anyone could use this proxy: give it --keys DIR (from `postern keygen`), so that "
-                        "it asks for a grant, or listen on loopback",
-                        options.listen.text()));
+            fmt::format("{} is open to other machines: give the gateway --keys DIR (from `postern keygen`), so that it "
+                        "asks for a grant, or listen on loopback",
+                        place.text()));
     }
     if (options.tls_certificate.has_value() != options.tls_key.has_value())
         throw Error("--tls-cert and --tls-key go together");

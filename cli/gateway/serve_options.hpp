@@ -9,6 +9,11 @@
 
 namespace postern {
 
+inline bool is_on_loopback(const Destination& place) {
+    const auto& address = *place.host.address();
+    return Network::parse("127.0.0.0/8").contains(address) || address == IpAddress::parse("::1");
+}
+
 struct ServeOptions {
     Destination listen{Host::parse("127.0.0.1").value(), 3128};  // its host is an address
     std::optional<Destination> admin;
@@ -23,11 +28,7 @@ struct ServeOptions {
     std::chrono::seconds drain_timeout{60};
     const PolicyOptions* policy = nullptr;
 
-    bool on_loopback() const {
-        const auto& address = *listen.host.address();
-        return Network::parse("127.0.0.0/8").contains(address) || address == IpAddress::parse("::1");
-    }
-    bool speaks_tls() const { return tls_certificate || (!on_loopback() && !trusted_network); }
+    bool speaks_tls() const { return tls_certificate || (!is_on_loopback(listen) && !trusted_network); }
 };
 
 }  // namespace postern

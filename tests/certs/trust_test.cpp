@@ -120,9 +120,16 @@ TEST_CASE("the entry for hashed folders has the name that OpenSSL looks for") {
     CHECK(entry->content == run.pem);
 }
 
-TEST_CASE("a Java key store that cannot be read is left alone") {
-    CHECK_FALSE(java_store_with("", {}));
-    CHECK_FALSE(java_store_with("\xfe\xed\xfe\xed", {}));
+TEST_CASE("a Java key store is extended only if it is whole and holds nothing but certificates") {
+    using namespace std::string_literals;
+    const std::vector added = {"one"s, "two"s};
+    const auto empty = "\xfe\xed\xfe\xed\0\0\0\2\0\0\0\0"s + std::string(20, 'x');
+    auto store = java_store_with(java_store_with(empty, added).value(), added).value();
+    CHECK(store[11] == 4);
+    CHECK(store.find("postern-3") != std::string::npos);
+    for (std::size_t size = 0; size < store.size(); ++size) CHECK_FALSE(java_store_with(store.substr(0, size), added));
+    store[15] = 1;  // a private key's entry
+    CHECK_FALSE(java_store_with(store, added));
 }
 
 }  // namespace postern

@@ -78,6 +78,17 @@ def test_every_kind_of_leaf_verifies(world: World, verifier: str) -> None:
     assert result.out == "verified\n" * 3
 
 
+def test_a_jdk_s_own_store_keeps_its_certificates_and_gains_the_authority(world: World) -> None:
+    world.path("jdk/lib/security").mkdir(parents=True)
+    world.own()
+    no_password = "-J-Dkeystore.pkcs12.certProtectionAlgorithm=NONE -J-Dkeystore.pkcs12.macAlgorithm=NONE"
+    store = "-keystore jdk/lib/security/cacerts -storepass changeit"
+    assert world.outside(f"keytool {no_password} -importcert -noprompt -file {world.ca.file} {store}").code == 0
+    listed = world.sh(f"keytool -list -v {store}", "--inspect", env={"JAVA_HOME": str(world.path("jdk"))}).out
+    assert "Owner: CN=Test authority" in listed
+    assert "Owner: CN=postern authority" in listed
+
+
 @pytest.mark.parametrize("bundle", [None, "empty.pem"])
 def test_an_origin_s_issuer_is_found_in_the_bundle_or_the_hashed_folder(world: World, bundle: str | None) -> None:
     world.http("api.test")

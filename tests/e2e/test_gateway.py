@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import resource
+import select
 import socket
 import threading
 from collections.abc import Iterator
@@ -175,6 +177,20 @@ def test_connections_are_limited_per_grant_across_loops(world: World) -> None:
     assert (gateway.status(greedy, ECHO), gateway.status(other, ECHO)) == (429, 200)
     tunnels.pop().close()
     eventually(lambda: gateway.status(greedy, ECHO) == 200)
+
+
+def test_clients_without_a_grant_cannot_crowd_out_those_with_one(world: World) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    echo_origin(world)
+    gateway = serve(world)
+    token = grant(world, "--allow", "echo.corp.test")
+    tunnel, _ = gateway.connect(token, ECHO)
+    with contextlib.ExitStack() as silent:
+        first, *_ = (
+            silent.enter_context(socket.create_connection(("127.0.0.1", gateway.port), 20)) for _ in range(2500)
+        )
+        assert (echoes(tunnel), gateway.status(token, ECHO)) == (True, 200)
+        assert select.select([first], [], [], 10)[0], "the oldest was not closed"
 
 
 def test_no_grant_leads_to_the_gateway_s_own_ports(world: World) -> None:
