@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/user_folders.hpp"
 #include "cli/secrets/refresher.hpp"
 #include "cli/secrets/source.hpp"
+#include "launcher/plan/default_paths.hpp"
 #include "launcher/token_free.hpp"
 #include "masking/placeholders.hpp"
 
@@ -23,6 +25,25 @@ bool is_only_credential(std::string_view placeholder, std::string_view value) {
     const bool is_password =
         before.ends_with(':') && after.starts_with('@') && before.find("://") != std::string_view::npos;
     return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
+}
+
+// By default the command reads such a file without any token. Masking one of them must not bring the others back.
+bool is_shown_without_tokens(const std::filesystem::path& path) {
+    const std::string from_home = "~/" + path.lexically_relative(UserFolders::from_environment().home).native();
+    return std::ranges::count(launcher::default_paths::mixed, from_home) > 0;
+}
+
+std::string masked_copy(const std::filesystem::path& path, std::string_view content, const Vault& vault) {
+    if (!is_shown_without_tokens(path)) return vault.mask(content);
+    std::string copy;
+    while (!content.empty()) {
+        const std::string_view line =
+            content.substr(0, std::min(content.find_first_of("\r\n"), content.size() - 1) + 1);
+        content.remove_prefix(line.size());
+        const std::string masked = vault.mask(line);
+        copy += masked == line ? without_tokens(line) : masked;
+    }
+    return copy;
 }
 
 }  // namespace
@@ -66,7 +87,8 @@ std::vector<MemoryFile> Secrets::masked_files(const Vault& vault) const {
     for (const State::Entry& entry : state_->entries) {
         // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
         if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
-        files.push_back({std::get<FromMaskedFile>(entry.source.spec().from).path, vault.mask(entry.file->reveal())});
+        const auto& path = std::get<FromMaskedFile>(entry.source.spec().from).path;
+        files.push_back({path, masked_copy(path, entry.file->reveal(), vault)});
     }
     return files;
 }

@@ -1,5 +1,6 @@
 #include "cli/secrets/file_pattern.hpp"
 
+#include <boost/json/parse.hpp>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -39,6 +40,27 @@ bool is_reference(std::string_view value) {
     return value.starts_with("${") && value.ends_with('}');
 }
 
+// Patterns are written for lines that end in LF, in a file that starts with its text.
+SecretText with_plain_lines(std::string_view content) {
+    if (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
+    std::string lines;
+    lines.reserve(content.size());
+    for (; !content.empty(); content.remove_prefix(1)) {
+        if (!content.starts_with("\r\n")) lines += content.front() == '\r' ? '\n' : content.front();
+    }
+    return SecretText(std::move(lines));
+}
+
+// Some writers of JSON escape "/" and "=", which the origin must get as they are.
+SecretText as_read(std::string_view value, std::string_view file) {
+    if (trimmed(file).starts_with('{') && value.find('\\') != std::string_view::npos) {
+        boost::json::error_code error;
+        const auto text = boost::json::parse(fmt::format("\"{}\"", value), error);
+        if (!error) return SecretText(std::string(text.get_string()));
+    }
+    return SecretText(std::string(value));
+}
+
 }  // namespace
 
 std::vector<Secret> secrets_in_file(const std::shared_ptr<const SecretSpec>& spec, std::string_view content) {
@@ -51,12 +73,7 @@ std::vector<Secret> secrets_in_file(const std::shared_ptr<const SecretSpec>& spe
     if (pattern.NumberOfCapturingGroups() == 0)
         throw Error("its pattern needs a group round the value, as in 'token=(\\S+)'");
 
-    // Patterns are written for lines that end in LF, in a file that starts with its text.
-    if (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
-    std::string lines(content);
-    std::erase(lines, '\r');
-    const SecretText clean(std::move(lines));
-
+    const SecretText clean = with_plain_lines(content);
     auto values = first_groups(pattern, clean.reveal());
     if (values.empty() && !spec->optional)
         throw Error(fmt::format("its pattern matches nothing in {}", from.path.native()));
@@ -69,7 +86,7 @@ std::vector<Secret> secrets_in_file(const std::shared_ptr<const SecretSpec>& spe
     secrets.reserve(values.size());
     for (const std::string_view value : values) {
         secrets.push_back({spec, fmt::format("{} {}", spec->name, secrets.size()), "", SecretRole::token,
-                           SecretText(std::string(value))});
+                           as_read(value, clean.reveal())});
     }
     return secrets;
 }
