@@ -50,6 +50,16 @@ bool is_credential_word(std::string_view word) {
            std::ranges::any_of(credential_endings, [&](auto ending) { return word.ends_with(ending); });
 }
 
+// As in jdbc:postgresql://db/app?password=word and Host=db;Password=word.
+bool has_password_parameter(std::string_view value) {
+    constexpr std::string_view parameter = "password=";
+    const auto text = lowered(value);
+    for (auto at = text.find(parameter, 1); at != std::string::npos; at = text.find(parameter, at + 1))
+        if (std::string_view("?&; ").find(text[at - 1]) != std::string::npos && at + parameter.size() < text.size())
+            return true;
+    return false;
+}
+
 }  // namespace
 
 Environment current_environment() {
@@ -63,7 +73,7 @@ Environment current_environment() {
 }
 
 bool looks_like_credential(std::string_view name, std::string_view value) {
-    if (!find_url_login(value).empty()) return true;
+    if (!find_url_login(value).empty() || has_password_parameter(value)) return true;
     if (name.starts_with("GIT_CONFIG_KEY_")) return false;  // holds a setting's name, and git fails without it
     const auto lower = lowered(name);
     return std::ranges::any_of(credential_names, [&](auto known) { return lower.ends_with(known); }) ||

@@ -128,7 +128,7 @@ private:
     }
 
     [[noreturn]] void supervise(pid_t command) {
-        // The reader of a pipe must see its end when the command closes it.
+        // postern does not wait for this process to go, and neither should the reader of the command's output.
         for (const int descriptor : inherited_) ::close(descriptor);
         channels_.setup = {};
         try {

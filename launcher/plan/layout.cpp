@@ -10,6 +10,7 @@
 #include "launcher/plan/git_paths.hpp"
 #include "launcher/plan/hiding.hpp"
 #include "launcher/plan/homes.hpp"
+#include "launcher/plan/ssh_settings.hpp"
 #include "launcher/plan/temporary_folders.hpp"
 
 namespace postern::launcher {
@@ -186,6 +187,7 @@ FileLayout decide_layout(const FileRequest& request) {
     WritePlanner(request, homes, resolve, layout).run(git);
     plan_hiding(request, homes, resolve, layout);
     add_sockets(request, resolve, layout);
+    if (::geteuid() != 0) copy_ssh_settings(layout);
     return layout;
 }
 

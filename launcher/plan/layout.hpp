@@ -25,7 +25,7 @@ struct FileLayout {
     std::set<std::string> devices;        // named by --write
     std::set<std::string> sockets;        // named by --allow-socket
     std::vector<int> hidden_descriptors;  // hidden as /dev/fd/N
-    std::vector<MemoryFile> copies;       // without tokens
+    std::vector<MemoryFile> copies;       // the fence's own, such as ~/.npmrc without tokens
     std::vector<BorrowedFolder> borrowed;
     // For messages.
     std::vector<std::string> named_writable;

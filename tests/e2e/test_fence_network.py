@@ -1,0 +1,98 @@
+"""Unix sockets, and the network as the kernel shows it inside."""
+
+import errno
+import socket
+
+import pytest
+from fence_support import LANDLOCK_CREATE_RULESET, as_both_users, needs_landlock, without_call
+from harness import World
+
+pytestmark = [as_both_users, pytest.mark.usefixtures("user")]
+
+TRY_SOCKETS = """
+    import socket, sys
+    def attempt(name, action):
+        try: action(); print(name)
+        except OSError: pass
+    def inside():
+        server = socket.socket(socket.AF_UNIX); server.bind("inside.sock"); server.listen()
+        socket.socket(socket.AF_UNIX).connect("inside.sock")
+    print("up", flush=True); sys.stdin.readline()
+    for name in ("early.sock", "late.sock"): attempt(name, lambda: socket.socket(socket.AF_UNIX).connect(name))
+    attempt("abstract", lambda: socket.socket(socket.AF_UNIX).connect("\\0postern-test"))
+    attempt("datagram", lambda: socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b"x", "datagram.sock"))
+    attempt("inside", inside)
+    attempt("pair", socket.socketpair)
+"""
+
+
+def sockets_reached(world: World, *postern: str) -> tuple[list[str], str]:
+    def bound(name: str, kind: int = socket.SOCK_STREAM) -> socket.socket:
+        server = socket.socket(socket.AF_UNIX, kind)
+        server.bind(name if name.startswith("\0") else str(world.path(name)))
+        if kind == socket.SOCK_STREAM:
+            server.listen()
+        world.own()
+        return server
+
+    with bound("early.sock"), bound("\0postern-test"), bound("datagram.sock", socket.SOCK_DGRAM):
+        run = world.spawn(*postern, "--", "/usr/bin/python3", world.write("try.py", TRY_SOCKETS))
+        assert run.stdout.readline() == "up\n"
+        with bound("late.sock"):
+            result = world.finish(run, "go\n")
+    return result.out.split(), result.err
+
+
+@needs_landlock(9)
+def test_only_unix_sockets_made_inside_work(world: World) -> None:
+    assert sockets_reached(world, "postern", "run")[0] == ["inside", "pair"]
+
+
+@needs_landlock(9)
+def test_allow_socket_opens_just_that_one(world: World) -> None:
+    assert sockets_reached(world, "postern", "run", "--allow-socket", "early.sock")[0] == [
+        "early.sock",
+        "inside",
+        "pair",
+    ]
+
+
+def test_without_landlock_all_unix_sockets_are_refused(world: World) -> None:
+    older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
+    reached, said = sockets_reached(world, *older_kernel, "postern", "run")
+    assert reached == ["pair"]
+    assert "all Unix sockets refused" in said.splitlines()[0]
+    result = world.call(*older_kernel, "postern", "run", "--allow-socket", "early.sock", "--", "echo", "ran")
+    assert (result.code, result.out) == (125, "")
+    assert "--forward-port" in result.err
+    assert world.call(*older_kernel, "postern", "doctor").code == 0
+
+
+def test_udp_fails_at_once_except_on_loopback(world: World) -> None:
+    result = world.python("""
+        import socket
+        own = socket.socket(type=socket.SOCK_DGRAM); own.bind(("127.0.0.1", 0)); own.sendto(b"own", own.getsockname())
+        print(own.recv(9))
+        try: socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("api.test", 443))
+        except PermissionError: print("refused")""")
+    assert result.out == "b'own'\nrefused\n"
+
+
+def test_an_ipv6_address_is_captured(world: World) -> None:
+    origin = world.tcp("db.test", 5432, lambda client: client.sendall(b"banner"), at="public6")
+    source = f"import socket; print(socket.create_connection(({origin.address!r}, 5432)).recv(9))"
+    assert world.python(source, "--allow", f"[{origin.address}]:5432").out == "b'banner'\n"
+
+
+def test_lookups_ignore_the_machines_own_name_service(world: World) -> None:
+    world.write("/etc/nsswitch.conf", "passwd: files\nhosts: resolve [!UNAVAIL=return] myhostname\n")
+    world.write("/etc/hosts", "10.9.9.9 listed.test\n")
+    world.path("/etc/resolv.conf").unlink()
+    world.path("/etc/resolv.conf").symlink_to("../run/systemd/resolve/stub-resolv.conf")
+    result = world.python("""
+        import socket
+        for name in ("listed.test", "other.test", socket.gethostname(), "localhost"):
+            print(socket.getaddrinfo(name, 80, socket.AF_INET, flags=socket.AI_ADDRCONFIG)[0][4][0][:6])
+        socket.create_server(("127.0.0.1", 80))""")
+    assert (result.code, result.out.split()) == (0, ["198.18", "198.18", "127.0.", "127.0."])
+    assert not world.dns.lookups
