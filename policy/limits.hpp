@@ -8,6 +8,9 @@ namespace postern::limits {
 constexpr std::size_t policy_bytes = std::size_t{32} << 20;
 constexpr std::size_t policy_values = 2'000'000;
 
+// One line, or one [list] or {map} over many lines. The parser needs up to a hundred times this in memory.
+constexpr std::size_t policy_line_bytes = std::size_t{4} << 20;
+
 // Lists and maps inside one another. The deepest real policy needs 7.
 constexpr std::size_t policy_nesting = 16;
 

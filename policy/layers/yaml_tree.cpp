@@ -57,6 +57,11 @@ public:
             node.fail(fmt::format("a value is longer than {} bytes", limits::policy_value_bytes));
         }
         if (value.find('\0') != std::string::npos) node.fail("a value holds a NUL character");
+        // Both would turn into a path that names nothing.
+        if (tag == "?" && anchor == YAML::NullAnchor && !text_.substr(node.offset).starts_with(value)) {
+            node.fail("a value runs on into the next line: check the indentation, and the commas in a [list]");
+        }
+        if (value.starts_with("“") || value.starts_with("‘")) node.fail("use straight quotes, not curly ones");
         node.text = value;
         finish(std::move(node), anchor);
     }
@@ -141,7 +146,7 @@ private:
 void check_raw_text(std::string_view text, std::string_view file) {
     YamlNode place{.line = 1, .file = file};
     std::size_t brackets_open = 0;
-    std::size_t separators = 0;
+    std::size_t held_bytes = 0;
     for (const char letter : text) {
         if (letter == '\n') {
             ++place.line;
@@ -152,9 +157,11 @@ void check_raw_text(std::string_view text, std::string_view file) {
         } else if ((letter == ']' || letter == '}') && brackets_open > 0) {
             --brackets_open;
         }
-        if (letter == ',' || letter == '[' || letter == '{') ++separators;
-        if (separators > limits::policy_values)
-            place.fail(fmt::format("there are over {} values", limits::policy_values));
+        held_bytes = letter == '\n' && brackets_open == 0 ? 0 : held_bytes + 1;
+        if (held_bytes > limits::policy_line_bytes) {
+            place.fail(fmt::format("a line or a [list] is longer than {} bytes: write one '- entry' a line",
+                                   limits::policy_line_bytes));
+        }
         if (brackets_open > 100 * limits::policy_nesting) {
             place.fail(fmt::format("values are nested more than {} deep", limits::policy_nesting));
         }
@@ -179,6 +186,7 @@ void check_raw_text(std::string_view text, std::string_view file) {
     if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
         advice = "; indent with spaces, not tabs";
     }
+    if (line.starts_with("```")) advice = "; remove the lines with ```";
     if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) advice = "; a quote is never closed";
     place.fail(fmt::format("this is not valid YAML ({}){}", printable(error.msg), advice));
 }
@@ -198,7 +206,10 @@ std::string clean_yaml(std::string_view text) {
     std::string clean;
     clean.reserve(text.size() + 2);
     for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] != '\r') {
+        if (text[at] == '\xc2' && text.substr(at + 1, 1) == "\xa0") {
+            clean += ' ';
+            ++at;
+        } else if (text[at] != '\r') {
             clean += text[at];
         } else if (text.substr(at + 1, 1) != "\n") {
             clean += '\n';

@@ -31,7 +31,7 @@ public:
     using Error::Error;
 };
 
-// Without a byte order mark, and with \n for every kind of line end.
+// Without a byte order mark, with \n for every kind of line end, and with spaces for the no-break ones of web pages.
 std::string clean_yaml(std::string_view text);
 
 // Parses one document within the limits, refusing repeated keys. `file` must outlive the result.

@@ -20,7 +20,8 @@ std::string values_under(const Policy& policy, std::string_view key) {
 
 TEST_CASE("a file as people save it gives the clean file's result") {
     for (const auto* text :
-         {"allow: [a.test, b.test]", "\ufeffallow:\r\n- ' A.Test. '\r\n-\r\n- ''\r\n- b.test\r\ndeny:\r\n",
+         {"allow: [a.test, b.test]", "allow:\u00a0[a.test,\u00a0b.test]",
+          "\ufeffallow:\r\n- ' A.Test. '\r\n-\r\n- ''\r\n- b.test\r\ndeny:\r\n",
           "# old Mac\rallow:\r  - a.test\r  - b.test\r", R"({"allow": ["a.test", "b.test"]})",
           "---\nversion: 1\nallow: [a.test, b.test,]\ndeny: ~\n---\n", "# caf\xe9\nallow: [a.test, b.test]"}) {
         CAPTURE(text);
@@ -49,6 +50,9 @@ TEST_CASE("a mistake in a file is named with its line") {
              {",", "the policy has ended"},
              {"allow: []\n\004deny: [a.test]", "1.yaml:2: there is a control character"},
              {"- a.test", "1.yaml:1: expected keys"},
+             {"files:\n  hide:\n  - a\n    - b", "1.yaml:3: a value runs on"},
+             {"files: {hide: [“.env”]}", "straight quotes"},
+             {"```yaml\nallow: []\n```", "remove the lines with ```"},
              {"future: 1\nversion: 2", "1.yaml:2: this postern reads policies of version 1"},
              {"presets: [nmp]", "did you mean 'npm'?"},
              {"lock:\n  options:\nask: true", "1.yaml:2: expected true or false"},
@@ -79,6 +83,7 @@ TEST_CASE("nesting, aliases and long values are limited") {
     CHECK_THROWS_WITH(policy_of({"allow: &a [*a]"}), doctest::Contains("its own anchor"));
     CHECK_THROWS_WITH(policy_of({std::string(20, '[') + std::string(20, ']')}), doctest::Contains("nested"));
     CHECK_THROWS_WITH(policy_of({std::string(100000, '[')}), doctest::Contains("nested"));
+    CHECK_THROWS_WITH(policy_of({"[" + std::string(5 << 20, '\n')}), doctest::Contains("a line or a [list]"));
     CHECK_THROWS_WITH(policy_of({std::string(5000, 'a')}), doctest::Contains("longer than"));
     CHECK(policy_of({"allow: &hosts [a.test]\nsecrets: {K: {hosts: *hosts}}"}).secrets.at(0).binds(to("a.test")));
 }
