@@ -30,7 +30,7 @@ _ports = itertools.count(3100)
 class Job:
     """What a row asks of a contender's configuration."""
 
-    traffic: Literal["masked", "plain", "tunnel"] = "masked"
+    traffic: Literal["masked", "plain", "tunnel", "raw"] = "masked"
     http2: bool = False
     secrets: int = 1
     rules: int = 0
@@ -129,9 +129,9 @@ def _nginx(stage: Stage, job: Job) -> Seat:
     return seat
 
 
-def _haproxy(stage: Stage, _: Job) -> Seat:
+def _haproxy(stage: Stage, job: Job) -> Seat:
     port = next(_ports)
-    configuration = stage.configure("haproxy.cfg", stage.folder(), port=port)
+    configuration = stage.configure("haproxy.cfg", stage.folder(), port=port, to=8080 if job.traffic == "raw" else 443)
     return _reverse_proxy(stage, ["haproxy", "-db", "-f", str(configuration)], port)
 
 

@@ -40,7 +40,7 @@ RIVALS = "squid mitmproxy sandbox-runtime"
 SMALL = f"--host={API} --path=/small"
 MANY = f"{SMALL} --connections=32"
 RECONNECT = f"{SMALL} --connections=8 --reconnect"
-PLAIN = f"--host={FILES} --path=/small --plain --connections=32"
+PLAIN = f"--host={FILES} --path=/small --port=80 --connections=32"
 LARGE = f"--host={API} --path=/large"
 LEVEL = (within(1.15, "nginx"),)
 NO_IDLE_CPU = Target("at most", 1, unit=IDLE_CPU)
@@ -77,6 +77,8 @@ ROWS = (
         f"{ENTRIES} nginx squid sandbox-runtime", LEVEL),
     Row("tunnel", "Tunnelled download", bulk(f"--host={FILES} --path=/large"),
         f"{ENTRIES} haproxy {RIVALS} codex", (within(1.1, "haproxy"),), Job("tunnel"), charted=True),
+    Row("tunnel-raw", "Tunnelled download without TLS", bulk(f"--host={FILES} --port=8080 --path=/large"),
+        f"{ENTRIES} haproxy", (within(1.1, "haproxy"),), Job("raw", options=("--allow", f"{FILES}:8080"))),
 
     Row("idle-tunnel", "Idle tunnel", idle(f"--host={FILES} --path=/small"),
         f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), rounds=0,

@@ -41,10 +41,10 @@ Fd dial(const Route& route) {
 Route::Route(const Plan& chosen, const Identity& identity)
     : plan(chosen),
       next_host(plan.local_port ? "127.0.0.1" : plan.host),
-      next_port(std::to_string(plan.local_port ? plan.local_port : plan.port())),
+      next_port(std::to_string(plan.local_port ? plan.local_port : plan.port)),
       fields{{"user-agent", "bench_load"}, {"accept-encoding", "gzip"}},
       tls(SSL_CTX_new(TLS_client_method())) {
-    if (!plan.plain) fields.emplace_back("authorization", "Bearer " + identity.key);
+    if (!plan.is_plain()) fields.emplace_back("authorization", "Bearer " + identity.key);
     for (int index = 0; index < plan.more_fields; ++index)
         fields.emplace_back(fmt::format("x-field-{}", index), "a value of an ordinary length; q=0.9");
 
@@ -70,9 +70,8 @@ Route::Route(const Plan& chosen, const Identity& identity)
 
 Connection::Connection(const Route& route) : socket_(dial(route)) {
     if (route.plan.entry == "socks5") ask_with_socks5(route);
-    if (route.plan.plain) return;
-    if (route.plan.entry == "connect") ask_with_connect(route);
-    start_tls(route);
+    if (route.plan.entry == "connect" && !route.plan.asks_proxy_itself()) ask_with_connect(route);
+    if (!route.plan.is_plain()) start_tls(route);
 }
 
 Connection::~Connection() {
@@ -100,7 +99,8 @@ std::string Connection::read_exactly(std::size_t size) {
 }
 
 void Connection::ask_with_connect(const Route& route) {
-    write(fmt::format("CONNECT {0}:443 HTTP/1.1\r\nHost: {0}:443\r\n{1}\r\n", route.plan.host, route.proxy_field));
+    write(fmt::format("CONNECT {0}:{1} HTTP/1.1\r\nHost: {0}:{1}\r\n{2}\r\n", route.plan.host, route.plan.port,
+                      route.proxy_field));
     std::array<char, 1024> buffer{};
     std::string head;
     while (head.find("\r\n\r\n") == std::string::npos) head += read(buffer);
@@ -113,7 +113,7 @@ void Connection::ask_with_socks5(const Route& route) {
         write('\1' + with_length(route.user) + with_length(route.password));
         read_exactly(2);
     }
-    const auto port = route.plan.port();
+    const auto port = route.plan.port;
     write("\5\1\0\3"s + with_length(route.plan.host) + static_cast<char>(port >> 8) + static_cast<char>(port));
     if (!read_exactly(10).starts_with("\5\0\0\1"s)) throw Error("SOCKS5: refused");
 }

@@ -41,7 +41,7 @@ private:
 
 std::string request_head(const Route& route) {
     const auto& plan = route.plan;
-    const bool to_proxy = plan.plain && plan.entry == "connect";
+    const bool to_proxy = plan.asks_proxy_itself();
     auto head =
         fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\n{}", plan.upload.empty() ? "GET" : "PUT",
                     to_proxy ? "http://" + plan.host : "", plan.path, plan.host, to_proxy ? route.proxy_field : "");

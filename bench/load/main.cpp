@@ -93,7 +93,7 @@ int parse_and_work(int argc, char** argv) {
     app.add_option("--path", plan.path);
     app.add_option("--entry", plan.entry)->check(CLI::IsMember({"direct", "connect", "socks5"}));
     app.add_option("--local-port", plan.local_port);
-    app.add_flag("--plain", plan.plain);
+    app.add_option("--port", plan.port);
     app.add_flag("--reconnect", plan.reconnect);
     app.add_option("--connections", plan.connections);
     app.add_option("--streams", plan.streams);

@@ -16,10 +16,10 @@ struct Identity {
 // What to send, and by which way.
 struct Plan {
     std::string host;
+    std::uint16_t port = 443;  // any other is plain HTTP
     std::string path = "/";
     std::string entry = "direct";  // or "connect" or "socks5", to the proxy in $HTTPS_PROXY
     std::uint16_t local_port = 0;  // with "direct": a reverse proxy on loopback stands for the host
-    bool plain = false;
     bool reconnect = false;
     int connections = 1;
     int streams = 0;  // above 0: HTTP/2, with this many requests in flight on each connection
@@ -27,7 +27,9 @@ struct Plan {
     int more_fields = 0;
     std::vector<Identity> identities;  // connections take them in turn
 
-    std::uint16_t port() const { return plain ? 80 : 443; }
+    bool is_plain() const { return port != 443; }
+    // Only plain HTTP to its usual port goes to a proxy as it is; everything else needs a tunnel.
+    bool asks_proxy_itself() const { return entry == "connect" && port == 80; }
 };
 
 }  // namespace postern::bench
