@@ -1,2 +1,7 @@
 postern_component(base Boost::headers Threads::Threads)
 postern_link(base fmt nettle)
+
+# Debian has fmt only as a shared library, which would load libstdc++ and libm too: 1.5 ms on every launch.
+if(POSTERN_STATIC_LIBRARIES AND NOT POSTERN_LIBRARY_fmt MATCHES "\\.a$")
+    target_compile_definitions(base PUBLIC $<$<CONFIG:Release>:FMT_HEADER_ONLY>)
+endif()
