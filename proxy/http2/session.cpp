@@ -227,6 +227,7 @@ void Http2Session::end(const Breakage& breakage) {
     link_.stop();
     if (streams_.empty()) on_session_end();
     std::vector<Http2Stream*> open;
+    open.reserve(streams_.size());
     for (const auto& [id, stream] : streams_) open.push_back(stream.get());
     for (Http2Stream* stream : open) {
         stream->on_closed({breakage.cause, breakage.status, breakage.stale && !stream->has_heard});

@@ -14,7 +14,7 @@ public:
     UntilReady(DescriptorWatch& watch, Ready ready) : watch_(watch), ready_(ready) {}
     UntilReady(Stream& stream, Ready ready) : UntilReady(stream.socket().watch(), ready) {}
     UntilReady(const UntilReady&) = delete;
-    ~UntilReady() { watch_.when(ready_, nullptr); }
+    ~UntilReady() { watch_.cancel(ready_); }
 
     void await_suspend(std::coroutine_handle<> waiter) {
         watch_.when(ready_, [waiter] { waiter.resume(); });

@@ -28,14 +28,18 @@ DescriptorWatch::~DescriptorWatch() {
 
 void DescriptorWatch::when(Ready ready, std::function<void()> callback) {
     using boost::asio::posix::descriptor_base;
-    State::Wait& wait = state_->waits.at(static_cast<std::size_t>(ready));
+    State::Wait& wait = state_->waits[static_cast<std::size_t>(ready)];
     wait.callback = std::move(callback);
-    if (!wait.callback || std::exchange(wait.pending, true)) return;
+    if (std::exchange(wait.pending, true)) return;
     state_->source.async_wait(ready == Ready::to_read ? descriptor_base::wait_read : descriptor_base::wait_write,
                               [state = state_, &wait](boost::system::error_code) {
                                   wait.pending = false;
                                   if (wait.callback) std::exchange(wait.callback, nullptr)();
                               });
+}
+
+void DescriptorWatch::cancel(Ready ready) {
+    state_->waits[static_cast<std::size_t>(ready)].callback = nullptr;
 }
 
 Fd DescriptorWatch::release() {

@@ -20,8 +20,9 @@ public:
 
     int get() const { return descriptor_.get(); }
 
-    // Calls back once. A later call replaces the callback, and an empty one calls it off.
+    // Calls back once. A later call replaces the callback.
     void when(Ready ready, std::function<void()> callback);
+    void cancel(Ready ready);
 
     // Stops watching.
     Fd release();

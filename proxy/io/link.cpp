@@ -49,8 +49,8 @@ void Link::stop() {
     receive_.cancel();
     offer_.cancel();
     flush_.cancel();
-    stream_.socket().watch().when(Ready::to_read, nullptr);
-    stream_.socket().watch().when(Ready::to_write, nullptr);
+    stream_.socket().watch().cancel(Ready::to_read);
+    stream_.socket().watch().cancel(Ready::to_write);
 }
 
 void Link::receive() {
@@ -81,9 +81,9 @@ void Link::await_input() {
     DescriptorWatch& watch = stream_.socket().watch();
     if (paused_ || input_ended_ || held_.size() > Reactor::read_size) {
         receive_.cancel();
-        watch.when(Ready::to_read, nullptr);
+        watch.cancel(Ready::to_read);
     } else if (stream_.has_buffered_input()) {
-        watch.when(Ready::to_read, nullptr);
+        watch.cancel(Ready::to_read);
         receive_.after_ready_events();
     } else {
         watch.when(Ready::to_read, [this] { receive(); });

@@ -11,7 +11,7 @@
 #include "proxy/io/byte_queue.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace postern {

@@ -35,8 +35,8 @@ public:
         for (OriginConnection* connection : shared_) {
             if (!wanted.http1_only && suits(connection)) return connection;
         }
-        for (auto at = idle_.rbegin(); at != idle_.rend(); ++at) {  // the latest is the likeliest to be open still
-            if (!(*at)->multiplexes() && suits(*at)) return *at;
+        for (OriginConnection* connection : idle_) {
+            if (!connection->multiplexes() && suits(connection)) return connection;
         }
         return nullptr;
     }
@@ -53,15 +53,15 @@ public:
 
     bool keep_idle(OriginConnection& connection) override {
         if (pool_.idle_ >= limits::idle_origin_connections) return false;
-        idle_.push_back(&connection);
+        idle_.push_front(&connection);
         ++pool_.idle_;
         return true;
     }
 
     void in_use(OriginConnection& connection) override {
-        const auto found = std::find(idle_.rbegin(), idle_.rend(), &connection);
-        if (found == idle_.rend()) return;
-        idle_.erase(std::next(found).base());
+        const auto found = std::ranges::find(idle_, &connection);
+        if (found == idle_.end()) return;
+        idle_.erase(found);
         --pool_.idle_;
     }
 
@@ -84,7 +84,7 @@ private:
     Key key_;
     std::unordered_map<OriginConnection*, std::unique_ptr<OriginConnection>> connections_;
     std::vector<OriginConnection*> shared_;
-    std::vector<OriginConnection*> idle_;
+    std::deque<OriginConnection*> idle_;  // the latest first: it is the likeliest to be open still
     std::size_t dials_ = 0;
 };
 
