@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/json/fwd.hpp>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,10 +10,6 @@
 #include <vector>
 
 #include "base/base64.hpp"
-
-namespace boost::json {
-class value;
-}
 
 namespace postern {
 

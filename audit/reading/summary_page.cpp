@@ -6,13 +6,9 @@
 
 #include "audit/reading/limits.hpp"
 #include "audit/reading/tables.hpp"
-#include "base/embedded_file.hpp"
 #include "base/text.hpp"
 
 namespace postern {
-
-std::span<const EmbeddedFile> audit_page_files();
-
 namespace {
 
 std::string html_text(std::string_view text) {

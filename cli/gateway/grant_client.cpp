@@ -1,5 +1,7 @@
 #include "cli/gateway/grant_client.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "policy/judges.hpp"
@@ -25,7 +27,8 @@ Profile GrantClient::profile(const Configuration& configuration, const Host& gat
     for (const auto& each : configuration.keys)
         profile.listener_authorities += Authority(each.listener_seed()).certificate(listener);
 
-    for (const auto& [name, placeholder] : vault->variables()) profile.variables.push_back(name + '=' + placeholder);
+    for (const auto& [name, placeholder] : vault->variables())
+        profile.variables.push_back(fmt::format("{}={}", name, placeholder));
     for (const auto& name : grant.secrets) {
         if (std::ranges::count(policy.secrets, name, &SecretSpec::name) == 0) profile.missing_secrets.push_back(name);
     }

@@ -11,11 +11,11 @@
 namespace postern {
 namespace {
 
-constexpr std::chrono::sys_seconds log_start(std::chrono::seconds(1'800'000'000));
+constexpr std::chrono::sys_seconds log_began(std::chrono::seconds(1'800'000'000));
 
 std::string log_line(std::int64_t second, std::string_view run, std::string_view event, std::string_view rest) {
     return fmt::format(R"({{"time":"{}","run":"{}","event":"{}",{}}})",
-                       time_text(log_start + std::chrono::seconds(second)), run, event, rest) +
+                       time_text(log_began + std::chrono::seconds(second)), run, event, rest) +
            '\n';
 }
 
@@ -56,12 +56,12 @@ TEST_CASE("a log adds up to one table, however it is cut into pieces") {
 }
 
 TEST_CASE("a filter keeps the command of a run that started before it") {
-    const auto late = summary_of(sample_log(), {.since = log_start + std::chrono::seconds(60)});
+    const auto late = summary_of(sample_log(), {.since = log_began + std::chrono::seconds(60)});
     CHECK(late.total().outcomes == Outcomes{.failed = 1, .blocked = 1});
     REQUIRE(late.runs().size() == 1);
     CHECK(late.runs().front()->command.starts_with("sh -c"));
     CHECK(late.runs().front()->exit_code == 77);
-    CHECK(summary_of(sample_log(), {.since = log_start + std::chrono::hours(1)}).runs().empty());
+    CHECK(summary_of(sample_log(), {.since = log_began + std::chrono::hours(1)}).runs().empty());
     CHECK(summary_of(sample_log(), {.run = "b"}).hosts().size() == 1);
     CHECK(summary_of(sample_log(), {.subject = "job"}).runs().size() == 1);
 }
@@ -102,7 +102,7 @@ TEST_CASE("rows and bars are bounded, and still count everything") {
     const std::size_t count = limits::summary_rows + 10;
     for (std::size_t index = 0; index < count; ++index) {
         const auto name = std::to_string(index);
-        summary.add({.time = log_start + std::chrono::minutes(index),
+        summary.add({.time = log_began + std::chrono::minutes(index),
                      .run = name,
                      .event = "block",
                      .subject = name,
