@@ -75,7 +75,7 @@ Verdict judge_question(const Judge& judge, const Question& question) {
     return verdict;
 }
 
-std::string detail(std::string_view label, const std::string& text) {
+std::string detail_line(std::string_view label, const std::string& text) {
     return text.empty() ? "" : fmt::format("  {:<8} {}\n", label, printable(text));
 }
 
@@ -85,13 +85,13 @@ std::string details_of_allowed(const Policy& policy, const Question& question, c
     for (const auto& secret : policy.secrets) {
         if (!secret.binds(question.destination)) continue;
         has_secret = true;
-        text += detail("secret", fmt::format("{} ({}){}", secret.name, secret.source,
-                                             question.is_cleartext ? ", but never without TLS" : ""));
+        text += detail_line("secret", fmt::format("{} ({}){}", secret.name, secret.source,
+                                                  question.is_cleartext ? ", but never without TLS" : ""));
     }
     if (!question.is_cleartext)
-        text += detail("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
+        text += detail_line("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
     if (!question.destination.host.address()) {
-        text += detail("unless", "the name resolves to a private or denied address, which is not looked up here");
+        text += detail_line("unless", "the name resolves to a private or denied address, which is not looked up here");
     }
     return text;
 }
@@ -101,11 +101,13 @@ int explain_question(const Policy& policy, const Question& question) {
     auto text =
         fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", question.method,
                     question.destination.text(), printable(question.target.substr(0, question.target.find('?'))));
-    if (!verdict.allowed) text += detail("reason", fmt::format("{}: {}", reason_code(verdict.reason), verdict.why));
-    if (!verdict.rule.empty()) text += detail("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
-    text += verdict.allowed ? details_of_allowed(policy, question, verdict) : detail("fix", verdict.fix);
+    if (!verdict.allowed)
+        text += detail_line("reason", fmt::format("{}: {}", reason_code(verdict.reason), verdict.why));
+    if (!verdict.rule.empty()) text += detail_line("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
+    text += verdict.allowed ? details_of_allowed(policy, question, verdict) : detail_line("fix", verdict.fix);
     if (verdict.approvable && (policy.ask.value || policy.reviewer.value)) {
-        text += detail("unless", policy.reviewer.value.value_or("the person asked") + " approves it during the run");
+        text +=
+            detail_line("unless", policy.reviewer.value.value_or("the person asked") + " approves it during the run");
     }
     write_all(STDOUT_FILENO, text, "the output");
     return verdict.allowed ? 0 : 1;

@@ -7,6 +7,7 @@
 #include "policy/layers/presets.hpp"
 
 namespace postern {
+namespace option_table {
 namespace {
 
 using Value = const OptionValue&;
@@ -55,7 +56,7 @@ void add_secret(Value value) {
     for (const auto host : hosts) secret->hosts.push_back(parse_host_of_option(host));
 }
 
-constexpr std::array options = std::to_array<PolicyOption>({
+constexpr std::array rows = std::to_array<PolicyOption>({
     {"--allow", "RULE", many, refused, serve,
      "Allow a host: example.com, *.example.com:8443, 'GET example.com/docs/**'",
      [](Value v) { add_rule(v.policy.allow, Purpose::allow, v); }},
@@ -116,9 +117,10 @@ constexpr std::array options = std::to_array<PolicyOption>({
 });
 
 }  // namespace
+}  // namespace option_table
 
 std::span<const PolicyOption> policy_option_table() {
-    return options;
+    return option_table::rows;
 }
 
 }  // namespace postern

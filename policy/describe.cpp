@@ -49,7 +49,7 @@ std::string text_of(std::uint16_t port) {
     return std::to_string(port);
 }
 std::string text_of(const ToolVariable& variable) {
-    return variable.name + '=' + shell_word(variable.value);
+    return variable.name + (variable.appends ? " += " : " = ") + variable.value;
 }
 
 template <typename Value>

@@ -43,7 +43,13 @@ struct FilePolicy {
 // A variable that a preset sets for the command.
 struct ToolVariable {
     std::string name;
-    std::string value;  // complete: it replaces the inherited one
+    std::string value;
+    bool appends = false;
+
+    // Call it once credentials are out of the environment, so that none comes back with what was inherited.
+    void apply_to(std::string& inherited) const {
+        inherited = appends && !inherited.empty() ? inherited + ' ' + value : value;
+    }
 };
 
 // Bounds every higher layer, option and approval.

@@ -56,7 +56,7 @@ CommandView CommandView::make(std::span<const std::string> command, const Policy
                      .masked = secret_names(policy, way)};
     auto& environment = view.spec.environment;
     view.withheld = take_out_credentials(environment, policy, way);
-    for (const auto& [variable, source] : policy.environment) environment[variable.name] = variable.value;
+    for (const auto& [variable, source] : policy.environment) variable.apply_to(environment[variable.name]);
     std::erase_if(view.withheld, [&](const std::string& name) { return environment.contains(name); });
     plan.adapt(environment);
     if (!way.authorities.empty()) add_trust(view.spec, way.authorities);

@@ -46,6 +46,7 @@ void LayerStack::add(Layer layer) {
     std::ranges::sort(commands, {}, [](const CommandLayer& entry) { return entry.words.size(); });
     for (auto& entry : commands) add_settings(std::move(entry.layer));
 
+    secrets_.close_file();
     for (auto& lock : locks) {
         if (policy_.files.mode.value > lock.loosest_mode) policy_.files.mode = {lock.loosest_mode, lock.source};
         policy_.locks.push_back(std::move(lock));

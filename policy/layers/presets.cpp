@@ -64,9 +64,7 @@ private:
 
     void read_variables(const YamlNode& map, bool append) {
         read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
-            const char* inherited = append ? std::getenv(key.text.c_str()) : nullptr;
-            const auto before = inherited && *inherited ? std::string(inherited) + ' ' : "";
-            preset_.layer.settings.environment.push_back({{key.text, before + expand(value)}, key.source()});
+            preset_.layer.settings.environment.push_back({{key.text, expand(value), append}, key.source()});
         });
     }
 

@@ -77,6 +77,9 @@ void SecretBindings::add(const Layer& layer) {
     ++layers_;
     std::ranges::copy(layer.tokens, std::back_inserter(tokens_));
     for (const auto& draft : layer.secrets) {
+        for (const auto& earlier : earlier_) {
+            if (earlier.draft.name == draft.name && !earlier.draft.hosts.empty()) refuse_widening(earlier.draft, draft);
+        }
         const auto lower =
             std::ranges::find_if(bound_, [&](const Bound& other) { return other.draft.name == draft.name; });
         if (lower == bound_.end()) {
@@ -86,9 +89,21 @@ void SecretBindings::add(const Layer& layer) {
         if (!lower->draft.hosts.empty()) refuse_widening(lower->draft, draft);
         // The first origin would be left unbound, for a third name to take anywhere.
         if (draft.from && *draft.from != lower->draft.from.value_or(FromVariable{draft.name})) {
-            replaced_.push_back(*lower);
+            earlier_.push_back(*lower);
         }
         lower->draft = over(draft, lower->draft);
+    }
+}
+
+void SecretBindings::close_file() {
+    for (const auto& token : tokens_) {
+        const auto named =
+            std::ranges::find_if(bound_, [&](const Bound& other) { return other.draft.name == token.name; });
+        if (named != bound_.end() && named->draft.hosts.empty()) {
+            earlier_.push_back({over_token(named->draft, token), layers_});
+        } else if (named == bound_.end() && token.automatic && is_to_be_had(token)) {
+            earlier_.push_back({token, layers_});
+        }
     }
 }
 
@@ -118,7 +133,7 @@ void SecretBindings::refuse_widening_under_another_name(const std::vector<Secret
                 refuse_widening(secrets[lower], secrets[higher]);
             }
         }
-        for (const auto& [draft, layer] : replaced_) {
+        for (const auto& [draft, layer] : earlier_) {
             const bool same_origin = draft.from.value_or(FromVariable{draft.name}) == secrets[higher].from;
             if (same_origin && layer < bound_[higher].layer && !draft.hosts.empty())
                 refuse_widening(draft, secrets[higher]);

@@ -12,6 +12,9 @@ public:
     // Throws Error if the layer widens the hosts of a secret that is already bound.
     void add(const Layer& layer);
 
+    // After a file with its presets: hosts that it took from a preset now count as bound by it.
+    void close_file();
+
     // Fills the gaps from the presets' tokens, and with `automatic` adds those that are to be had and are not in
     // `passed`. Looks at whether variables and files exist, never into them. Throws Error for a secret without hosts.
     std::vector<SecretSpec> finish(bool automatic, const SourcedList<std::string>& passed) const;
@@ -25,7 +28,7 @@ private:
     void refuse_widening_under_another_name(const std::vector<SecretSpec>& secrets) const;
 
     std::vector<Bound> bound_;
-    std::vector<Bound> replaced_;  // as they were before a higher layer gave them another origin
+    std::vector<Bound> earlier_;  // bindings that `bound_` does not show: by a preset, or of an origin since replaced
     std::vector<SecretDraft> tokens_;
     unsigned layers_ = 0;
 };

@@ -83,3 +83,20 @@ def test_cargo_keeps_the_users_settings(world: World) -> None:
     world.write("~/rust/config.toml", "[build]\njobs = 1\n")
     result = world.sh('cat "$CARGO_HOME/config.toml"', "--preset", "cargo", env={"CARGO_HOME": f"{world.home}/rust"})
     assert result.out == "[build]\njobs = 1\n"
+
+
+def test_a_preset_adds_to_a_variable_without_bringing_back_its_password(world: World) -> None:
+    def seen(inherited: str) -> str:
+        result = world.sh('echo "$MAVEN_OPTS"', "--preset", "maven", "--audit", "log", env={"MAVEN_OPTS": inherited})
+        assert "hunter2" not in result.out + result.err + world.read("log")
+        return result.out
+
+    assert seen("-Xmx1g").startswith("-Xmx1g -Dmaven.repo.local=")
+    assert seen("-Durl=https://me:hunter2@a.test/").startswith("-Dmaven.repo.local=")
+
+
+def test_a_key_that_a_lower_layers_preset_masks_goes_nowhere_else(world: World) -> None:
+    world.write("p.yaml", "presets: [openai]")
+    elsewhere, key = ("--secret", "OPENAI_API_KEY=a.test"), {"OPENAI_API_KEY": SECRET}
+    assert "cannot go to a.test" in world.postern("explain", "--policy", "p.yaml", *elsewhere, env=key).err
+    assert "for a.test, exclusive" in world.postern("explain", "--preset", "openai", *elsewhere, env=key).out

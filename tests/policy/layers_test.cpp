@@ -43,6 +43,14 @@ TEST_CASE("a higher layer narrows a secret's hosts and never widens them") {
     }
 }
 
+TEST_CASE("hosts that a lower layer took from a preset are bound too") {
+    const auto* lower = "presets: [npm]\nsecrets: {NPM_TOKEN: }";
+    CHECK_THROWS_WITH(policy_of({lower, "secrets: {NPM_TOKEN: {hosts: [b.test]}}"}),
+                      doctest::Contains("cannot go to b.test"));
+    CHECK(policy_of({lower, "secrets: {NPM_TOKEN: }"}).secrets.at(0).binds(to("mirror.test")));
+    CHECK(policy_of({"presets: [npm]", "secrets: {NPM_TOKEN: {hosts: [b.test]}}"}).secrets.at(0).binds(to("b.test")));
+}
+
 TEST_CASE("a command's entry applies only if the command is that one alone") {
     const std::vector<std::string> words{"git", "fetch"};
     const auto matches = [&](const std::vector<std::string>& command) {
