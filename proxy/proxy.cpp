@@ -65,6 +65,10 @@ void Proxy::serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(
                                             Connection& connection) { return serve_bridged(connection, bridge); });
 }
 
+void Proxy::prepare_tls() {
+    state_->services.tls.prepare();
+}
+
 void Proxy::disconnect(const Client& client) {
     state_->connections.close_all_of(client);
 }

@@ -55,6 +55,9 @@ public:
     void serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(int family)> open_socket,
                            std::shared_ptr<Client> client);
 
+    // Starts OpenSSL, which takes about 2 ms, ahead of the first connection that needs it. Throws Error.
+    void prepare_tls();
+
     // Ends the connections of one client now.
     void disconnect(const Client& client);
 

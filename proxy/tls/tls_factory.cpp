@@ -77,6 +77,11 @@ SSL_CTX& TlsFactory::client_context() {
     return *client_;
 }
 
+void TlsFactory::prepare() {
+    server_context();
+    client_context();
+}
+
 TlsStream& TlsFactory::serve(std::unique_ptr<Stream>& stream, const Leaf& leaf, Protocols protocols) {
     auto session = make_tls_session(server_context());
     require_tls(SSL_use_cert_and_key(session.get(), leaf.certificate, leaf.key, nullptr, 1) == 1, "use a certificate");

@@ -15,6 +15,8 @@ class TlsFactory {
 public:
     explicit TlsFactory(std::function<void(SSL_CTX&)> load_trust) : load_trust_(std::move(load_trust)) {}
 
+    void prepare();
+
     // Both put a TlsStream in the place of `stream`, and return it for its handshake.
     TlsStream& serve(std::unique_ptr<Stream>& stream, const Leaf& leaf, Protocols protocols);
 
