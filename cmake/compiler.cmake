@@ -22,6 +22,9 @@ add_link_options(LINKER:--gc-sections,--as-needed)
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     add_compile_options(-Wno-subobject-linkage) # meant for headers, which an included source looks like
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    add_compile_options(-Wno-deprecated-declarations) # clang 19 finds one inside libstdc++ 12's stable_sort
+endif()
 if(POSTERN_WARNINGS_AS_ERRORS OR "$ENV{POSTERN_WARNINGS_AS_ERRORS}")
     add_compile_options(-Werror)
 endif()
