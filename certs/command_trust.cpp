@@ -19,12 +19,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// When a variable's bundle needs the system's certificates, which take a client some 30 ms to parse.
+enum class NeedsRoots : std::uint8_t {
+    always,
+    for_tunnels,  // the client parses them again for every connection
+    never,        // the client adds the bundle to roots of its own
+};
+
 // A variable that names a bundle. Where it overrides a setting in a file, that setting's bundle must not be lost.
 struct BundleVariable {
     const char* name = nullptr;
     const char* settings_file = nullptr;  // in the home folder
     std::string_view setting;
-    bool adds_to_built_in = false;  // so the system's certificates would only slow each start
+    NeedsRoots needs_roots = NeedsRoots::always;
 };
 
 constexpr std::array bundle_variables = {
@@ -40,12 +47,12 @@ constexpr std::array bundle_variables = {
     BundleVariable{"HEX_CACERTS_PATH"},
     BundleVariable{"HTTPLIB2_CA_CERTS"},
     BundleVariable{"NIX_SSL_CERT_FILE"},
-    BundleVariable{.name = "NODE_EXTRA_CA_CERTS", .adds_to_built_in = true},
-    BundleVariable{"NPM_CONFIG_CAFILE", ".npmrc", "cafile"},
+    BundleVariable{.name = "NODE_EXTRA_CA_CERTS", .needs_roots = NeedsRoots::never},
+    BundleVariable{"NPM_CONFIG_CAFILE", ".npmrc", "cafile", NeedsRoots::for_tunnels},
     BundleVariable{"PERL_LWP_SSL_CA_FILE"},
     BundleVariable{"PIP_CERT", ".config/pip/pip.conf", "cert"},
     BundleVariable{"REQUESTS_CA_BUNDLE"},
-    BundleVariable{"npm_config_cafile", ".npmrc", "cafile"},
+    BundleVariable{"npm_config_cafile", ".npmrc", "cafile", NeedsRoots::for_tunnels},
 };
 
 // The files that lines such as `key = "~/file"` name.
@@ -73,8 +80,11 @@ std::string hashed_name(std::string_view certificate_der) {
 
 class TrustBuilder {
 public:
-    TrustBuilder(std::string_view authorities_pem, fs::path folder, const VariableLookup& lookup)
-        : authorities_(only_certificates(authorities_pem)), folder_(std::move(folder)), lookup_(lookup) {}
+    TrustBuilder(std::string_view authorities_pem, fs::path folder, const VariableLookup& lookup, Tunnels tunnels)
+        : authorities_(only_certificates(authorities_pem)),
+          folder_(std::move(folder)),
+          lookup_(lookup),
+          tunnels_(tunnels) {}
 
     CommandTrust build() && {
         std::vector<std::string> certificates;
@@ -102,6 +112,7 @@ private:
     }
 
     std::string bundle_for(const BundleVariable& variable) {
+        if (variable.needs_roots == NeedsRoots::for_tunnels && tunnels_ == Tunnels::none) return added_name;
         if (const char* before = lookup_(variable.name); before && *before != '\0') {
             if (is_among(before, system_bundles_)) return system_name;
             // The user chose these, perhaps in order to trust fewer.
@@ -114,7 +125,7 @@ private:
                 if (!is_among(file, system_bundles_)) configured += only_certificates(read_trust_file(file));
             }
         }
-        if (configured.empty()) return variable.adds_to_built_in ? added_name : general_name_;
+        if (configured.empty()) return variable.needs_roots == NeedsRoots::never ? added_name : general_name_;
         // A setting may be for one site only, so the others keep the general bundle.
         return bundle_of(configured + std::ranges::find(trust_.files, general_name_, &TrustFile::name)->content);
     }
@@ -170,6 +181,7 @@ private:
     std::string authorities_;
     fs::path folder_;
     const VariableLookup& lookup_;
+    Tunnels tunnels_;
     std::vector<fs::path> system_bundles_ = system_bundles();
     std::string general_name_;
     CommandTrust trust_;
@@ -177,8 +189,9 @@ private:
 
 }  // namespace
 
-CommandTrust command_trust(std::string_view authorities_pem, const fs::path& folder, const VariableLookup& lookup) {
-    return TrustBuilder(authorities_pem, folder, lookup).build();
+CommandTrust command_trust(std::string_view authorities_pem, const fs::path& folder, const VariableLookup& lookup,
+                           Tunnels tunnels) {
+    return TrustBuilder(authorities_pem, folder, lookup, tunnels).build();
 }
 
 }  // namespace postern

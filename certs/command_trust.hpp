@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -23,8 +24,11 @@ struct CommandTrust {
     std::vector<std::pair<std::string, std::string>> variables;
 };
 
+// Whether the command can ever be shown an origin's own certificate.
+enum class Tunnels : std::uint8_t { possible, none };
+
 // `folder` is where the command will find the files. `lookup` gives the variables as they were. Throws Error.
 CommandTrust command_trust(std::string_view authorities_pem, const std::filesystem::path& folder,
-                           const VariableLookup& lookup = std::getenv);
+                           const VariableLookup& lookup = std::getenv, Tunnels tunnels = Tunnels::possible);
 
 }  // namespace postern

@@ -52,4 +52,17 @@ TerminatedHosts terminated_hosts(const Policy& policy) {
     return {.hosts = std::move(hosts)};
 }
 
+bool may_tunnel(const Policy& policy) {
+    if (policy.gateway.value || !policy.forward_ports.empty()) return true;
+    if (policy.inspect.value) return false;
+    if (policy.ask.value || policy.reviewer.value || policy.learn.value) return true;
+    return std::ranges::any_of(policy.allow, [&](const Rule& rule) {
+        const auto covers_rule = [&](const HostPattern& bound) { return bound.covers(rule.hosts); };
+        const auto binds_rule = [&](const SecretSpec& secret) {
+            return !secret.optional && std::ranges::any_of(secret.hosts, covers_rule);
+        };
+        return !rule.is_per_request() && std::ranges::none_of(policy.secrets, binds_rule);
+    });
+}
+
 }  // namespace postern

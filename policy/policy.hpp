@@ -118,4 +118,7 @@ struct TerminatedHosts {
 };
 TerminatedHosts terminated_hosts(const Policy& policy);
 
+// Whether TLS to some host may pass without being terminated.
+bool may_tunnel(const Policy& policy);
+
 }  // namespace postern

@@ -49,7 +49,7 @@ std::vector<const Row*> sorted_rows(const std::map<std::string, Row, std::less<>
     for (const auto& [name, row] : rows) {
         if (row.first_seen <= row.last_seen) sorted.push_back(&row);
     }
-    std::ranges::stable_sort(sorted, {}, order);
+    std::ranges::sort(sorted, {}, order);
     return sorted;
 }
 
@@ -128,6 +128,7 @@ ActorRow& Summary::subject_row(std::string_view subject) {
         note(fmt::format("subjects after the first {} share one row; narrow with --since or --subject",
                          limits::summary_rows));
     place->second.name = place->first;
+    if (is_new) place->second.position = subjects_.size();
     return place->second;
 }
 
@@ -152,8 +153,9 @@ ActorRow& Summary::run_row(const AuditEntry& entry) {
 }
 
 std::vector<const HostRow*> Summary::hosts() const {
-    return sorted_rows(
-        hosts_, [](const HostRow* row) { return std::tuple(row->outcomes.blocked == 0, ~row->outcomes.total()); });
+    return sorted_rows(hosts_, [](const HostRow* row) {
+        return std::tuple(row->outcomes.blocked == 0, ~row->outcomes.total(), std::string_view(row->host), row->port);
+    });
 }
 
 std::vector<const ActorRow*> Summary::runs() const {

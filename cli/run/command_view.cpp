@@ -8,12 +8,12 @@
 namespace postern {
 namespace {
 
-void add_trust(FenceSpec& spec, std::string_view authorities) {
+void add_trust(FenceSpec& spec, std::string_view authorities, Tunnels tunnels) {
     const auto lookup = [&](const char* name) {
         const auto found = spec.environment.find(name);
         return found == spec.environment.end() ? nullptr : found->second.c_str();
     };
-    auto trust = command_trust(authorities, FilePlan::private_file("trust").parent_path(), lookup);
+    auto trust = command_trust(authorities, FilePlan::private_file("trust").parent_path(), lookup, tunnels);
     for (auto& file : trust.files) {
         for (const auto& path : file.replaces) spec.files.push_back({path, file.content});
         spec.files.push_back({FilePlan::private_file(file.name), std::move(file.content)});
@@ -59,7 +59,8 @@ CommandView CommandView::make(std::span<const std::string> command, const Policy
     for (const auto& [variable, source] : policy.environment) variable.apply_to(environment[variable.name]);
     std::erase_if(view.withheld, [&](const std::string& name) { return environment.contains(name); });
     plan.adapt(environment);
-    if (!way.authorities.empty()) add_trust(view.spec, way.authorities);
+    if (!way.authorities.empty())
+        add_trust(view.spec, way.authorities, may_tunnel(policy) ? Tunnels::possible : Tunnels::none);
     return view;
 }
 

@@ -89,6 +89,19 @@ def test_a_jdk_s_own_store_keeps_its_certificates_and_gains_the_authority(world:
     assert "Owner: CN=postern authority" in listed
 
 
+@pytest.mark.parametrize(
+    ("options", "has_roots"),
+    [([], False), (["--allow", "GET cdn.test/**"], False), (["--allow", "cdn.test"], True), (["--learn"], True)],
+)
+def test_npm_is_spared_the_roots_only_if_nothing_is_tunnelled(
+    world: World, options: list[str], has_roots: bool
+) -> None:
+    masked = ("--allow", "npm.test", "--secret", "KEY=npm.test")
+    bundle = world.sh('cat "$npm_config_cafile"', *masked, *options, env={"KEY": SECRET}).out
+    assert bundle.count("BEGIN CERTIFICATE") > 0
+    assert (world.ca.file.read_text() in bundle) == has_roots
+
+
 @pytest.mark.parametrize("bundle", [None, "empty.pem"])
 def test_an_origin_s_issuer_is_found_in_the_bundle_or_the_hashed_folder(world: World, bundle: str | None) -> None:
     world.http("api.test")
