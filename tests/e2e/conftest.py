@@ -25,10 +25,17 @@ def internet() -> Internet:
     return Internet()
 
 
+@pytest.fixture(scope="session")
+def is_sanitized() -> bool:
+    return b"__sanitizer_" in (machine.SHARED / "bin/postern").read_bytes()
+
+
 @pytest.fixture
-def world(internet: Internet, request: pytest.FixtureRequest) -> Iterator[World]:
+def world(internet: Internet, is_sanitized: bool, request: pytest.FixtureRequest) -> Iterator[World]:
     if request.node.get_closest_marker("many_users") and not machine.has_many_users():
         pytest.skip("needs a second user, so the tests must be started by root")
+    if request.node.get_closest_marker("unsanitized") and is_sanitized:
+        pytest.skip("a sanitizer's own memory or descriptors would be measured")
     made = World(internet, as_root=request.node.get_closest_marker("root") is not None)
     yield made
     made.close()
