@@ -88,7 +88,8 @@ std::vector<MemoryFile> Secrets::masked_files(const Vault& vault) const {
         // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
         if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
         const auto& path = std::get<FromMaskedFile>(entry.source.spec().from).path;
-        files.push_back({path, masked_copy(path, entry.file->reveal(), vault)});
+        // Another secret may have the same value, but its placeholder is for other hosts.
+        files.push_back({path, masked_copy(path, entry.file->reveal(), vault.only(entry.source.spec().name))});
     }
     return files;
 }

@@ -89,6 +89,7 @@ RequestPlan ExchangeMask::swap_secrets(RequestHead& head) {
     swap_in_head(head, state.bound, state.used);
     // Without a secret the request gets only what anyone could, and its range may be signed by someone else.
     if (state.signer || !state.used.names().empty()) {
+        state.wishes.needs_margin = true;
         state.wishes.range = ByteRange::widen(head, state.placeholders->edition().matcher.longest_spelling());
     }
 

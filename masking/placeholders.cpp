@@ -35,7 +35,7 @@ std::string Placeholders::stand_in(std::size_t needle, const Destination* origin
 
     // Two secrets may have one value. The origin's own is the one whose placeholder works there.
     const auto own = std::ranges::find_if(held_, [&](const HeldSecret& held) {
-        return held.value() == value && (origin ? held.spec().binds(*origin) : held.secret == meaning.secret);
+        return held.value() == value && (!origin || held.spec().binds(*origin));
     });
     if (own != held_.end()) return meaning.form->of(own->placeholders.front());
     return meaning.form->of(placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label)));

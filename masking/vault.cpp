@@ -43,6 +43,12 @@ std::string Vault::mask(std::string_view text) const {
     return ValueMask(*this).replace_in(text);
 }
 
+Vault Vault::only(const std::string& name) const {
+    Vault part = *this;
+    part.state_ = std::make_shared<State>(State{state_->keyring, state_->seed, std::vector{name}});
+    return part;
+}
+
 const std::shared_ptr<const Placeholders>& Vault::placeholders() const {
     State& state = *state_;
     if (!state.placeholders || !state.keyring->is_latest(state.placeholders->edition())) {

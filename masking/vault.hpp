@@ -40,6 +40,9 @@ public:
     // `text` with each real value, in any form that is masked, turned into its placeholder.
     std::string mask(std::string_view text) const;
 
+    // The same placeholders, of one secret alone.
+    Vault only(const std::string& name) const;
+
     // For masking/ itself: the placeholders of the keyring's latest values. Valid until the next call.
     const std::shared_ptr<const Placeholders>& placeholders() const;
 

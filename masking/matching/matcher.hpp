@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -50,16 +51,30 @@ public:
     std::size_t longest_spelling() const { return longest_escape * longest_; }
 
 private:
-    // Four bytes of a needle's spelling.
+    // Four bytes of some needle's spelling.
     struct Gram {
         std::uint32_t bytes;
-        std::uint32_t needle;
         std::uint32_t offsets;  // bit N: they may stand N bytes after its start
     };
 
-    void add_grams(std::uint32_t needle);
-    void add_start(std::uint32_t needle);
-    std::uint32_t slot(std::uint32_t bytes) const { return (bytes * 0x9e3779b1U) >> shift_; }
+    // Says for certain only that a number is not in it.
+    class BitTable {
+    public:
+        explicit BitTable(std::size_t count = 0);
+        void add(std::uint32_t number) { words_[slot(number) / 64] |= std::uint64_t{1} << slot(number) % 64; }
+        bool may_have(std::uint32_t number) const { return (words_[slot(number) / 64] >> slot(number) % 64 & 1) != 0; }
+        void wipe();
+
+    private:
+        std::uint32_t slot(std::uint32_t number) const { return (number * 0x9e3779b1U) >> shift_; }
+
+        std::vector<std::uint64_t> words_;
+        int shift_;
+    };
+
+    void add_needle(std::uint32_t needle);
+    void index_grams();
+    std::span<const std::uint32_t> needles_starting(std::string_view text) const;
     Comparison compare(std::string_view text, std::size_t needle, std::size_t checked) const;
     std::optional<Match> match_around(std::string_view text, std::size_t sample_at, std::uint32_t sample) const;
     std::size_t earliest_start(std::string_view text) const;
@@ -68,8 +83,8 @@ private:
     std::size_t stride_;
     std::size_t longest_ = 0;
     std::vector<Gram> grams_;  // sorted
-    std::vector<std::uint64_t> table_;
-    int shift_ = 0;
+    BitTable gram_table_;
+    BitTable first_pairs_;  // the first two bytes of each spelling
     std::array<std::vector<std::uint32_t>, 256> starting_with_;
     std::array<bool, 256> may_be_in_needle_{};
 };

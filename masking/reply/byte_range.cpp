@@ -73,7 +73,8 @@ std::optional<ByteRange> ByteRange::widen(RequestHead& head, std::uint64_t margi
     // Other units, such as "items", count no bytes.
     if (lowered(value).find("bytes") == std::string::npos) return std::nullopt;
 
-    head.fields.remove(name);
+    head.fields.remove("x-ms-range");
+    head.fields.remove("range");
     if (!take_word(rest, "bytes=")) return std::nullopt;
     const auto first = take_position(rest);
     const bool has_dash = take_word(rest, "-");

@@ -24,8 +24,9 @@ std::unique_ptr<BodyFilter> filter_for_upgrade(const ResponseHead& head, const V
 
 bool is_part_of_a_body(const ResponseHead& head) {
     if (head.status != 206) return false;
+    const std::string range = lowered(head.fields.find("content-range").value_or("bytes"));
     const std::uint64_t size = head.content_length.value_or(0);
-    return head.fields.find("content-range") != fmt::format("bytes 0-{}/{}", size - 1, size);
+    return range.starts_with("bytes") && range != fmt::format("bytes 0-{}/{}", size - 1, size);
 }
 
 bool has_framed_messages(const ResponseHead& head) {
@@ -44,6 +45,9 @@ std::unique_ptr<BodyFilter> make_reply_filter(ResponseHead& head, ValueMask mask
 
     std::optional<ByteRange::Part> part;
     if (wishes.range && head.status == 206) part = wishes.range->narrow(head);
+    if (!part && wishes.needs_margin && is_part_of_a_body(head)) {
+        throw Error("a part of a body cannot be checked for secrets unless one Range of bytes asked for it");
+    }
     if (part && part->size == 0) return only_part(std::make_unique<ValueMask>(std::move(mask)), *part);
 
     const std::string coding_names = joined_values(head.fields, "content-encoding");

@@ -14,6 +14,7 @@ namespace postern {
 struct ReplyWishes {
     std::string codings;  // Accept-Encoding
     std::optional<ByteRange> range;
+    bool needs_margin = false;  // a part of a body may come only in answer to `range`
 };
 
 // The filter for what follows `head`; null if nothing does. Throws Error if that could not be masked.

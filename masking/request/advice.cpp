@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <utility>
 
 #include "base/text.hpp"
@@ -26,19 +27,31 @@ private:
     std::shared_ptr<SentRequest> request_;
 };
 
-// As `in:` spells it.
-std::optional<std::string> place_of_placeholder(const SentRequest& request, HeldSecrets secret) {
+std::optional<SecretPlace> place_of_placeholder(const SentRequest& request, HeldSecrets secret) {
+    using enum SecretPlace::Kind;
     for (const Field field : request.fields) {
         if (find_placeholder(field.value, secret) || find_placeholder(basic_login(field.value).value_or(""), secret)) {
-            return "header:" + printable(field.name);
+            return SecretPlace{header, std::string(field.name)};
         }
     }
     for (const auto& [name, value] : query_parameters(request.target)) {
-        if (find_escaped_placeholder(value, secret)) return "query:" + printable(form_decoded(name));
+        if (find_escaped_placeholder(value, secret)) return SecretPlace{query, form_decoded(name)};
     }
-    if (find_escaped_placeholder(path_of_target(request.target), secret)) return "path";
-    if (find_escaped_placeholder(request.body_start, secret)) return "body";
+    if (find_escaped_placeholder(path_of_target(request.target), secret)) return SecretPlace{path};
+    if (find_escaped_placeholder(request.body_start, secret)) return SecretPlace{body};
     return std::nullopt;
+}
+
+// As `in:` spells it.
+std::string quoted_place(const SecretPlace& place) {
+    constexpr std::array kinds{"header:", "query:", "path", "body"};
+    return fmt::format("\"{}{}\"", kinds.at(static_cast<std::size_t>(place.kind)), printable(place.name.substr(0, 80)));
+}
+
+std::string places_with(const SecretPlace& place, const SecretSpec& spec) {
+    std::string list = quoted_place(place);
+    for (const SecretPlace& known : spec.places) list.append(", ").append(quoted_place(known));
+    return list;
 }
 
 }  // namespace
@@ -64,10 +77,14 @@ std::optional<std::string> explain_unswapped(const SentRequest& request, const H
     if (secret.secret->role != SecretRole::token) {
         return start + "it only signs requests. Sign with SigV4 in the Authorization header";
     }
-    return start + fmt::format(
-                       "it is not swapped in {0}. If the key belongs there, give the secret `in: [\"{0}\"]` in a "
-                       "policy file",
-                       *place);
+    if (allows_place(secret.spec(), place->kind, place->name)) {
+        return start + "nothing is swapped in a TRACE request or in a compressed body";
+    }
+    return start +
+           fmt::format(
+               "it is not swapped in {}. If the key belongs there, give the secret `in: [{}]` in a policy file{}",
+               quoted_place(*place), places_with(*place, secret.spec()),
+               secret.spec().places.empty() ? ", and list any header that it goes in too" : "");
 }
 
 }  // namespace postern

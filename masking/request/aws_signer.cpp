@@ -34,7 +34,9 @@ std::optional<AwsSigner> AwsSigner::for_request(const RequestHead& head, HeldSec
     for (const HeldSecret* const& key_id : secrets) {
         if (key_id->secret->role != SecretRole::aws_key_id) continue;
         auto claim = SigV4Claim::parse(head.fields.find("authorization").value_or(""));
-        if (!find_placeholder(claim ? claim->key_id : other_mention_of_key(head), {&key_id, 1})) continue;
+        const bool has_real_id = claim && claim->key_id == key_id->value();  // which the client may know from elsewhere
+        if (!has_real_id && !find_placeholder(claim ? claim->key_id : other_mention_of_key(head), {&key_id, 1}))
+            continue;
         const auto secret_key = std::ranges::find_if(secrets, [&](const HeldSecret* held) {
             return held->secret->role == SecretRole::aws_secret_key && held->spec().name == key_id->spec().name;
         });

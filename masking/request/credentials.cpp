@@ -21,10 +21,16 @@ constexpr auto credential_names = std::to_array<std::string_view>({
     "x-token", "x-auth"});
 // clang-format on
 
+// Many servers read "_" in a name as "-".
+char plain_letter(char c) {
+    return c == '_' ? '-' : to_lower(c);
+}
+
 bool ends_in_word(std::string_view name, std::string_view word) {
     if (name.size() < word.size()) return false;
     const std::size_t start = name.size() - word.size();
-    return (start == 0 || name[start - 1] == '-') && equals_ignoring_case(name.substr(start), word);
+    return (start == 0 || plain_letter(name[start - 1]) == '-') &&
+           std::ranges::equal(name.substr(start), word, {}, plain_letter);
 }
 
 }  // namespace
@@ -35,7 +41,7 @@ bool is_credential_header(std::string_view name) {
     }
     // Object stores keep X-Amz-Meta-* and its like with the object.
     constexpr std::string_view stored = "-meta-";
-    return std::ranges::search(name, stored, {}, to_lower).empty();
+    return std::ranges::search(name, stored, {}, plain_letter).empty();
 }
 
 bool allows_place(const SecretSpec& spec, SecretPlace::Kind kind, std::string_view name) {

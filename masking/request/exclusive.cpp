@@ -45,6 +45,15 @@ bool is_own_value(std::string_view value, HeldSecrets own) {
            is_only_wording(value.substr(found->at + found->length));
 }
 
+// Browsers cannot set a WebSocket's headers, so some APIs take a key as a subprotocol: "openai-insecure-api-key.KEY".
+bool has_own_subprotocols(std::string_view list, HeldSecrets own) {
+    return std::ranges::all_of(split_list(list), [&](std::string_view protocol) {
+        const std::size_t dot = protocol.find('.');
+        if (dot == std::string_view::npos || !is_credential_header(protocol.substr(0, dot))) return true;
+        return is_own_value(protocol.substr(dot + 1), own);
+    });
+}
+
 // Where the request has one, in words.
 std::optional<std::string> foreign_credential(const RequestHead& head, HeldSecrets bound, HeldSecrets own) {
     const auto is_place = [&](SecretPlace::Kind kind, std::string_view name) {
@@ -52,8 +61,11 @@ std::optional<std::string> foreign_credential(const RequestHead& head, HeldSecre
                                    [&](const HeldSecret* held) { return allows_place(held->spec(), kind, name); });
     };
     for (const Field field : head.fields) {
-        if (!is_credential_header(field.name) && !is_place(SecretPlace::Kind::header, field.name)) continue;
-        if (!is_own_value(field.value, own)) return fmt::format("header {}", printable(field.name));
+        const bool is_credential = is_credential_header(field.name) || is_place(SecretPlace::Kind::header, field.name);
+        const bool is_own = equals_ignoring_case(field.name, "sec-websocket-protocol")
+                                ? has_own_subprotocols(field.value, own)
+                                : !is_credential || is_own_value(field.value, own);
+        if (!is_own) return fmt::format("header {}", printable(field.name));
     }
     for (const QueryParameter& parameter : query_parameters(head.target)) {
         const std::string name = form_decoded(parameter.name);

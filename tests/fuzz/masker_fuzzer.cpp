@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <utility>
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
@@ -87,13 +88,31 @@ void check_compressed(Vault& vault, std::string_view name, std::string_view wire
     }
 }
 
+// The whole messages and control frames, in the order in which they end.
+std::vector<std::string> websocket_messages(std::string_view frames) {
+    std::vector<std::string> messages;
+    std::string unfinished;
+    while (frames.size() >= 2) {
+        const std::size_t code = frames[1] & 0x7f;
+        const std::size_t header = code < 126 ? 2 : 4 + 6 * (code - 126);
+        const std::uint64_t length = code < 126 ? code : read_big_endian(frames.substr(2, header - 2));
+        if (header > frames.size() || length > frames.size() - header) break;
+        std::string control;
+        std::string& message = (frames[0] & 0x08) != 0 ? control : unfinished;
+        message += frames.substr(header, length);
+        if ((frames[0] & 0x88) != 0) messages.push_back(std::exchange(message, ""));
+        frames.remove_prefix(header + length);
+    }
+    return messages;
+}
+
 void check_websocket(Vault& vault, std::string_view frames, std::size_t piece_size) {
     ResponseHead head;
     head.status = 101;
     head.upgrade = "websocket";
-    // The output is made of frames that hold no value, so masking it again changes nothing.
-    const std::string output = masked_reply(vault, head, frames, piece_size);
-    require(output.starts_with(masked_reply(vault, head, output, frames.size() + 1)));
+    auto expected = websocket_messages(frames);
+    for (std::string& message : expected) message = vault.mask(message);
+    require(websocket_messages(masked_reply(vault, head, frames, piece_size)) == expected);
 }
 
 void check_grpc(Vault& vault, std::string_view messages, std::size_t piece_size) {

@@ -128,6 +128,11 @@ TEST_CASE("the first placeholder stands for the latest value through any number 
     CHECK(vault.mask(token) == placeholder);
 }
 
+TEST_CASE("a value that two secrets share can be masked as either") {
+    const Vault vault = vault_of({token, token, password});
+    CHECK(vault.only("KEY1").mask(token + password) == placeholder_in(vault, 1) + placeholder_in(vault, 2));
+}
+
 TEST_CASE("a reloaded keyring still masks the values of the one before") {
     const Keyring reloaded({secret_of(spec_for("KEY0"), password)}, keyring_of({token}).get());
     CHECK(reloaded.redact(token + password) == "[secret KEY0][secret KEY0]");

@@ -122,6 +122,18 @@ TEST_CASE("every range of a body is that range of the masked body") {
     CHECK(get_range(vault, content, "bytes = 700-710") == "whole");
 }
 
+TEST_CASE("a part of a body that was asked for in some other way is refused") {
+    Vault vault = vault_of({token});
+    ExchangeMask mask = exchange_with(vault);
+    RequestHead request = request_with({{"X-Api-Key", placeholder_in(vault)}, {"Range", "items=0-9"}});
+    mask.swap_request(request);
+    CHECK(field_of(request, "range") == "items=0-9");
+    ResponseHead items = reply_with({{"Content-Range", "items 0-9/50"}}, 10, 206);
+    CHECK(mask.mask_reply(items));
+    ResponseHead bytes = reply_with({{"Content-Range", "bytes 0-9/50"}}, 10, 206);
+    CHECK_THROWS_AS(mask.mask_reply(bytes), Error);
+}
+
 TEST_CASE("WebSocket frames without a value pass byte for byte, and with one keep their size") {
     Vault vault = vault_of({token});
     const auto frames = [](const std::string& key) {

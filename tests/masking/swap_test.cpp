@@ -69,7 +69,7 @@ TEST_CASE("a placeholder that must not be swapped is sent as it is, with advice"
     CHECK(holds(advice(exchange_with(vault), request_with({}), "secret=" + key), R"(in: ["body"])"));
     CHECK(advice(exchange_with(vault), request_with({{"Authorization", "Bearer other"}})) == "none");
     bearer.method = "TRACE";
-    advice(exchange_with(vault), bearer);
+    CHECK(holds(advice(exchange_with(vault), bearer), "TRACE"));
 }
 
 TEST_CASE("`in:` replaces the default places, and each gets its own escaping") {
@@ -144,6 +144,9 @@ TEST_CASE("an exclusive secret's host refuses any other credential") {
     CHECK(refused({{"Authorization", "Bearer " + other}}));
     CHECK(refused({{"Authorization", "Bearer " + key}, {"X-Api-Key", other}}));
     CHECK(refused({{"X-Api-Key", key}, {"X-Api-Key", other}}));
+    CHECK(refused({{"X_Api_Key", other}}));
+    CHECK(refused({{"Sec-WebSocket-Protocol", "realtime, openai-insecure-api-key." + other}}));
+    CHECK_FALSE(refused({{"Sec-WebSocket-Protocol", "openai-beta.v1, openai-insecure-api-key." + key}}));
     CHECK(refused({{"X-Api-Key", other + " " + key}}));
     CHECK(refused({{"Authorization", "Basic " + base64_encode(other + ":" + key)}}));
     CHECK(refused({{"X-Api-Key", key}}, "/?k%65y=" + other));
