@@ -20,7 +20,7 @@ struct ExplainArguments {
     std::vector<std::string> command;
 };
 
-struct Question {
+struct ExplainedRequest {
     std::string method;
     Destination destination;
     std::string target;
@@ -35,7 +35,7 @@ std::optional<std::uint16_t> port_of_scheme(std::string_view scheme) {
 }
 
 // The path is left as it was typed, since that is what the proxy would judge.
-Question parse_question(const std::vector<std::string>& arguments) {
+ExplainedRequest parse_request(const std::vector<std::string>& arguments) {
     std::vector<std::string_view> words;
     for (const auto& argument : arguments) std::ranges::copy(split_list(argument, ' '), std::back_inserter(words));
     if (words.empty() || words.size() > 2) throw Error("give one URL, with or without a method before it");
@@ -63,14 +63,14 @@ Question parse_question(const std::vector<std::string>& arguments) {
 }
 
 // The steps that the proxy takes, but for the lookup.
-Verdict judge_question(const Judge& judge, const Question& question) {
-    auto verdict = judge.judge_connection(question.destination);
+Verdict judge_without_lookup(const Judge& judge, const ExplainedRequest& request) {
+    auto verdict = judge.judge_connection(request.destination);
     if (verdict.allowed && verdict.per_request) {
-        verdict = judge.judge_request(question.destination, question.method, question.target);
+        verdict = judge.judge_request(request.destination, request.method, request.target);
         verdict.per_request = true;
     }
-    if (const auto& address = question.destination.host.address(); verdict.allowed && address) {
-        if (auto guard = judge.judge_address(question.destination, *address, {}); !guard.allowed) return guard;
+    if (const auto& address = request.destination.host.address(); verdict.allowed && address) {
+        if (auto guard = judge.judge_address(request.destination, *address, {}); !guard.allowed) return guard;
     }
     return verdict;
 }
@@ -79,32 +79,31 @@ std::string detail_line(std::string_view label, const std::string& text) {
     return text.empty() ? "" : fmt::format("  {:<8} {}\n", label, printable(text));
 }
 
-std::string details_of_allowed(const Policy& policy, const Question& question, const Verdict& verdict) {
+std::string details_of_allowed(const Policy& policy, const ExplainedRequest& request, const Verdict& verdict) {
     std::string text;
     bool has_secret = false;
     for (const auto& secret : policy.secrets) {
-        if (!secret.binds(question.destination)) continue;
+        if (!secret.binds(request.destination)) continue;
         has_secret = true;
         text += detail_line("secret", fmt::format("{} ({}){}", secret.name, secret.source,
-                                                  question.is_cleartext ? ", but never without TLS" : ""));
+                                                  request.is_cleartext ? ", but never without TLS" : ""));
     }
-    if (!question.is_cleartext)
+    if (!request.is_cleartext)
         text += detail_line("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
-    if (!question.destination.host.address()) {
+    if (!request.destination.host.address()) {
         text += detail_line("unless", "the name resolves to a private or denied address, which is not looked up here");
     }
     return text;
 }
 
-int explain_question(const Policy& policy, const Question& question) {
-    const auto verdict = judge_question(*make_judge(policy), question);
-    auto text =
-        fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", question.method,
-                    question.destination.text(), printable(question.target.substr(0, question.target.find('?'))));
+int explain_request(const Policy& policy, const ExplainedRequest& request) {
+    const auto verdict = judge_without_lookup(*make_judge(policy), request);
+    auto text = fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", request.method,
+                            request.destination.text(), printable(request.target.substr(0, request.target.find('?'))));
     if (!verdict.allowed)
         text += detail_line("reason", fmt::format("{}: {}", reason_code(verdict.reason), verdict.why));
     if (!verdict.rule.empty()) text += detail_line("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
-    text += verdict.allowed ? details_of_allowed(policy, question, verdict) : detail_line("fix", verdict.fix);
+    text += verdict.allowed ? details_of_allowed(policy, request, verdict) : detail_line("fix", verdict.fix);
     if (verdict.approvable && (policy.ask.value || policy.reviewer.value)) {
         text +=
             detail_line("unless", policy.reviewer.value.value_or("the person asked") + " approves it during the run");
@@ -150,7 +149,7 @@ void add_explain_command(CommandLine& line) {
     command.action = [&arguments, &options] {
         const auto policy = load_policy(options, arguments.command);
         return arguments.request.empty() ? explain_policy(policy)
-                                         : explain_question(policy, parse_question(arguments.request));
+                                         : explain_request(policy, parse_request(arguments.request));
     };
 }
 
