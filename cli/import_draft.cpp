@@ -58,6 +58,7 @@ bool ImportDraft::add_secret(const std::string& setting, const std::string& name
         if (keys.empty()) parse_variable_name(name);
         if (hosts.empty()) throw Error("it has no injectHosts, and postern never binds a secret to every allowed host");
         std::vector<std::string> bound;
+        bound.reserve(hosts.size());
         for (const auto& host : hosts) bound.push_back(parse_secret_host(host).text(Purpose::secret));
         secrets_[name] = fmt::format("  {}:\n{}{}", yaml_value(name), keys, yaml_list("    ", "hosts", bound));
         return true;
