@@ -27,9 +27,10 @@ void check_maskable(const Secret& secret) {
         refuse(fmt::format("its value is longer than {} bytes", limits::longest_secret));
     }
     if (hidden_characters(value) < limits::shortest_secret) {
-        refuse(
-            fmt::format("its value is too short to mask safely; it needs {} characters besides any well-known prefix",
-                        limits::shortest_secret));
+        const bool is_presets = secret.spec->optional && !secret.variable.empty();
+        refuse(fmt::format(
+            "its value is too short to mask safely; it needs {} characters besides any well-known prefix{}",
+            limits::shortest_secret, is_presets ? ". If it is no real key, add --pass-env " + secret.variable : ""));
     }
 }
 

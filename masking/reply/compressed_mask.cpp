@@ -55,18 +55,24 @@ bool CompressedMask::advance(std::string_view& input) {
         passed_ = 0;
         needs_input_ = false;
     } else {
-        const bool would_stall = mode_ == Mode::passing && situation_.may_be_live && !coding_->has_seams() &&
-                                 !kept_.empty() && !coding_->is_complete();
-        if (would_stall) take_over();
-        return would_stall;
+        if (!would_stall()) return false;
+        take_over();
     }
     return true;
+}
+
+// The origin has paused with text that the client could read, but that cannot be passed on in the origin's bytes: the
+// coding has no seams, or the flushed block ends in what may be the start of a value.
+bool CompressedMask::would_stall() const {
+    return mode_ == Mode::passing && situation_.may_be_live && !kept_.empty() && !coding_->is_complete() &&
+           (is_flushed_ || !coding_->has_seams());
 }
 
 void CompressedMask::decode_step() {
     const Coding::Step step = coding_->decode(std::string_view(wire_).substr(read_), plain_);
     read_ += step.read;
     needs_input_ = step.needs_input();
+    if (!needs_input_) is_flushed_ = step.at_seam && !step.seam_in_byte;
     for (std::string_view plain(plain_.data(), step.written); !plain.empty();) keep(mask_.next(plain));
     if (mode_ == Mode::taken_over) return;
 

@@ -38,6 +38,7 @@ private:
     };
 
     bool advance(std::string_view& input);
+    bool would_stall() const;
     void decode_step();
     void keep(std::string_view masked);
     void reach_seam(bool in_byte);
@@ -56,6 +57,7 @@ private:
     std::deque<std::string> kept_;  // what they decode to, masked
     std::size_t kept_bytes_ = 0;
     bool needs_input_ = true;
+    bool is_flushed_ = false;
     bool input_ended_ = false;
     bool output_ended_ = false;
     std::string output_;

@@ -82,6 +82,17 @@ TEST_CASE("each flushed event can be decoded before the next arrives") {
     }
 }
 
+TEST_CASE("of a flushed block only the tail that could become a value waits") {
+    Vault vault = vault_of({token});
+    for (const Compressor& compressor : compressors) {
+        const auto filter = filter_for(vault, compressor.coding, Length::unknown);
+        const auto pieces = compressor.compress({"one\n" + token.substr(0, 20), "\n"});
+        const std::string start = fed(*filter, pieces[0]);
+        CHECK(compressor.decode(start).text == "one\n");
+        check_decodes_to(compressor, start + filtered(*filter, pieces[1]), "one\n" + token.substr(0, 20) + "\n");
+    }
+}
+
 TEST_CASE("a value is masked across gzip members and zstd frames") {
     Vault vault = vault_of({token});
     for (const Compressor& compressor : {Compressor{"gzip", 31}, Compressor{"zstd", 1}}) {
