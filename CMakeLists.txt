@@ -12,6 +12,7 @@ foreach(component base http policy certs masking audit grants proxy launcher cli
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(packaging)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -26,8 +26,10 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, help="samples of each contender (default: 3)")
     add("--seconds", type=float, default=0.6, help="of load in each sample (default: %(default)s)")
     add("--postern", type=Path, default=build / "postern", metavar="FILE", help="the binary to measure")
-    add("--write", action="store_true", help="put the tables and the chart into docs/performance.md")
+    add("--write", action="store_true", help="put the tables and the chart into docs/performance.md and the README")
     options = parser.parse_args()
+    if options.write and (options.quick or options.rows is not rows or options.only is not CONTENDERS):
+        parser.error("--write replaces all the published results, so it needs every row and contender")
     options.rounds = options.rounds or (1 if options.quick else 3)
     if options.quick and options.only is CONTENDERS:
         options.only = ["postern", *(name for name, each in CONTENDERS.items() if each.kind == "reference")]

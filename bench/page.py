@@ -1,4 +1,4 @@
-"""Writes the measured part of docs/performance.md, and its chart."""
+"""Writes the measured parts of docs/performance.md and the README, and the chart."""
 
 import os
 import platform
@@ -10,7 +10,7 @@ from contenders import CONTENDERS
 from harness import machine
 from results import Result
 from stage import Stage
-from tables import details, summary
+from tables import details, headlines, summary
 
 PAGE = machine.CHECKOUT / "docs/performance.md"
 _BEGIN, _END = "<!-- bench/run --write replaces what follows. -->\n", "<!-- End of what bench/run writes. -->\n"
@@ -42,6 +42,11 @@ def _conditions(stage: Stage, results: list[Result], rounds: int, seconds: float
     )
 
 
+def _fill(file: Path, text: str) -> None:
+    before, rest = file.read_text().split(_BEGIN)
+    file.write_text(f"{before}{_BEGIN}\n{text}\n{_END}{rest.split(_END)[1]}")
+
+
 def write(stage: Stage, results: list[Result], rounds: int, seconds: float) -> None:
     PAGE.with_suffix(".svg").write_text(chart.draw(results))
     parts = [
@@ -51,5 +56,5 @@ def write(stage: Stage, results: list[Result], rounds: int, seconds: float) -> N
         "### Every contender\n\nThe median, with the least and greatest sample in brackets.\n",
         *map(details, results),
     ]
-    before, _, rest = PAGE.read_text().partition(_BEGIN)
-    PAGE.write_text("\n".join([before + _BEGIN, *parts, _END + rest.partition(_END)[2]]))
+    _fill(PAGE, "\n".join(parts))
+    _fill(machine.CHECKOUT / "README.md", headlines(results))

@@ -44,16 +44,25 @@ def _against(result: Result, target: Target) -> list[str]:
     return [goal, pattern.format(number(standing[0])), "yes" if standing[1] else "**no**"]
 
 
-def _best_rival(result: Result) -> str:
-    rival = min(result.of_kind("rival"), key=result.median, default=None)
-    return f"{number(result.median(rival))} ({rival})" if rival else ""
+def _best(result: Result, kind: str) -> str:
+    best = min(result.of_kind(kind), key=result.median, default=None)
+    return f"{number(result.median(best))} ({best})" if best else ""
+
+
+def _lead(result: Result) -> list[str]:
+    ours = "".join(f"{number(result.median(name))} {result.units[0]}" for name in result.of_kind("postern")[:1])
+    return [result.row.title, ours, _best(result, "rival")]
+
+
+def headlines(results: list[Result]) -> str:
+    lines = [[*_lead(result), _best(result, "reference")] for result in results if result.row.charted]
+    return table(["Work", "postern", "Best rival", "Ceiling"], lines)
 
 
 def summary(results: list[Result]) -> str:
     lines = []
     for result in results:
-        ours = "".join(f"{number(result.median(name))} {result.units[0]}" for name in result.of_kind("postern")[:1])
-        lead = [result.row.title, ours, _best_rival(result)]
+        lead = _lead(result)
         for target in result.row.targets:
             lines.append(lead + _against(result, target))
             lead = [""] * len(lead)
