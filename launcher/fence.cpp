@@ -76,7 +76,7 @@ Fence::~Fence() = default;
 
 InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (state_->early_failure) std::rethrow_exception(state_->early_failure);
-    const auto orders = write_orders(plan, spec);
+    const auto orders = write_orders(plan, spec, state_->channels.setup.expect(Topic::backstage).descriptors.at(0));
     if (!orders.sockets.empty() && !state_->landlock.guards_unix_sockets())
         throw Error(
             "--allow-socket needs Landlock's right for Unix sockets (version 9), which this kernel lacks: "

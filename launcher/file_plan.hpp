@@ -35,6 +35,7 @@ struct MemoryFile {
     // Either a file that exists, hidden or not, which this one covers, or a path from FilePlan::private_file().
     std::filesystem::path path;
     std::string content;
+    std::vector<std::filesystem::path> also_at;  // more paths of either kind
 };
 
 struct HeldFile {

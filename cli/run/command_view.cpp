@@ -15,8 +15,7 @@ void add_trust(FenceSpec& spec, std::string_view authorities, Tunnels tunnels) {
     };
     auto trust = command_trust(authorities, FilePlan::private_file("trust").parent_path(), lookup, tunnels);
     for (auto& file : trust.files) {
-        for (const auto& path : file.replaces) spec.files.push_back({path, file.content});
-        spec.files.push_back({FilePlan::private_file(file.name), std::move(file.content)});
+        spec.files.push_back({FilePlan::private_file(file.name), std::move(file.content), std::move(file.replaces)});
     }
     for (auto& [name, value] : trust.variables) spec.environment[name] = std::move(value);
 }

@@ -18,6 +18,7 @@ enum class Topic : std::uint8_t {
     start,
     open_socket,
     // From it.
+    backstage,
     network,
     forwarded,
     ready,

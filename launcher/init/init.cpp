@@ -9,6 +9,7 @@
 #include "launcher/fence.hpp"
 #include "launcher/init/orders.hpp"
 #include "launcher/init/supervisor.hpp"
+#include "launcher/kernel/backstage.hpp"
 #include "launcher/kernel/capabilities.hpp"
 #include "launcher/kernel/descriptors.hpp"
 #include "launcher/kernel/exec.hpp"
@@ -57,11 +58,12 @@ public:
                 {channels_.setup.descriptor(), channels_.events.descriptor(), channels_.sockets.descriptor()});
             enter_new(CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWIPC);
             channels_.setup.expect(Topic::mapped);
-            const Network network;
-            send_listeners(network);
             make_mounts_private();
+            channels_.setup.send(Topic::backstage, true, {enter_backstage().get()});
             kernel_settings_ = mount_proc();
             if (::geteuid() == 0) freeze_kernel_settings();
+            const Network network;
+            send_listeners(network);
             filter_system_calls(landlock_.guards_unix_sockets());
 
             // Once it has:

@@ -4,21 +4,23 @@
 
 #include "base/error.hpp"
 #include "launcher/fence.hpp"
+#include "launcher/kernel/backstage.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/name_service.hpp"
 
 namespace postern::launcher {
 
-Orders write_orders(const FilePlan& plan, const FenceSpec& spec) {
+Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backstage) {
     if (spec.arguments.empty()) throw Error("there is no command to run");
     const auto& layout = plan.layout();
     Orders orders{spec.arguments, spec.environment, layout.workspace};
 
     const auto own_files = name_service_files();
     std::vector<const MemoryFile*> files;
-    for (const auto* group : {&own_files, &spec.files})
+    for (const auto* group : {&own_files, &layout.copies, &spec.files})
         for (const auto& file : *group) files.push_back(&file);
     orders.files = list_mounts(layout, files);
+    for (std::size_t index = 0; index < files.size(); ++index) store_content(backstage, index, files[index]->content);
 
     orders.writable = {"/dev", "/proc"};
     for (const auto& [path, writable] : layout.writable.marks())

@@ -29,6 +29,7 @@ struct Orders {
     }
 };
 
-Orders write_orders(const FilePlan& plan, const FenceSpec& spec);
+// Also writes the memory files, straight into the fence's `backstage`.
+Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backstage);
 
 }  // namespace postern::launcher

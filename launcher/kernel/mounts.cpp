@@ -10,7 +10,7 @@
 #include <set>
 #include <span>
 
-#include "base/files.hpp"
+#include "launcher/kernel/backstage.hpp"
 #include "launcher/kernel/files.hpp"
 #include "launcher/kernel/mount_calls.hpp"
 #include "launcher/plan/regions.hpp"
@@ -25,15 +25,6 @@ using Kind = Mount::Kind;
 constexpr std::uint64_t no_devices = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID;
 constexpr unsigned search_only = 0111;
 
-// A folder that only the fence's first process can enter, for what is mounted elsewhere.
-std::string backstage(std::string_view name) {
-    return fmt::format("/dev/.postern/{}", name);
-}
-
-std::string content_path(const Mount& mount) {
-    return backstage(fmt::format("content{}", mount.content));
-}
-
 std::optional<std::uint64_t> attributes_from_outside(Kind kind) {
     if (kind == Kind::writable) return no_devices;
     if (kind == Kind::shown) return no_devices | MOUNT_ATTR_RDONLY;
@@ -41,17 +32,10 @@ std::optional<std::uint64_t> attributes_from_outside(Kind kind) {
     return std::nullopt;
 }
 
-void set_backstage(const MountList& list) {
-    make_mount_point(backstage(""), true, 0);
+void make_stubs() {
     make_mount_point(backstage("file"), false, 0);
     make_mount_point(backstage("folder"), true, 0);
     make_mount_point(std::string(private_folder), true, 0755);
-    for (std::size_t index = 0; index < list.contents.size(); ++index) {
-        const auto path = content_path({.content = index});
-        // Private, as some programs insist for a login file.
-        const Fd file(checked(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), path));
-        write_all(file.get(), list.contents[index], path);
-    }
 }
 
 // A folder cannot be renamed while it is a mount point anywhere in the namespace. Making it one backstage, and not
@@ -139,12 +123,12 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
         from_outside.push_back(place ? copy_tree(place, *attributes, mount.path) : Fd());
     }
     tighten_mount("/", no_devices | (list.root_writable ? 0 : MOUNT_ATTR_RDONLY), AT_RECURSIVE);
-    make_mount_writable("/proc");  // the fence's own
+    for (const auto& own : {std::string("/proc"), backstage("")}) make_mount_writable(own);
 
     const auto mask = ::umask(0);
     if (shut_group) ::setfsgid(*shut_group);
     devices.mount();
-    set_backstage(list);
+    make_stubs();
     for (std::size_t index = 0; index < list.mounts.size(); ++index) mount_one(list.mounts, index, from_outside[index]);
     for (std::size_t index = 0; index < list.pinned.size(); ++index) pin_folder(list.pinned[index], index);
     devices.refuse_others();
@@ -155,7 +139,7 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
 
 void cover(const Mount& mount, const Fd& place) {
     Fd source;
-    if (mount.kind == Kind::memory) source = open_place(content_path(mount));
+    if (mount.kind == Kind::memory) source = open_place(content_path(mount.content));
     if (mount.kind == Kind::hidden) source = open_place(backstage(is_folder(place) ? "folder" : "file"));
     const Fd& shown = mount.kind == Kind::read_only ? place : source;
     attach_tree(copy_tree(shown, MOUNT_ATTR_RDONLY, mount.path), place, mount.path);

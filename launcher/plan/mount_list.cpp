@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -26,9 +25,9 @@ std::optional<Mount::Kind> mount_needed(const std::string& path, const FileLayou
     return writable ? Mount::Kind::writable : Mount::Kind::read_only;
 }
 
-void add_memory_file(const MemoryFile& file, const FileLayout& layout, Resolver& resolve, MountsByPath& mounts,
-                     std::vector<std::string>& contents) {
-    auto path = join_path(layout.workspace, file.path.native());
+void add_memory_file(const std::filesystem::path& named, std::size_t index, const FileLayout& layout, Resolver& resolve,
+                     MountsByPath& mounts) {
+    auto path = join_path(layout.workspace, named.native());
     if (parent_of(path) != private_folder) {
         const auto found = resolve(path);
         // resolv.conf often leads into /run, to a file that is replaced often or is not there: cover the link.
@@ -36,8 +35,6 @@ void add_memory_file(const MemoryFile& file, const FileLayout& layout, Resolver&
         if (!found.is_file() && path == found.path)
             throw Error(fmt::format("cannot show the command a copy of {}: there is no such file", path));
     }
-    const auto index = static_cast<std::size_t>(std::ranges::find(contents, file.content) - contents.begin());
-    if (index == contents.size()) contents.push_back(file.content);
     mounts[path] = {path, Mount::Kind::memory, layout.hidden.above(path), index};
 }
 
@@ -65,8 +62,10 @@ MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFi
             if (const auto kind = mount_needed(path, layout)) mounts[path] = {path, *kind, layout.hidden.above(path)};
     for (const auto& link : layout.links)
         if (layout.writable.above(link) && !layout.hidden.at(link)) mounts.try_emplace(link, Mount{link});
-    for (const auto& copy : layout.copies) add_memory_file(copy, layout, resolve, mounts, list.contents);
-    for (const auto* file : files) add_memory_file(*file, layout, resolve, mounts, list.contents);
+    for (std::size_t index = 0; index < files.size(); ++index) {
+        add_memory_file(files[index]->path, index, layout, resolve, mounts);
+        for (const auto& path : files[index]->also_at) add_memory_file(path, index, layout, resolve, mounts);
+    }
 
     list.pinned = folders_to_pin(mounts, layout, resolve);
     // A new protected file is held afterwards, not frozen while the command is writing it.

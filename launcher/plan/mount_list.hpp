@@ -19,13 +19,13 @@ struct Mount {
         shown,      // the outside's, read-only, inside something hidden
         read_only,  // what is there already
         hidden,     // a stub that nobody may open
-        memory,     // one of MountList::contents
+        memory,     // a memory file
     };
 
     std::string path;
     Kind kind = Kind::read_only;
-    bool in_stub = false;  // its folder is hidden
-    std::size_t content = 0;
+    bool in_stub = false;     // its folder is hidden
+    std::size_t content = 0;  // which memory file
 
     auto fields(auto& archive) { return archive(path, kind, in_stub, content); }
 };
@@ -35,12 +35,11 @@ struct MountList {
     bool root_writable = false;
     std::vector<Mount> mounts;        // parents first; some may be missing
     std::vector<std::string> pinned;  // folders that must not be renamed
-    std::vector<std::string> contents;
 
-    auto fields(auto& archive) { return archive(root_writable, mounts, pinned, contents); }
+    auto fields(auto& archive) { return archive(root_writable, mounts, pinned); }
 };
 
-// `files` cover the layout's own copies. Throws Error for one that has nothing to cover.
+// Of two `files` for one path the later counts. Throws Error for one that has nothing to cover.
 MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFile*>& files);
 
 }  // namespace postern::launcher
