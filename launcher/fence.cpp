@@ -18,8 +18,7 @@ using namespace launcher;
 namespace {
 
 std::string describe_fence(const InsideSockets& sockets, const Landlock& landlock, const Orders& orders) {
-    std::string text = "namespaces, seccomp";
-    text += landlock.guards_unix_sockets() ? ", Landlock" : ", all Unix sockets refused (no Landlock right for them)";
+    std::string text = "namespaces, seccomp, " + landlock.description();
     if (sockets.captured.empty()) text += ", only clients that use the proxy variables get out (no nftables tproxy)";
     if (orders.guest) text += ", root may use the files of the checkout's owner";
     return text;

@@ -23,8 +23,9 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backs
     for (std::size_t index = 0; index < files.size(); ++index) store_content(backstage, index, files[index]->content);
 
     orders.writable = {"/dev", "/proc"};
-    for (const auto& [path, writable] : layout.writable.marks())
-        if (writable && !layout.writable.above(path)) orders.writable.push_back(path);
+    if (orders.files.root_writable) orders.writable.emplace_back("/");
+    for (const auto& mount : orders.files.mounts)
+        if (mount.kind == Mount::Kind::writable) orders.writable.push_back(mount.path);
     orders.sockets.assign(layout.sockets.begin(), layout.sockets.end());
     orders.hidden_descriptors = layout.hidden_descriptors;
     const std::set ports(spec.forward_ports.begin(), spec.forward_ports.end());

@@ -25,6 +25,9 @@ public:
         for (const auto& [path, shown] : shown_.marks()) uncover(path);
         if (hides_home_) uncover_writable();
         for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
+        for (const auto& named : request.write)
+            if (const auto path = locate(named.native()).path; layout_.hidden.at(path) && !firm_.at(path))
+                throw Error(fmt::format("cannot make {0} writable: it is hidden; add --show {0}", path));
         if (layout_.hidden.at(layout_.workspace))
             throw Error(fmt::format("the current folder, {}, is hidden: change to another{}", layout_.workspace,
                                     firm_.at(layout_.workspace) ? "" : ", or add --show ."));

@@ -66,6 +66,8 @@ def test_show_lifts_a_default_hide_or_part_of_one(world: World) -> None:
     attempts = ["cat ~/.netrc", "cat ~/.aws/config", "cat ~/.aws/credentials", "cat ~/mine", "echo >> ~/.aws/config"]
     shown = ("--show", "../.netrc", "--show", "../.aws/config", "--hide", "../mine", "--show", "../mine")
     assert succeeding(world, attempts, *shown) == attempts[:2]
+    assert "--show" in refusal(world, "--write", "../.aws/config")
+    assert succeeding(world, attempts[2:], *shown, "--write", "../.aws/config") == attempts[4:]
 
 
 def test_variables_add_hidden_files_and_uncover_none(world: World) -> None:
