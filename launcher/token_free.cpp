@@ -20,7 +20,8 @@ bool is_variable_reference(std::string_view value) {
     value = value.substr(start, value.find_last_not_of("\"'") + 1 - start);
     if (!value.starts_with("${") || !value.ends_with('}')) return false;
     return std::ranges::all_of(lowered(value.substr(2, value.size() - 3)), [](char letter) {
-        return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '_' || letter == '?';
+        return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '_' || letter == '.' ||
+               letter == '?';
     });
 }
 
@@ -60,6 +61,18 @@ std::string without_url_logins(std::string_view line) {
     return kept += line;
 }
 
+// Emptied and not dropped, as the rest of an XML document may share the line.
+std::string with_empty_elements(std::string line) {
+    for (const std::string_view tag : {"<password>", "<passphrase>"}) {
+        for (auto at = line.find(tag); at != npos; at = line.find(tag, at + 1)) {
+            const auto start = at + tag.size();
+            const auto size = std::min(line.find("</", start), line.find_first_of("\r\n", start)) - start;
+            if (!is_variable_reference(std::string_view(line).substr(start, size))) line.erase(start, size);
+        }
+    }
+    return line;
+}
+
 }  // namespace
 
 std::string_view find_url_login(std::string_view text) {
@@ -78,7 +91,7 @@ std::string without_tokens(std::string_view settings) {
     while (!settings.empty()) {
         const auto line = settings.substr(0, std::min(settings.find_first_of("\r\n"), settings.size() - 1) + 1);
         settings.remove_prefix(line.size());
-        if (const auto cleaned = without_url_logins(line); !holds_token(cleaned)) kept += cleaned;
+        if (const auto cleaned = with_empty_elements(without_url_logins(line)); !holds_token(cleaned)) kept += cleaned;
     }
     return kept;
 }

@@ -66,10 +66,14 @@ Fd WritablePlaces::open_for_writing(const std::filesystem::path& path, int flags
     const auto given = join_path(workspace_.native(), path.native());
     const auto resolved = resolve_without_planted_links(given, places_);
     flags |= O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC;
-    const bool is_descriptor =
-        std::ranges::any_of(resolved.links, [](const auto& link) { return is_within(link, "/proc"); });
-    if (places_.at(resolved.path) && !is_descriptor) return open_unshared_file(resolved.path, flags, permissions);
-    return Fd(checked(::open(given.c_str(), flags, permissions), fmt::format("cannot write {}", given)));
+    const auto what = fmt::format("cannot write {}", given);
+    // Opening it afresh would fail for a socket or another user's pipe, and would overwrite a file.
+    if (const auto descriptor = resolved.descriptor()) {
+        if (::fcntl(*descriptor, F_GETFD) != 0) throw Error(what + ": postern was not given that descriptor");
+        return Fd(checked(::fcntl(*descriptor, F_DUPFD_CLOEXEC, 0), what));
+    }
+    if (places_.at(resolved.path)) return open_unshared_file(resolved.path, flags, permissions);
+    return Fd(checked(::open(given.c_str(), flags, permissions), what));
 }
 
 }  // namespace postern

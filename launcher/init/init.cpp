@@ -61,9 +61,9 @@ public:
             make_mounts_private();
             channels_.setup.send(Topic::backstage, true, {enter_backstage().get()});
             kernel_settings_ = mount_proc();
-            if (::geteuid() == 0) freeze_kernel_settings();
             const Network network;
             send_listeners(network);
+            if (::geteuid() == 0) freeze_kernel_settings();
             filter_system_calls(landlock_.guards_unix_sockets());
 
             // Once it has:
@@ -91,6 +91,7 @@ private:
             checked(::chdir(orders_.workspace.c_str()), "cannot enter " + orders_.workspace);
             channels_.setup.send(Topic::ready);
             channels_.setup.expect(Topic::start);
+            if (orders_.own_group) take_foreground(STDIN_FILENO);
             become_command(orders_.arguments, orders_.environment, command_mask_);
         } catch (...) {
             channels_.setup.send_failure();
@@ -113,8 +114,7 @@ private:
             channels_.setup.send(
                 Topic::forwarded, true,
                 numbers_of_open(needed_socket(SOCK_STREAM, port), loopback_socket(AF_INET6, SOCK_STREAM, port)));
-        for (const int descriptor : orders_.hidden_descriptors)
-            if (descriptor > STDERR_FILENO && std::erase(inherited_, descriptor) > 0) ::close(descriptor);
+        for (const int descriptor : orders_.hidden_descriptors) withhold_descriptor(descriptor, inherited_);
         if (letter.descriptors.empty()) return;
         terminal_ = std::move(letter.descriptors.front());
         adopt_terminal(terminal_.get(), inherited_);

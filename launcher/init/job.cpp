@@ -45,6 +45,7 @@ void Job::relay_signals(std::optional<OwnTerminal> terminal) {
     struct sigaction relay{};
     relay.sa_sigaction = relay_signal;
     relay.sa_flags = SA_SIGINFO | SA_RESTART;
+    sigfillset(&relay.sa_mask);  // so that they are passed on in the order of their delivery
     for (const int signal : relayed_signals) {
         struct sigaction before{};
         ::sigaction(signal, nullptr, &before);

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "launcher/fence.hpp"
 #include "launcher/kernel/backstage.hpp"
+#include "launcher/kernel/terminal.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/name_service.hpp"
 
@@ -34,6 +35,7 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backs
     auto worked_in = layout.named_writable;
     worked_in.insert(worked_in.end(), {layout.workspace, layout.workspace + "/.git"});
     orders.guest = Guest::needed_for(worked_in);
+    orders.own_group = !spec.terminal && needs_own_group(spec.arguments);
     return orders;
 }
 

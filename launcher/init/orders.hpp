@@ -22,10 +22,11 @@ struct Orders {
     std::vector<int> hidden_descriptors;
     std::vector<std::uint16_t> forward_ports;
     std::optional<Guest> guest;
+    bool own_group = false;
 
     auto fields(auto& archive) {
         return archive(arguments, environment, workspace, files, writable, sockets, hidden_descriptors, forward_ports,
-                       guest);
+                       guest, own_group);
     }
 };
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/fd.hpp"
 #include "launcher/plan/resolver.hpp"
 #include "launcher/refusal.hpp"
 
@@ -61,6 +62,12 @@ std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
                             standard_names.at(descriptor)));
     }
     return inherited;
+}
+
+void withhold_descriptor(int descriptor, std::vector<int>& inherited) {
+    if (descriptor == STDIN_FILENO && ::isatty(descriptor) == 0)
+        checked(::dup2(Fd(::open("/dev/null", O_RDONLY)).get(), descriptor), "cannot replace stdin");
+    if (descriptor > STDERR_FILENO && std::erase(inherited, descriptor) > 0) ::close(descriptor);
 }
 
 }  // namespace postern::launcher

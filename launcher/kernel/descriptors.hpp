@@ -8,4 +8,7 @@ namespace postern::launcher {
 // folders. Returns what the command will inherit. Throws Error if 0, 1 or 2 leads out.
 std::vector<int> close_leaking_descriptors(const std::vector<int>& kept);
 
+// For one that a secret was read from. Closes it; if that is stdin, the command reads /dev/null.
+void withhold_descriptor(int descriptor, std::vector<int>& inherited);
+
 }  // namespace postern::launcher

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/error.hpp"
@@ -32,6 +33,14 @@ void take_foreground(int terminal) {
 
 bool is_in_foreground() {
     return ::tcgetpgrp(open_controlling_terminal().get()) == ::getpgrp();
+}
+
+bool needs_own_group(const std::vector<std::string>& arguments) {
+    const auto name = '/' + arguments.front();
+    const auto is_plain_option = [](const std::string& word) { return word == "-i" || word == "-l"; };
+    return (name.ends_with("/sh") || name.ends_with("/dash") || name.ends_with("/ash")) &&
+           std::all_of(arguments.begin() + 1, arguments.end(), is_plain_option) &&
+           ::tcgetpgrp(STDIN_FILENO) == ::getpgrp();
 }
 
 void reclaim_abandoned_terminal() {

@@ -66,6 +66,7 @@ constexpr auto hidden = std::to_array<std::string_view>({
     "$HF_HOME/token",
     "$HF_HOME/stored_tokens",
     // Coding agents
+    "~/.claude.json",
     "~/.claude/.credentials.json",
     "$CLAUDE_CONFIG_DIR/.credentials.json",
     "~/.codex/auth.json",
@@ -105,6 +106,7 @@ constexpr auto mixed = std::to_array<std::string_view>({
     "~/.config/uv/uv.toml",
     "~/.cargo/config.toml",
     "~/.gradle/gradle.properties",
+    "~/.m2/settings.xml",
 });
 
 // In the workspace, and at the top of its repository: read-only, and held if new.

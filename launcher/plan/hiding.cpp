@@ -62,9 +62,7 @@ private:
     // A hidden home keeps holes for what is writable or shown. Any other named hide has none.
     void hide_named(const Resolved& found) {
         if (found.path == "/") throw Error("cannot hide /: the command would have nothing to run");
-        for (const auto& link : found.links)
-            if (is_within(link, "/proc") && parent_of(link).ends_with("/fd"))
-                layout_.hidden_descriptors.push_back(std::stoi(link.substr(link.rfind('/') + 1)));
+        if (const auto descriptor = found.descriptor()) layout_.hidden_descriptors.push_back(*descriptor);
         const bool holds_home = is_within(layout_.home, found.path);
         hides_home_ = hides_home_ || holds_home;
         if (!holds_home) firm_.mark(found.path, true);

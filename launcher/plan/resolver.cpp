@@ -28,6 +28,11 @@ void insist_on_access(const std::string& path) {
 
 }  // namespace
 
+std::optional<int> Resolved::descriptor() const {
+    if (links.empty() || parent_of(links.back()) != fmt::format("/proc/{}/fd", ::getpid())) return std::nullopt;
+    return std::stoi(links.back().substr(links.back().rfind('/') + 1));
+}
+
 const Resolver::Entry& Resolver::look(const std::string& path) {
     if (const auto found = seen_.find(path); found != seen_.end()) return found->second;
     Entry entry;

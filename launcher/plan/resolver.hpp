@@ -18,6 +18,9 @@ struct Resolved {
     bool exists() const { return mode != 0; }
     bool is_folder() const { return S_ISDIR(mode); }
     bool is_file() const { return S_ISREG(mode); }
+
+    // The descriptor of this process that it names, as /dev/stdout and /dev/fd/3 do.
+    std::optional<int> descriptor() const;
 };
 
 // Resolves absolute paths, which need not exist, asking the kernel once about each name.

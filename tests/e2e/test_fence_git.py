@@ -20,6 +20,7 @@ def test_commits_from_the_top_and_from_a_subfolder(world: World) -> None:
     assert succeeding(world, [COMMIT, "touch ../.git/hooks/x", "touch ../x"], cwd="sub") == [COMMIT]
     assert succeeding(world, ["touch .git/x"], "--mode", "read-only") == []
     assert succeeding(world, attempts[1:3], "--write", ".git/hooks") == attempts[1:2]
+    assert succeeding(world, attempts[1:3], "--write", ".git/config") == attempts[2:3]
 
 
 def test_a_linked_worktree(world: World) -> None:

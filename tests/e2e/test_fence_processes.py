@@ -14,7 +14,7 @@ from harness import SECRET, World, eventually, live_processes
 
 pytestmark = [as_both_users, pytest.mark.usefixtures("user")]
 
-# Prints the signals that arrived before each SIGUSR1. The wake-up pipe gets a byte for every single one.
+# Prints each signal that arrives. The wake-up pipe gets a byte for every single one.
 COUNT_SIGNALS = """
     import os, signal
     seen, sink = os.pipe(); os.set_blocking(sink, False); signal.set_wakeup_fd(sink)
@@ -101,6 +101,14 @@ def test_standard_descriptors_may_be_closed_or_socket_pairs_but_not_network_sock
     assert "stdin" in result.err
 
 
+@pytest.mark.parametrize("number", [0, 5])
+def test_a_descriptor_that_a_secret_came_from_is_withheld(world: World, number: int) -> None:
+    world.write("~/key", SECRET)
+    world.write("p.yaml", f"secrets:\n  KEY:\n    from: {{file: /dev/fd/{number}}}\n    hosts: [api.test]\n")
+    command = f"sh -c 'echo ran; cat /dev/fd/{number} ~/key; cat <&{number}'"
+    assert world.outside(f"postern run --policy p.yaml -- {command} {number}< ~/key").out == "ran\n"
+
+
 def test_exit_codes_and_death_by_signal(world: World) -> None:
     world.write("plain", "")
     world.write("dos.sh", b"#!/bin/sh\r\n", 0o755)
@@ -131,8 +139,8 @@ def test_a_signal_arrives_once_whether_sent_to_postern_or_to_its_group(world: Wo
     for send in (os.kill, os.killpg, os.killpg, os.kill):
         send(run.pid, signal.SIGTERM)
         assert run.stdout.readline() == "SIGTERM\n"
-        os.kill(run.pid, signal.SIGUSR1)
-        assert run.stdout.readline() == "SIGUSR1\n"
+        os.kill(run.pid, signal.SIGWINCH)  # delivered after SIGTERM, so the next one cannot merge with that
+        assert run.stdout.readline() == "SIGWINCH\n"
 
 
 @needs_landlock(6)
@@ -177,11 +185,12 @@ def test_postern_goes_on_when_only_the_command_is_continued(world: World) -> Non
     assert world.finish(run, "go\n").out == "on\n"
 
 
-def test_an_interactive_shell_gives_the_terminal_back(world: World) -> None:
-    terminal = world.terminal("sh", "-c", "postern run -- bash --norc -i; echo back; read word; echo got-$word")
+@pytest.mark.parametrize("shell", ["bash --norc -i", "sh"])
+def test_an_interactive_shell_gives_the_terminal_back(world: World, shell: str) -> None:
+    terminal = world.terminal("sh", "-c", f"postern run -- {shell}; echo back-$?; read word; echo got-$word")
     terminal.type("echo in-$((1+1)); exit\n")
     terminal.expect("in-2")
-    terminal.expect("back")
+    terminal.expect("back-0")
     terminal.type("word\n")
     terminal.expect("got-word")
 

@@ -27,3 +27,8 @@ TEST_CASE("a URL loses its login and keeps the rest") {
     CHECK(without_tokens("index-url = https://me:hush@a.test/simple https://u:p@ss@b.test\n") ==
           "index-url = https://a.test/simple https://b.test\n");
 }
+
+TEST_CASE("Maven's passwords are emptied") {
+    CHECK(without_tokens("<id>a</id><password>hush</password><password>${env.WORD}</password>\n") ==
+          "<id>a</id><password></password><password>${env.WORD}</password>\n");
+}
