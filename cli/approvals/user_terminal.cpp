@@ -1,10 +1,12 @@
 #include "cli/approvals/user_terminal.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 
 #include <array>
 #include <cerrno>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace postern {
 
@@ -48,15 +50,9 @@ std::optional<std::string> UserTerminal::read() {
 }
 
 void UserTerminal::write(std::string_view bytes) {
-    while (!bytes.empty()) {
-        const auto count = ::write(descriptor(), bytes.data(), bytes.size());
-        if (count >= 0) {
-            bytes.remove_prefix(count);
-            continue;
-        }
-        if (errno != EAGAIN && errno != EINTR) return;
-        pollfd room{.fd = descriptor(), .events = POLLOUT};
-        ::poll(&room, 1, -1);
+    try {
+        write_all(descriptor(), bytes, "the terminal");
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the hang-up reaches the command as SIGHUP
     }
 }
 

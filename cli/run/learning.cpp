@@ -47,7 +47,8 @@ void Learning::conclude(const Tally& tally) const {
     std::string names;
     for (const auto& host : hosts) names += (names.empty() ? "" : ", ") + host.text();
     say(fmt::format("learned into {}: {}", file_->native(), hosts.empty() ? "nothing new" : names));
-    if (!hosts.empty() && file_->filename() == ".postern.yaml") say("read it, then accept it with `postern trust`");
+    if ((!existed_ || !hosts.empty()) && file_->filename() == ".postern.yaml")
+        say("read it, then accept it with `postern trust`");
 }
 
 // What the command itself put at that path is not a policy to keep.

@@ -37,7 +37,7 @@ std::string allowed_hosts(const Policy& policy) {
 
 std::string network_part(const Policy& policy) {
     if (policy.gateway.value) return "network: what the grant allows";
-    if (policy.learn.value) return "network: any public host, to learn which";
+    if (policy.learn.value) return "network: unlisted public hosts are let through, to learn them";
     const auto hosts = allowed_hosts(policy);
     if (!policy.ask.value && !policy.reviewer.value) return "network: " + (hosts.empty() ? "none" : hosts);
     return "network: " + hosts + (hosts.empty() ? "" : " and ") + "what is approved";

@@ -4,15 +4,11 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "cli/run/output_file.hpp"
 #include "cli/run/site.hpp"
 
 namespace postern {
 namespace {
-
-// The file behind one of these may have other output in it.
-bool names_a_descriptor(std::string_view path) {
-    return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
-}
 
 // Emptying one of these would lose it.
 void refuse_other_uses(const std::filesystem::path& report, const PolicyOptions& options) {
@@ -34,7 +30,7 @@ std::optional<ReportFile> ReportFile::open(const PolicyOptions& options, const W
     ReportFile file;
     file.path_ = places.workspace() / *name;
     refuse_other_uses(file.path_, options);
-    file.descriptor_ = places.open_for_writing(file.path_, names_a_descriptor(*name) ? O_APPEND : O_TRUNC, 0666);
+    file.descriptor_ = open_output(file.path_, O_TRUNC, 0666, places);
     return file;
 }
 

@@ -22,7 +22,11 @@ Ending Run::perform() {
     attempt([this] {
         gather();
         if (policy_->requests.any()) approvers_->insist_on(policy_->requests);
-        policy_->requests.unconfined ? run_without_fence() : run_in_fence();
+        if (policy_->requests.unconfined) {
+            run_without_fence();
+        } else {
+            run_in_fence();
+        }
     });
     if (started_in_fence_) {
         attempt([this] { stop_command(); });
@@ -72,9 +76,7 @@ void Run::open_log() {
 
 void Run::run_without_fence() {
     fence_.reset();
-    outcome_.fence = "unconfined, as approved: no fence, no proxy, no masking";
-    log_fence(*log_, outcome_.fence);
-    say(outcome_.fence);
+    announce("unconfined, as approved: no fence, no proxy, no masking");
     note_ending(run_unconfined(options_->command, current_environment()));
 }
 
@@ -82,31 +84,35 @@ void Run::run_in_fence() {
     grant_requests(*policy_);
     make_tool_folders(policy_->files);
     plan_.emplace(file_request());
-    auto way = WayOut::open(*policy_, secrets_->keyring());
+    const auto way = WayOut::open(*policy_, secrets_->keyring());
     auto view = CommandView::make(options_->command, *policy_, *secrets_, way, *plan_);
     view.spec.terminal = approvers_->own_terminal();
     auto published = listen_on_loopback(values_of(policy_->publish_ports));
     auto inside = fence_->prepare(*plan_, view.spec);
-
-    outcome_.fence =
-        opening_line(*policy_, {view.masked, view.withheld, way.description, plan_->summary(), fence_->description()});
-    log_fence(*log_, outcome_.fence);
-    if (!given("--quiet")) {
-        say(outcome_.fence);
-    } else if (learning_) {
-        say("learning: unlisted public hosts are let through");
-    }
+    announce(
+        opening_line(*policy_, {view.masked, view.withheld, way.description, plan_->summary(), fence_->description()}));
     fence_->start();
     started_in_fence_ = true;
+    serve(way, std::move(inside), std::move(published));
+}
 
-    // The command is loading meanwhile, and its first connection waits in the listener's queue.
+void Run::announce(std::string fence) {
+    outcome_.fence = std::move(fence);
+    log_fence(*log_, outcome_.fence);
+    const bool is_open = learning_ || policy_->requests.unconfined;
+    if (is_open || !given("--quiet")) say(outcome_.fence);
+}
+
+// The command is loading meanwhile, and its first connection waits in the listener's queue.
+void Run::serve(const WayOut& way, InsideSockets inside, std::vector<ForwardedPort> published) {
     secrets_->start_refreshing();
     const auto recorder = std::make_shared<RunRecorder>(loop_, *log_, outcome_.traffic);
-    Proxy proxy(loop_, std::move(way.settings));
-    serve_fence(
-        proxy, *fence_, std::move(inside), std::move(published),
-        std::make_shared<Client>(Client{way.judge, way.vault, recorder, way.authority, approvers_->approver()}));
+    const Client client{way.judge, way.vault, recorder, way.authority, approvers_->approver()};
+    Proxy proxy(loop_, way.settings);
+    serve_fence(proxy, *fence_, std::move(inside), std::move(published), std::make_shared<Client>(client));
+    auto warm_up = warm_up_tls(loop_, proxy, way);
     note_ending(await_command(loop_, *fence_));
+    warm_up.reset();
     approvers_->close();
     await_leftovers(loop_, proxy);
 }

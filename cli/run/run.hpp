@@ -10,6 +10,7 @@
 #include "cli/run/report_file.hpp"
 #include "cli/run/run_options.hpp"
 #include "cli/run/site.hpp"
+#include "cli/run/way_out.hpp"
 #include "cli/secrets.hpp"
 #include "launcher/fence.hpp"
 
@@ -30,6 +31,8 @@ private:
     void run_without_fence();
     void run_in_fence();
     FileRequest file_request() const;
+    void announce(std::string fence);
+    void serve(const WayOut& way, InsideSockets inside, std::vector<ForwardedPort> published);
     void note_ending(const Ending& ending);
 
     void stop_command();

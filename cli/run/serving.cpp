@@ -17,6 +17,16 @@ void serve_fence(Proxy& proxy, Fence& fence, InsideSockets inside, std::vector<F
     for (auto& [port, listener] : published) proxy.serve_port_bridge(std::move(listener), port, inside_socket, nullptr);
 }
 
+EventLoop::Subscription warm_up_tls(EventLoop& loop, Proxy& proxy, const WayOut& way) {
+    // Longer than `true` lives, and shorter than a TLS client takes to load.
+    constexpr std::chrono::milliseconds delay{2};
+    if (!way.authority) return {};
+    return loop.after(delay, [&proxy, &way] {
+        proxy.prepare_tls();
+        if (way.likely_host) way.authority->leaf_for(*way.likely_host);
+    });
+}
+
 Ending await_command(EventLoop& loop, Fence& fence) {
     std::optional<Ending> ending;
     const auto watch = loop.when_readable(fence.descriptor(), [&] {

@@ -45,6 +45,7 @@ WayOut WayOut::open(const Policy& policy, std::shared_ptr<const Keyring> keyring
     }
     if (!terminated.none()) {
         way.authority = std::make_shared<Authority>();
+        if (!terminated.hosts.empty()) way.likely_host = Host::parse(terminated.hosts.front().name);
         way.authorities += way.authority->certificate(NameScope::of(terminated));
     }
     return way;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct WayOut {
     std::shared_ptr<const Judge> judge;
     std::shared_ptr<Vault> vault;
     std::shared_ptr<Authority> authority;  // null if no host is terminated here
+    std::optional<Host> likely_host;       // one that is terminated
     std::string authorities;               // those that the command must trust besides the usual ones, as PEM
     std::vector<PlaceholderVariable> placeholders;
     std::string description;  // for the opening line; empty if direct

@@ -89,6 +89,13 @@ def test_concurrent_runs_share_a_log_without_mixing_lines(world: World) -> None:
     assert sum(line["event"] == "block" for line in lines) == 400
 
 
+def test_the_log_can_go_to_a_descriptor_that_postern_was_given(world: World) -> None:
+    result = world.postern("run", "--quiet", "--audit", "/dev/stderr", "--", "true")
+    assert [json.loads(line)["event"] for line in result.err.splitlines()] == ["start", "fence", "end"]
+    result = world.postern("run", "--audit", "/dev/fd/3", "--", "echo", "ran")
+    assert (result.code, result.out) == (125, "")
+
+
 def test_old_logs_are_deleted_as_the_policy_says(world: World) -> None:
     world.write("~/.config/postern/policy.yaml", "audit: {keep_days: 7}\n")
     for name, days in {"2020-01-01.jsonl": 8, "2020-01-02.jsonl": 6, "mine.jsonl": 8}.items():
