@@ -154,6 +154,7 @@ def test_killing_postern_ends_the_command_and_leaves_its_hosts_on_record(world: 
     assert world.read("report.json") == ""
 
 
+@pytest.mark.unsanitized
 def test_too_few_descriptors_never_end_in_a_quiet_success(world: World) -> None:
     world.http("api.test")
     outcomes = set()
