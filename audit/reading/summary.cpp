@@ -37,6 +37,16 @@ void count_in(Activity& activity, const AuditEntry& entry, const Outcomes& outco
     for (const auto name : entry.secrets) activity.secrets.add(name);
 }
 
+void list_host(ActorRow& row, std::string_view destination, const Outcomes& outcomes) {
+    if (outcomes.total() == 0) {
+        if (row.contacted.add(destination)) row.awaiting_outcome.add(destination);
+        return;
+    }
+    const bool is_first_outcome = row.awaiting_outcome.remove(destination);
+    if (outcomes.blocked > 0 && is_first_outcome) row.contacted.remove(destination);
+    (outcomes.blocked > 0 ? row.blocked : row.contacted).add(destination);
+}
+
 std::string command_text(const std::vector<std::string>& words) {
     const auto line = shell_line(words);
     return line.size() > limits::summary_command_bytes ? line.substr(0, limits::summary_command_bytes) + "…" : line;
@@ -65,11 +75,16 @@ std::string host_and_port(std::string_view host, std::uint16_t port) {
                                                     : fmt::format("[{}]:{}", host, port);
 }
 
-void NameList::add(std::string_view name) {
+bool NameList::add(std::string_view name) {
     name = bounded_name(name);
-    if (name.empty() || more || std::ranges::find(names, name) != names.end()) return;
+    if (name.empty() || more || std::ranges::find(names, name) != names.end()) return false;
     more = names.size() == limits::summary_names;
     if (!more) names.emplace_back(name);
+    return !more;
+}
+
+bool NameList::remove(std::string_view name) {
+    return std::erase(names, bounded_name(name)) > 0;
 }
 
 void Summary::add(const AuditEntry& entry) {
@@ -98,12 +113,11 @@ void Summary::add_traffic(const AuditEntry& entry, const Outcomes& outcomes, Act
     host.reasons.add(entry.reason);
     if (host.fix.empty() && host.host != other_rows) host.fix = bounded_name(entry.fix);
 
-    const auto list = outcomes.blocked > 0 ? &ActorRow::blocked : &ActorRow::contacted;
-    (run.*list).add(destination);
+    list_host(run, destination, outcomes);
     if (!entry.subject.empty()) {
         auto& subject = subject_row(bounded_name(entry.subject));
         count_in(subject, entry, outcomes);
-        (subject.*list).add(destination);
+        list_host(subject, destination, outcomes);
     }
     if (outcomes.total() > 0) timeline_.add(entry.time, outcomes);
 }

@@ -15,7 +15,8 @@ struct NameList {
     std::vector<std::string> names;
     bool more = false;  // than there was room for
 
-    void add(std::string_view name);
+    bool add(std::string_view name);     // whether it is new, and was listed
+    bool remove(std::string_view name);  // whether it was there
 };
 
 // What the lines of one host, run or subject come to.
@@ -41,6 +42,7 @@ struct ActorRow : Activity {
     std::uint64_t position = 0;  // orders those that began in the same second
     NameList contacted;
     NameList blocked;
+    NameList awaiting_outcome;  // those of `contacted` that may yet be blocked, by their address or by a gateway
     // Only of a run:
     std::string command;
     std::optional<std::uint64_t> exit_code;

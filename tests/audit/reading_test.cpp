@@ -66,6 +66,17 @@ TEST_CASE("a filter keeps the command of a run that started before it") {
     CHECK(summary_of(sample_log(), {.subject = "job"}).runs().size() == 1);
 }
 
+TEST_CASE("a host that was put on record and then blocked was not contacted") {
+    const auto about = [](std::string_view event, std::string_view host) {
+        return log_line(0, "aa", event, fmt::format(R"("host":"{}")", host));
+    };
+    const auto summary =
+        summary_of(about("contact", "private") + about("block", "private") + about("contact", "partly") +
+                   about("request", "partly") + about("block", "partly") + about("contact", "open"));
+    CHECK(summary.runs().front()->contacted.names == std::vector<std::string>{"partly", "open"});
+    CHECK(summary.runs().front()->blocked.names == std::vector<std::string>{"private", "partly"});
+}
+
 TEST_CASE("a log torn at any byte is read up to there, and says so") {
     const auto log = sample_log();
     for (std::size_t size = 1; size < log.size(); ++size) {
