@@ -36,8 +36,8 @@ std::optional<Verdict> narrow_upgrade(RequestHead& head) {
 }  // namespace
 
 struct ExchangeMask::State {
-    State(const Vault& its_vault, Destination its_destination, Transport its_transport)
-        : vault(its_vault),
+    State(Vault its_vault, Destination its_destination, Transport its_transport)
+        : vault(std::move(its_vault)),
           placeholders(vault.placeholders()),
           destination(std::move(its_destination)),
           transport(its_transport) {

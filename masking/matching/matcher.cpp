@@ -17,9 +17,9 @@ constexpr std::size_t widest_stride = anchor_bytes - gram_bytes + 1;
 using SpelledStart = std::span<const std::vector<Spelling>>;
 
 template <typename Number>
-Number number_at(const char* bytes) {
+Number number_at(std::string_view text, std::size_t at = 0) {
     Number number = 0;
-    std::memcpy(&number, bytes, sizeof number);
+    std::memcpy(&number, &text[at], sizeof number);
     return number;
 }
 
@@ -30,7 +30,7 @@ unsigned char byte_of(char c) {
 // Calls `found` with each number whose bytes start with `start` and go on with a spelling of `rest`.
 template <typename Number, typename Found>
 void complete(const std::string& start, SpelledStart rest, const Found& found) {
-    if (start.size() >= sizeof(Number)) return found(number_at<Number>(start.data()));
+    if (start.size() >= sizeof(Number)) return found(number_at<Number>(start));
     if (rest.empty()) return;
     for (const Spelling& next : rest.front()) {
         complete<Number>(start + next.text, rest.subspan(std::min(next.bytes, rest.size())), found);
@@ -121,7 +121,7 @@ void Matcher::index_grams() {
 
 // Those that `text` may start with, in order.
 inline std::span<const std::uint32_t> Matcher::needles_starting(std::string_view text) const {
-    if (text.size() > 1 && !first_pairs_.may_have(number_at<std::uint16_t>(text.data()))) return {};
+    if (text.size() > 1 && !first_pairs_.may_have(number_at<std::uint16_t>(text))) return {};
     return starting_with_[byte_of(text[0])];
 }
 
@@ -134,7 +134,7 @@ Comparison Matcher::compare(std::string_view text, std::size_t needle, std::size
 
 std::optional<Match> Matcher::find(std::string_view text) const {
     for (std::size_t at = stride_ - 1; at + gram_bytes <= text.size(); at += stride_) {
-        const auto sample = number_at<std::uint32_t>(text.data() + at);
+        const auto sample = number_at<std::uint32_t>(text, at);
         if (gram_table_.may_have(sample)) [[unlikely]] {
             if (const auto match = match_around(text, at, sample)) return match;
         }

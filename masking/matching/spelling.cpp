@@ -108,10 +108,10 @@ void spend_escape(std::string_view escape, const Character& character, std::vect
         *same = escape;
         return;
     }
-    const auto letter = std::find_if(characters.rbegin(), characters.rend(),
-                                     [](const std::string& text) { return is_letter_or_digit(text[0]); });
+    const auto letter = std::ranges::find_if(characters.rbegin(), characters.rend(),
+                                             [](const std::string& text) { return is_letter_or_digit(text[0]); });
     if (letter == characters.rend()) return;
-    const auto code = static_cast<unsigned>(letter->front());
+    const unsigned code = static_cast<unsigned char>(letter->front());
     if (escape.size() == 3) *letter = fmt::format("%{:02X}", code);
     if (escape.size() == 6) *letter = fmt::format("\\u{:04x}", code);
 }

@@ -94,7 +94,10 @@ void CompressedMask::keep(std::string_view masked) {
 void CompressedMask::reach_seam(bool in_byte) {
     const std::size_t shared_bytes = in_byte ? 1 : 0;
     if (read_ - passed_ < shared_bytes) return;
-    if (!pass_on(read_ - passed_ - shared_bytes)) return take_over();
+    if (!pass_on(read_ - passed_ - shared_bytes)) {
+        take_over();
+        return;
+    }
     coding_->mark_seam();
     mode_ = Mode::passing;
     kept_.clear();
@@ -103,7 +106,10 @@ void CompressedMask::reach_seam(bool in_byte) {
 
 void CompressedMask::stay_within_limit() {
     if (mode_ == Mode::taken_over || read_ - passed_ + kept_bytes_ <= limits::compressed_hold_bytes) return;
-    if (mode_ == Mode::passing && situation_.client_decodes) return take_over();
+    if (mode_ == Mode::passing && situation_.client_decodes) {
+        take_over();
+        return;
+    }
     if (read_ - passed_ > 2 * limits::compressed_hold_bytes) throw Error("too much of it could be the start of one");
     mode_ = Mode::past_seam;
     kept_.clear();

@@ -57,7 +57,10 @@ void GrpcMask::start_message(char flags) {
 }
 
 void GrpcMask::take(std::string_view bytes, bool is_prefix) {
-    if (!compressed_) return filter_into(output_, mask_, bytes);
+    if (!compressed_) {
+        filter_into(output_, mask_, bytes);
+        return;
+    }
     if (is_prefix) return;
     for (auto piece = compressed_->next(bytes); !piece.empty(); piece = compressed_->next(bytes)) {
         message_ += piece;

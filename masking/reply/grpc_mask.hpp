@@ -13,7 +13,7 @@ namespace postern {
 class GrpcMask final : public BodyFilter {
 public:
     // `coding` is that of messages flagged as compressed, or empty.
-    GrpcMask(const ValueMask& mask, std::string coding) : mask_(mask), coding_(std::move(coding)) {}
+    GrpcMask(ValueMask mask, std::string coding) : mask_(std::move(mask)), coding_(std::move(coding)) {}
 
     std::string_view next(std::string_view& input) override;
     std::string_view finish() override;

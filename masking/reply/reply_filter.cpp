@@ -64,7 +64,7 @@ std::unique_ptr<BodyFilter> make_reply_filter(ResponseHead& head, ValueMask mask
         std::string message_coding = joined_values(head.fields, "grpc-encoding");
         if (message_coding.empty()) message_coding = joined_values(head.fields, "connect-content-encoding");
         if (!message_coding.empty()) head.content_length.reset();
-        return std::make_unique<GrpcMask>(mask, std::move(message_coding));
+        return std::make_unique<GrpcMask>(std::move(mask), std::move(message_coding));
     }
     return std::make_unique<ValueMask>(std::move(mask));
 }

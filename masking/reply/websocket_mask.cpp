@@ -79,7 +79,10 @@ void WebSocketMask::take_payload(std::string_view payload) {
 
 void WebSocketMask::write_header(unsigned char first_byte, std::uint64_t length) {
     output_ += static_cast<char>(first_byte);
-    if (length <= longest_short_frame) return append_big_endian(output_, length, 1);
+    if (length <= longest_short_frame) {
+        append_big_endian(output_, length, 1);
+        return;
+    }
     output_ += static_cast<char>(length <= 0xffff ? two_byte_length : eight_byte_length);
     append_big_endian(output_, length, length <= 0xffff ? 2 : 8);
 }

@@ -29,7 +29,8 @@ public:
 
     Step decode(std::string_view wire, std::span<char> plain) override {
         if (!has_output_ && (wire.empty() || (part_left_ == 0 && !start_part(wire)))) return {};
-        ZSTD_inBuffer input{wire.data(), std::min(wire.size(), part_left_), 0};
+        const std::string_view part = wire.substr(0, part_left_);
+        ZSTD_inBuffer input{part.data(), part.size(), 0};
         ZSTD_outBuffer output{plain.data(), plain.size(), 0};
         const std::size_t result = ZSTD_decompressStream(decoder_.get(), &output, &input);
         if (ZSTD_isError(result))

@@ -65,7 +65,8 @@ struct Compressor {
 
 private:
     static std::string room_for(const std::string& part) {
-        return std::string(part.size() + part.size() / 8 + 256, '\0');
+        std::string room(part.size() + part.size() / 8 + 256, '\0');
+        return room;
     }
 
     std::vector<std::string> with_zlib(const std::vector<std::string>& parts) const {

@@ -73,7 +73,8 @@ TEST_CASE("a JWT's placeholder is a JWT of the same length with none of its clai
 TEST_CASE("any value's placeholder is as long, differs from it, and is its own placeholder") {
     std::mt19937 random(3);
     for (int round = 0; round < 1500; ++round) {
-        const auto alphabet = std::array{"0123456789", "abcdef09", "AZaz09-_", "Aa1.:=/+", "a\"\\ &é"}[round % 5];
+        const std::string_view alphabet =
+            std::array{"0123456789", "abcdef09", "AZaz09-_", "Aa1.:=/+", "a\"\\ &é"}[round % 5];
         const std::string value = random_text(random, 8 + random() % 60, alphabet);
         if (hidden_characters(value) < limits::shortest_secret) continue;
         const std::string placeholder = placeholder_for(value, "seed");

@@ -96,11 +96,12 @@ TEST_CASE("a link that came back masked works when it is followed") {
 TEST_CASE("a body whose length a swap keeps is streamed with that length") {
     Vault vault = vault_with(token, {{Kind::body, ""}});
     const std::string body = "a=" + placeholder_in(vault) + "&b=" + placeholder_in(vault);
+    const std::string expected = "a=" + token + "&b=" + token;
     for (std::size_t split = 0; split < body.size(); ++split) {
         RequestHead head = post_of("application/x-www-form-urlencoded", body.size());
         ExchangeMask mask = exchange_with(vault);
         const RequestPlan plan = mask.swap_request(head);
-        REQUIRE(filtered(*plan.body, body, split) == "a=" + token + "&b=" + token);
+        REQUIRE(filtered(*plan.body, body, split) == expected);
         REQUIRE(head.content_length == body.size());
         REQUIRE(mask.swapped_names().size() == 1);
     }
