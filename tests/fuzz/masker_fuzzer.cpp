@@ -34,7 +34,8 @@ ExchangeMask exchange_of(Vault& vault) {
 }
 
 void append_bounded(std::string& output, std::string_view piece) {
-    if ((output += piece).size() > 1 << 20) throw Error("too much to keep");
+    output += piece;
+    if (output.size() > 1 << 20) throw Error("too much to keep");
 }
 
 std::string masked_reply(Vault& vault, ResponseHead head, std::string_view body, std::size_t piece_size) {
@@ -138,8 +139,8 @@ void check_request(Vault& vault, std::string_view text) {
 }  // namespace postern
 
 // The first byte chooses the check, and the second the size of the pieces.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     if (size < 2) return 0;
     static Vault vault = vault_holding(fixed_value);
