@@ -130,7 +130,6 @@ private:
     }
 
     [[noreturn]] void supervise(pid_t command) {
-        // postern does not wait for this process to go, and neither should the reader of the command's output.
         for (const int descriptor : inherited_) ::close(descriptor);
         channels_.setup = {};
         try {

@@ -117,10 +117,19 @@ private:
         if (const auto found = locate(path); found.exists() && !lifted_.contains(found.path)) protect(found);
     }
 
+    // A settings file in an agent's folder may be a link to one that is kept elsewhere in the workspace.
+    void protect_agent_settings(const std::string& path) {
+        protect_or_hold(path);
+        const auto folder = locate(path);
+        if (!folder.is_folder() || lifted_.contains(folder.path)) return;
+        for (const auto& name : names_in_folder(folder.path))
+            if (name.ends_with(".json") || name.ends_with(".toml")) protect_or_hold(join_path(folder.path, name));
+    }
+
     void protect_settings(const GitPaths& git) {
         for (const auto& top : {layout_.workspace, git.top}) {
             if (top.empty() || top == layout_.home) continue;  // there the same names hold the agents' state
-            for (const auto name : default_paths::agent_settings) protect_or_hold(join_path(top, name));
+            for (const auto name : default_paths::agent_settings) protect_agent_settings(join_path(top, name));
             protect_if_present(join_path(top, default_paths::project_policy));
         }
         for (const auto& path : git.settings) protect_or_hold(path);

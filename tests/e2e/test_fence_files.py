@@ -143,8 +143,9 @@ def test_agent_settings_and_policies_are_read_only(world: World, mode: str) -> N
 
 def test_protected_links_hold_with_their_targets(world: World) -> None:
     world.write("shared/settings.json", "{}")
-    prepare(world, "ln -s shared .claude")
+    prepare(world, "ln -s shared .claude; mkdir .codex; touch codex.toml; ln -s ../codex.toml .codex/config.toml")
     attempts = ["cat .claude/settings.json", "rm .claude", "echo >> shared/settings.json", "mv shared s"]
+    attempts += ["echo >> codex.toml"]
     assert succeeding(world, attempts) == attempts[:1]
 
 

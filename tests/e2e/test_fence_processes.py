@@ -59,14 +59,13 @@ def test_credential_variables_are_withheld_and_named(world: World) -> None:
     assert world.sh("echo $GITHUB_TOKEN", "--pass-env", "GITHUB_TOKEN", env=env).out == "private\n"
 
 
+@pytest.mark.unsanitized
 def test_the_first_process_holds_no_secret(world: World) -> None:
     options = ("--allow", "api.test", "--secret", "API_KEY=api.test")
     run = world.spawn("postern", "run", *options, "--", "sh", "-c", "echo up; read go", env={"API_KEY": SECRET})
     assert run.stdout.readline() == "up\n"
     [init] = live_processes("fence-init")
     maps = Path(f"/proc/{init}/maps").read_text()
-    if "libasan" in maps:
-        pytest.skip("the sanitizer keeps a copy of the environment")
     memory = b""
     with open(f"/proc/{init}/mem", "rb", buffering=0) as file:
         for span, rights, *_ in map(str.split, maps.splitlines()):
