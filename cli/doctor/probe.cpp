@@ -85,8 +85,10 @@ void probe_capture(Checklist& list) {
     if (!list.check(answered, "a name is looked up inside the fence, with no outside resolver")) return;
     const auto& stand_in = *reinterpret_cast<const sockaddr_in*>(found->ai_addr);
     const bool captured = static_cast<bool>(connected_to(stand_in, AF_INET));
-    if (!captured && errno == ENETUNREACH)
-        return Checklist::print("note", "without nftables' tproxy, clients must use the proxy variables");
+    if (!captured && errno == ENETUNREACH) {
+        Checklist::print("note", "without nftables' tproxy, clients must use the proxy variables");
+        return;
+    }
     list.check(captured, "a client that ignores the proxy variables reaches the proxy");
     list.check(::send(connected_to(stand_in, AF_INET, SOCK_DGRAM).get(), "", 1, 0) < 0, "UDP fails at once");
 }
@@ -104,7 +106,10 @@ void probe_unix_sockets(Checklist& list) {
     list.check(!connected_to(unix_address(surgery::outside_socket), AF_UNIX),
                "a Unix socket made outside is out of reach");
     const Fd server(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    if (!server) return Checklist::print("note", "without Landlock 9, Unix sockets made inside are refused too");
+    if (!server) {
+        Checklist::print("note", "without Landlock 9, Unix sockets made inside are refused too");
+        return;
+    }
     const auto address = unix_address("inside.sock");
     list.check(::bind(server.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
                    ::listen(server.get(), 1) == 0 && connected_to(address, AF_UNIX),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -69,7 +68,7 @@ private:
     template <typename Value>
     void fill(Value& value) {
         if constexpr (std::is_scalar_v<Value>) {
-            std::memcpy(&value, take(sizeof value).data(), sizeof value);
+            take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
         } else if constexpr (std::is_same_v<Value, std::string>) {
             value = take(next<std::size_t>());
         } else if constexpr (requires { value.has_value(); }) {

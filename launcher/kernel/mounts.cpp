@@ -101,10 +101,11 @@ void mount_one(std::span<const Mount> mounts, std::size_t index, const Fd& from_
     if (in_own_dev && !open_place(mount.path)) make_mount_point(mount.path, from_outside && is_folder(from_outside), 0);
     const Fd place = open_place(mount.path);
     if (!place) return;
-    if (from_outside) return attach_tree(from_outside, place, mount.path);
-    if (mount.kind == Kind::hidden)
-        if (const Fd outline = outline_for(mounts, index)) return attach_tree(outline, place, mount.path);
-    cover(mount, place);
+    const Fd outline = mount.kind == Kind::hidden ? outline_for(mounts, index) : Fd();
+    if (const Fd& tree = outline ? outline : from_outside)
+        attach_tree(tree, place, mount.path);
+    else
+        cover(mount, place);
 }
 
 }  // namespace

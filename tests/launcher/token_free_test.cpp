@@ -8,9 +8,9 @@ TEST_CASE("each way of writing a token goes") {
     for (const std::string line :
          {"//npm.test/:_authToken=hush", "_auth = hush", "//npm.test/:_password=\"hush\"",
           "  //npm.test/:_AUTHTOKEN = hush", "; //old.test/:_authToken=hush", "\xEF\xBB\xBF_authToken=hush",
-          "    npmAuthToken: hush", "npmAuthIdent: \"a:hush\"", "\"//npm.test/:_authToken\" \"hush\"",
-          "_authToken hush", "scope = { token = \"hush\", url = \"x\" }", "signing.password=hush",
-          "_authToken=${A}hush${B}", "key=\"-----BEGIN hush\""})
+          "    npmAuthToken: hush", "npmAuthIdent: \"a:hush\"", R"("//npm.test/:_authToken" "hush")", "_authToken hush",
+          R"(scope = { token = "hush", url = "x" })", "signing.password=hush", "_authToken=${A}hush${B}",
+          "key=\"-----BEGIN hush\""})
         CHECK_MESSAGE(without_tokens("a=1\r\n" + line + "\r\nb=2").find("hush") == std::string::npos, line);
 }
 
