@@ -26,7 +26,7 @@ std::string rule_to_ask_for(const Destination& destination) {
 
 Verdict verdict_after(const Answer& answer, const std::string& rule, Verdict block) {
     if (answer.yes()) {
-        return {.allowed = true, .rule = rule, .source = "approval: " + answer.by, .per_request = block.per_request};
+        return {.allowed = true, .rule = rule, .source = "approval: " + answer.by};
     }
     block.reason = Reason::not_approved;
     block.why = answer.note;
@@ -74,7 +74,10 @@ void Approvals::ask(const Destination& destination, const Verdict& block, std::f
     };
     const auto same =
         std::ranges::find_if(waiting_, [&](const Waiting& one) { return one.question.hosts.front() == rule; });
-    if (same != waiting_.end()) {
+    if (same != waiting_.end() && same->replies.size() > limits::connections_on_a_question) {
+        reply(unanswered(
+            fmt::format("{} connections have waited for this answer already", limits::connections_on_a_question)));
+    } else if (same != waiting_.end()) {
         same->replies.push_back(std::move(reply));
     } else if (const auto known = answer_without_asking(rule)) {
         reply(*known);

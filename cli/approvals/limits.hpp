@@ -13,6 +13,9 @@ constexpr std::chrono::seconds person_patience{120};
 constexpr std::size_t waiting_questions = 64;
 constexpr std::size_t questions_in_a_run = 1000;
 
+// Connections that may join one open question, counting those that have given up since.
+constexpr std::size_t connections_on_a_question = 10000;
+
 // A longer command is cut short in a question to a person. A reviewer gets all of it.
 constexpr std::size_t question_command_bytes = 2000;
 

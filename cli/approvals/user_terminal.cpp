@@ -42,14 +42,14 @@ void UserTerminal::restore() {
     found_.reset();
 }
 
-std::optional<std::string> UserTerminal::read() {
+std::optional<std::string> UserTerminal::read() const {
     std::array<char, 4096> block{};
     const auto count = ::read(descriptor(), block.data(), block.size());
     if (count > 0) return std::string(block.data(), count);
     return count < 0 && (errno == EAGAIN || errno == EINTR) ? std::optional<std::string>("") : std::nullopt;
 }
 
-void UserTerminal::write(std::string_view bytes) {
+void UserTerminal::write(std::string_view bytes) const {
     try {
         write_all(descriptor(), bytes, "the terminal");
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the hang-up reaches the command as SIGHUP

@@ -30,10 +30,10 @@ public:
     void restore();
 
     // What has been typed, which may be nothing. No result once the terminal has hung up.
-    std::optional<std::string> read();
+    std::optional<std::string> read() const;
 
     // Waits for room. What a terminal that has hung up cannot take is dropped.
-    void write(std::string_view bytes);
+    void write(std::string_view bytes) const;
 
 private:
     Fd descriptor_;

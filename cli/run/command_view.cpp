@@ -37,6 +37,7 @@ std::vector<std::string> take_out_credentials(Environment& environment, const Po
 
 std::vector<std::string> secret_names(const Policy& policy, const WayOut& way) {
     std::vector<std::string> names;
+    names.reserve(way.placeholders.size());
     for (const auto& variable : way.placeholders) names.push_back(variable.name);
     for (const auto& secret : policy.secrets) {
         if (std::holds_alternative<FromMaskedFile>(secret.from) && !secret.optional) names.push_back(secret.name);

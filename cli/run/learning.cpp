@@ -32,6 +32,7 @@ Learning::Learning(const std::optional<std::string>& file, const WritablePlaces&
 
 void Learning::conclude(const Tally& tally) const {
     std::vector<Destination> hosts;
+    hosts.reserve(tally.learned.entries.size());
     for (const auto& learned : tally.learned.entries) hosts.push_back(learned.first);
     if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
     if (!file_) {

@@ -52,8 +52,8 @@ void Run::gather() {
     if (policy_->learn.value) learning_.emplace(options_->policy->find("--learn-into"), *places_);
     secrets_.emplace(policy_->secrets, *places_);
     open_log();
-    std::vector<std::string> command;
-    for (const auto& word : options_->command) command.push_back(redacted(word));
+    auto command = options_->command;
+    for (auto& word : command) word = redacted(word);
     command = without_credentials(std::move(command), current_environment());
     log_start(*log_, command, site_, *policy_);
     approvers_.emplace(loop_, *log_, site_, *policy_, *options_, *places_, std::move(command));

@@ -55,7 +55,8 @@ SortedArguments sort_arguments(const Subcommand& command, std::span<const std::s
         }
         sorted.options.push_back(*next);
         if (!value_follows(command, *next)) continue;
-        if (++next == arguments.end() || next->starts_with("--")) {
+        ++next;
+        if (next == arguments.end() || next->starts_with("--")) {
             throw_needs_value(command, *find_option(command, sorted.options.back()));
         }
         sorted.options.push_back(*next);
