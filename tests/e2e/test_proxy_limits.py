@@ -151,3 +151,26 @@ def test_a_million_mixed_requests_leave_memory_and_descriptors_where_they_began(
         print(file=run.stdin, flush=True)
     assert held[-1][0] < held[0][0] + 4096, held
     assert held[-1][1] <= held[0][1] + 4, held
+
+
+@pytest.mark.unsanitized
+def test_endless_input_is_refused_under_a_memory_cap(world: World) -> None:
+    world.http("api.test")
+    world.write("wire.py", Path(wire.__file__).read_bytes())
+    world.write(
+        "endless.py",
+        """
+        import wire
+        post = b"POST http://api.test/ HTTP/1.1\\r\\nHost: api.test\\r\\n"
+        chunked = post + b"Transfer-Encoding: chunked\\r\\n\\r\\n"
+        for start, filler in ((b"GET /", b"a"), (post, b"A: b\\r\\n"),
+                              (chunked + b"1;", b"a"), (chunked + b"0\\r\\n", b"A: b\\r\\n")):
+            connection = wire.proxy()
+            connection.sendall(start)
+            for _ in range(100):
+                connection.sendall(filler * ((1 << 20) // len(filler)))
+            print(wire.reply(connection)[0])
+        """,
+    )
+    result = world.outside("ulimit -d 65536; postern run --allow api.test -- python3 endless.py")
+    assert (result.code, result.out) == (77, "431\n" * 4)
