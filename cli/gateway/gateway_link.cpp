@@ -40,12 +40,14 @@ private:
     std::vector<HostPattern> terminated_;
 };
 
-ParentProxy gateway_at(const std::string& url) try {
-    auto gateway = ParentProxy::parse(trimmed(url));
-    if (!gateway.login.empty()) throw Error("the grant belongs in $POSTERN_GRANT, where other users cannot see it");
-    return gateway;
-} catch (const Error& error) {
-    throw Error(fmt::format("--gateway: {}", error.what()));
+ParentProxy gateway_at(const std::string& url) {
+    if (url.find('@') != std::string::npos)
+        throw Error("--gateway takes no login: the grant belongs in $POSTERN_GRANT, where other users cannot see it");
+    try {
+        return ParentProxy::parse(trimmed(url));
+    } catch (const Error&) {
+        throw Error("--gateway takes a URL such as https://gateway.example.com:3128");
+    }
 }
 
 std::vector<std::string> pins_in(std::string_view token) try {
