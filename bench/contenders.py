@@ -34,6 +34,7 @@ class Job:
     http2: bool = False
     secrets: int = 1
     rules: int = 0
+    hosts: tuple[str, ...] = (API, FILES)
     options: tuple[str, ...] = ()  # more for `postern run`
 
 
@@ -89,7 +90,7 @@ def _policy(stage: Stage, job: Job, rules: int) -> tuple[str, dict[str, str]]:
     secrets = {"API_KEY": SECRET} | {f"KEY_{n}": text(40, seed=1000 + n).decode() for n in range(1, job.secrets)}
     filler = [f"{'*.' * (n % 2)}host{n}.example{n % 97}.com" for n in range(rules)]
     policy = stage.folder() / "policy.yaml"
-    lines = ["allow:", *(f"  - {json.dumps(rule)}" for rule in [*filler, API, FILES]), "secrets:"]
+    lines = ["allow:", *(f"  - {json.dumps(rule)}" for rule in [*filler, *job.hosts]), "secrets:"]
     policy.write_text("\n".join([*lines, *(f"  {name}: {{hosts: [{API}]}}" for name in secrets), ""]))
     return str(policy), secrets
 

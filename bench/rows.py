@@ -45,6 +45,11 @@ LARGE = f"--host={API} --path=/large"
 LEVEL = (within(1.15, "nginx"),)
 NO_IDLE_CPU = Target("at most", 1, unit=IDLE_CPU)
 CLONE = f"git -c 'http.extraHeader=Authorization: Bearer '$GIT_KEY clone -q https://{projects.GIT}/ clone"
+NPM_CI = command(
+    "npm ci --silent --prefix app --cache app/cache",
+    prepare="rm -rf app/node_modules app/cache",
+    setup=projects.serve_packages,
+)
 
 # fmt: off
 ROWS = (
@@ -101,9 +106,8 @@ ROWS = (
     Row("git", "`git clone`", command(f'sh -c "{CLONE}"', prepare="rm -rf clone", setup=projects.serve_repository),
         "postern direct", (within(1.05, "direct"),),
         Job(options=("--allow", projects.GIT, "--secret", f"GIT_KEY={projects.GIT}")), rounds=2),
-    Row("npm", "`npm ci`",
-        command("npm ci --silent --prefix app --cache app/cache", prepare="rm -rf app/node_modules app/cache",
-                setup=projects.serve_packages),
-        "postern direct", (within(1.05, "direct"),), rounds=2),
+    Row("npm", "`npm ci`", NPM_CI, "postern direct", (within(1.05, "direct"),), Job(hosts=(API,)), rounds=2),
+    Row("npm-mixed", "`npm ci`, with a tunnelled host allowed too", NPM_CI,
+        "postern direct", (within(1.05, "direct"),)),
 )
 # fmt: on

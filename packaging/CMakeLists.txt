@@ -14,12 +14,12 @@ add_custom_target(deb COMMAND ${CMAKE_CPACK_COMMAND} WORKING_DIRECTORY ${CMAKE_B
 
 # The binary writes these from its own options, so they cannot fall behind.
 function(postern_generate kind destination file)
-    add_custom_command(OUTPUT ${file} DEPENDS postern COMMAND postern generate ${kind} > ${file})
+    add_custom_command(OUTPUT ${file} DEPENDS postern COMMAND postern generate ${kind} ${ARGN} > ${file})
     add_custom_target(generate_${kind} ALL DEPENDS ${file})
     add_dependencies(deb generate_${kind})
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${destination})
 endfunction()
-postern_generate(man ${CMAKE_INSTALL_MANDIR}/man1 postern.1)
+postern_generate(man ${CMAKE_INSTALL_MANDIR}/man1 postern.1.gz | gzip -9n)
 postern_generate(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions postern.bash)
 postern_generate(zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _postern)
 postern_generate(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d postern.fish)
@@ -37,6 +37,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS python3) # for the example reviewer
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/postinst ${CMAKE_CURRENT_SOURCE_DIR}/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)
