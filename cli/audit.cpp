@@ -120,6 +120,11 @@ int print_audit(const AuditOptions& options) {
     for (const auto& log : logs) add_log(log, summary);
     for (const auto& note : summary.notes()) say(note);
 
+    if (!options.filter.run.empty() && summary.runs().empty()) {
+        throw Error(
+            fmt::format("no run in this selection has an id that starts with '{}'", printable(options.filter.run)));
+    }
+
     if (options.html) write_page(*options.html, summary);
     if (options.json || !options.html) {
         write_all(STDOUT_FILENO, options.json ? summary_json(summary) : summary_text(summary, options.by),

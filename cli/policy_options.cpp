@@ -147,6 +147,10 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
     PolicySurroundings surroundings;
     const PathBase base{surroundings.folders().home, surroundings.workspace()};
     auto from_options = layer_of_options(options, base);
+    for (const char* widening : {"--learn", "--learn-into", "--request"}) {
+        if (!options.has(widening) || !options.has("--gateway")) continue;
+        throw Error(fmt::format("{} cannot open a host through --gateway: only a new grant can", widening));
+    }
 
     auto layers = standing_layers(surroundings.folders(), base);
     layers.push_back(project_layer(options, surroundings.folders(), base));

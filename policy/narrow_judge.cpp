@@ -20,7 +20,7 @@ public:
 
     Verdict judge_address(const Destination& destination, const IpAddress& address,
                           std::span<const IpAddress> own) const override {
-        return outer_->judge_address(destination, address, own);
+        return both(outer_->judge_address(destination, address, own), {.allowed = true});
     }
 
 private:

@@ -63,6 +63,9 @@ int Gateway::serve() {
     say(fmt::format("gateway on {}://{} with {}; {}; audit log {}", options_->speaks_tls() ? "https" : "http",
                     options_->listen.text(), counted(loops_.size(), "loop"), policy_in_brief(), audit_file_->name()));
 
+    const auto& policy = configuration_.shared->policy;
+    if (policy.ask.value || policy.reviewer.value) say("a gateway asks nobody: what is not allowed is blocked");
+
     control_.run();
     loops_.clear();
     log_end(*log_, {.exit_code = failure_.empty() ? 0 : exit_code::refused, .error = failure_});

@@ -71,8 +71,9 @@ GatewayLink GatewayLink::open(const std::string& url) {
                                     printable(missing.front())));
         }
     } catch (const Error& error) {
-        throw Error(fmt::format("cannot use the gateway {}: {}{}", link.gateway.address.text(), error.what(),
-                                token.empty() ? "\nPOSTERN_GRANT is not set" : ""));
+        throw Error(fmt::format("{}cannot use the gateway {}: {}",
+                                token.empty() ? "POSTERN_GRANT is not set; without a grant, " : "",
+                                link.gateway.address.text(), error.what()));
     }
     return link;
 }

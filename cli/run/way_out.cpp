@@ -20,7 +20,10 @@ void go_out_from_here(WayOut& way) {
 
 void go_through_gateway(WayOut& way, const GatewayLink& link) {
     way.judge = link.judge(std::move(way.judge));
-    std::ranges::move(link.placeholders(), std::back_inserter(way.placeholders));
+    for (auto& variable : link.placeholders()) {
+        std::erase_if(way.placeholders, [&](const auto& local) { return local.name == variable.name; });
+        way.placeholders.push_back(std::move(variable));
+    }
     way.settings.routing = {.for_http = link.gateway, .for_other = link.gateway, .parent_is_gateway = true};
     way.settings.load_trust =
         origin_trust(TrustSources::from_environment(), link.profile.authority + link.profile.listener_authorities);

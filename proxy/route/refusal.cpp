@@ -36,6 +36,9 @@ std::optional<Refusal> Refusal::from_gateway(const ResponseHead& head) {
     if (head.status < 400) return std::nullopt;
     const auto why = head.fields.find(why_mark);
     if (!why) return std::nullopt;
+    if (head.status == 407) {
+        return blocked({.source = "the gateway", .why = std::string(*why), .fix = "a new grant, from postern grant"});
+    }
     const auto reason = parse_reason(head.fields.find(reason_mark).value_or(""));
     if (!reason) return failure(fmt::format("the gateway says: {}", *why), head.status == 504 ? 504 : 502);
     return blocked({.reason = *reason,

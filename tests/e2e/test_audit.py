@@ -66,6 +66,7 @@ def test_no_logs_yet_is_said_and_is_no_error(world: World) -> None:
         (["absent.jsonl"], "No such file"),
         (["notes.txt"], "not an audit log"),
         (["--since", "yesterday"], "7d"),
+        (["--run", "zzz"], "no run"),
         (["--by", "day"], "host, run or subject"),
         (["notes.txt", "--html", "notes.txt"], "would overwrite"),
     ],

@@ -60,12 +60,20 @@ def test_blocks_are_reported_as_they_are_locally(world: World) -> None:
         "plain.corp.test": "not-allowed",
     }
     assert "postern grant --allow other.corp.test" in result.err
+    assert "postern serve --allow-private" in result.err
+
+
+@pytest.mark.parametrize("option", ["--learn", "--request=a.test"])
+def test_options_that_cannot_widen_a_grant_are_refused(world: World, option: str) -> None:
+    result = world.postern("run", "--gateway", TLS_URL, option, "--", "true")
+    assert result.code == 125
+    assert "only a new grant" in result.err
 
 
 def test_a_run_outlives_a_reload_and_hears_of_its_revocation(world: World) -> None:
     world.http("cdn.corp.test")
     gateway = serve(world)
-    script = "while read -r _; do curl -s -o /dev/null -w '%{http_code}\\n' https://cdn.corp.test/; done"
+    script = "while read -r _; do curl -s -o /dev/null -w '%{http_code}\\n' https://cdn.corp.test/; done; true"
     env = {"POSTERN_GRANT": grant(world, "--allow", "cdn.corp.test", "--subject", "job")}
     run = world.spawn(world.program, "run", "--gateway", gateway.url, "--", "sh", "-c", script, env=env)
     for addition, status in (("", "200"), ("inspect: true", "200"), ("revoked: [job]", "000")):
@@ -73,7 +81,9 @@ def test_a_run_outlives_a_reload_and_hears_of_its_revocation(world: World) -> No
         gateway.reload()
         print(file=run.stdin, flush=True)
         assert run.stdout.readline().strip() == status
-    assert "revoked" in world.finish(run).err
+    result = world.finish(run)
+    assert result.code == 77
+    assert "revoked" in result.err
 
 
 def test_the_command_does_not_run_without_a_gateway_that_takes_its_grant(world: World) -> None:
