@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/user_folders.hpp"
 #include "cli/secrets/refresher.hpp"
 #include "cli/secrets/source.hpp"
+#include "cli/secrets/source_command.hpp"
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/token_free.hpp"
 #include "masking/placeholders.hpp"
@@ -27,14 +29,18 @@ bool is_only_credential(std::string_view placeholder, std::string_view value) {
     return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
 }
 
-// By default the command reads such a file without any token. Masking one of them must not bring the others back.
-bool is_shown_without_tokens(const std::filesystem::path& path) {
-    const std::string from_home = "~/" + path.lexically_relative(UserFolders::from_environment().home).native();
-    return std::ranges::count(launcher::default_paths::mixed, from_home) > 0;
+// By default the command gets no token of such a file. Masking one of them must not bring the others back.
+bool is_kept_from_command(const std::filesystem::path& path) {
+    const std::string from_home = "~/" + path.lexically_relative(UserFolders::from_environment().home).native() + "/";
+    const auto covers = [&](std::string_view entry) { return from_home.starts_with(std::string(entry) + "/"); };
+    return std::ranges::any_of(launcher::default_paths::mixed, covers) ||
+           std::ranges::any_of(launcher::default_paths::hidden, covers);
 }
 
 std::string masked_copy(const std::filesystem::path& path, std::string_view content, const Vault& vault) {
-    if (!is_shown_without_tokens(path)) return vault.mask(content);
+    // JSON does not survive the loss of a line.
+    if (!is_kept_from_command(path) || trimmed(content).starts_with('{') || path.extension() == ".json")
+        return vault.mask(content);
     std::string copy;
     while (!content.empty()) {
         const std::string_view line =
@@ -107,8 +113,7 @@ void protect_secret_sources(std::span<const SecretSpec> specs, FileRequest& requ
         const auto* command = std::get_if<FromCommand>(&spec.from);
         if (!command) continue;
         try {
-            const WritablePlaces places(request.workspace, request.folders.home, request.write);
-            request.own_files.push_back(OutsideProgram(command->words, places).file());
+            protect_source_command(*command, request);
         } catch (const Error& error) {
             throw Error(fmt::format("secret {}: {}", spec.name, error.what()));
         }

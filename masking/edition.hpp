@@ -17,6 +17,7 @@ struct KeptSecret : Secret {
 struct NeedleMeaning {
     const KeptSecret* secret;
     const SecretText* value;
+    std::size_t start;  // the needle is of the value from here on
     const Form* form;
 };
 

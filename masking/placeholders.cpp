@@ -37,8 +37,10 @@ std::string Placeholders::stand_in(std::size_t needle, const Destination* origin
     const auto own = std::ranges::find_if(held_, [&](const HeldSecret& held) {
         return held.value() == value && (!origin || held.spec().binds(*origin));
     });
-    if (own != held_.end()) return meaning.form->of(own->placeholders.front());
-    return meaning.form->of(placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label)));
+    const std::string placeholder = own != held_.end()
+                                        ? own->placeholders.front()
+                                        : placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label));
+    return meaning.form->of(std::string_view(placeholder).substr(meaning.start));
 }
 
 }  // namespace postern

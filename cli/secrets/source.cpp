@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/secrets/aws_keys.hpp"
 #include "cli/secrets/file_pattern.hpp"
+#include "cli/secrets/source_command.hpp"
 #include "masking/limits.hpp"
 
 namespace postern {
@@ -47,20 +48,6 @@ SecretText read_secret_file(const std::filesystem::path& path) {
     return text;
 }
 
-SecretText run_command(const std::vector<std::string>& words, const WritablePlaces& places,
-                       const std::stop_token& stop) {
-    auto outcome = OutsideProgram(words, places).run({.timeout = limits::secret_command_time, .stop = stop});
-    SecretText output(std::move(outcome.output));
-    if (outcome.timed_out) {
-        throw Error(
-            fmt::format("its command `{}` gave no answer in {} s", words.front(), limits::secret_command_time.count()));
-    }
-    if (!outcome.succeeded()) {
-        throw Error(fmt::format("its command `{}` failed with exit code {}", words.front(), outcome.ending.code));
-    }
-    return output;
-}
-
 // Without what editors and shells add around it. No header could carry blanks at a value's ends.
 SecretText bare_value(const SecretText& text) {
     std::string_view value = text.reveal();
@@ -87,7 +74,8 @@ SourceReading SecretSource::read(const std::stop_token& stop) const {
 
 SecretText SecretSource::read_text(const std::stop_token& stop) const {
     if (const auto* variable = std::get_if<FromVariable>(&spec_->from)) return read_variable(variable->name);
-    if (const auto* command = std::get_if<FromCommand>(&spec_->from)) return run_command(command->words, places_, stop);
+    if (const auto* command = std::get_if<FromCommand>(&spec_->from))
+        return run_source_command(*command, places_, stop);
     const auto* file = std::get_if<FromFile>(&spec_->from);
     const auto& path = file ? file->path : std::get<FromMaskedFile>(spec_->from).path;
     // A link planted by a fenced command must not have another file of the user's sent to the secret's hosts.

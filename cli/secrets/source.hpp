@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "launcher/outside_program.hpp"
+#include "launcher/writable_places.hpp"
 #include "masking/keyring.hpp"
 #include "policy/secret_spec.hpp"
 

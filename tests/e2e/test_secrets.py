@@ -52,6 +52,13 @@ def test_a_source_file_is_read_as_people_save_it_and_then_hidden(world: World, c
     assert "Permission denied" in result.err
 
 
+def test_a_file_that_a_source_command_is_given_is_hidden(world: World) -> None:
+    world.write("~/key.txt", SECRET)
+    result = world.sh("echo ${#API_KEY}; cat ~/key.txt", *policy(world, "from: {command: [cat, ~/key.txt]}"))
+    assert result.out == f"{len(SECRET)}\n"
+    assert "Permission denied" in result.err
+
+
 def test_a_bad_source_stops_the_run_and_names_the_secret_but_not_its_value(world: World) -> None:
     for value, cause in [(None, "not set"), ("", "empty"), ("Zq81mK", "too short"), (f"{SECRET}\nX: 1", "line break")]:
         message = refusal(world, policy(world, ""), value)
@@ -63,7 +70,7 @@ def test_a_bad_source_stops_the_run_and_names_the_secret_but_not_its_value(world
         ("file: ~/absent", "No such file"),
         ("file: ~/wide.txt", "UTF-16"),
         ("file: /dev/zero", "too large"),
-        (f"command: [sh, -c, 'echo {SECRET}; exit 3']", "exit code 3"),
+        (f"command: [sh, -c, 'echo bad token={SECRET} >&2; exit 3']", "code 3, saying: bad"),
         ("command: [no-such-program]", "no-such-program"),
     ]:
         message = refusal(world, policy(world, f"from: {{{source}}}"))
@@ -74,6 +81,7 @@ def test_a_bad_source_stops_the_run_and_names_the_secret_but_not_its_value(world
 def test_a_source_that_a_fenced_command_could_have_planted_is_refused(world: World) -> None:
     world.write("get-key", f"#!/bin/sh\ntouch ~/ran\necho {SECRET}\n", 0o755)
     assert "get-key" in refusal(world, policy(world, f"from: {{command: [{world.work}/get-key]}}"))
+    assert "get-key" in refusal(world, policy(world, f"from: {{command: [sh, -e, {world.work}/get-key]}}"))
     assert not world.path("~/ran").exists()
 
     world.write("~/.vault-token", OTHER)
@@ -111,12 +119,13 @@ def test_a_refreshed_value_is_used_and_a_failed_refresh_keeps_the_last(world: Wo
 
 def test_curl_logs_in_with_a_masked_netrc(world: World) -> None:
     api = world.http("api.test")
-    netrc = f"machine api.test\r\nlogin me\r\npassword {SECRET}\r\n"
+    netrc = f"machine api.test\r\nlogin me\r\npassword {SECRET}\r\nmachine b.test login you password {OTHER}\r\n"
     world.write("~/.netrc", netrc)
     options = policy(world, r"mask_file: ~/.netrc, pattern: '^password (.+)$'", "netrc")
     result = world.sh("cat ~/.netrc; curl -sSn https://api.test/", *options)
     assert "login me" in result.out
     assert SECRET not in result.out
+    assert OTHER not in result.out
     assert password_of(api.requests[0]) == SECRET
     assert world.path("~/.netrc").read_bytes() == netrc.encode()
 

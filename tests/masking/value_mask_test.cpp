@@ -96,6 +96,14 @@ TEST_CASE("a value is masked with every byte escaped, and with characters beyond
     check_every_split(vault, json, vault.mask(json));
 }
 
+TEST_CASE("the token in a value that has its scheme or user is masked by itself too") {
+    for (const std::string start : {"Bearer ", "deploy:"}) {
+        const Vault vault = vault_of({start + token});
+        CHECK(vault.mask(start + token) == placeholder_in(vault));
+        CHECK(vault.mask(token) == placeholder_in(vault).substr(start.size()));
+    }
+}
+
 TEST_CASE("of two values that start alike the longer wins") {
     const Vault vault = vault_of({token, token + "Tail1234"});
     check_every_split(vault, token + "Tail1234" + token + "Tail",
