@@ -3,11 +3,13 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/say.hpp"
 #include "cli/approvals/board.hpp"
 #include "cli/approvals/limits.hpp"
 #include "cli/commands.hpp"
+#include "launcher/refusal.hpp"
 
 namespace postern {
 namespace {
@@ -60,6 +62,8 @@ bool input_goes_on() {
 }
 
 int answer_questions(const std::filesystem::path& board) {
+    if (launcher::MachineFacts::gather().in_fence)
+        throw Error("questions cannot be answered from inside a postern fence");
     const auto presence = attend_board(board);
     say("waiting for questions from runs started with --ask; Ctrl-D ends this");
     for (;;) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "cli/approvals/board.hpp"
 #include "cli/approvals/limits.hpp"
@@ -10,11 +12,16 @@
 namespace postern {
 namespace {
 
-OutsideProgram find_reviewer(const Sourced<std::optional<std::string>>& reviewer, const WritablePlaces& places) {
+OutsideProgram find_reviewer(const Policy& policy, const WritablePlaces& places) {
+    const auto& reviewer = policy.reviewer;
     try {
         return {{*reviewer.value}, places};
     } catch (const Error& error) {
-        throw Error(fmt::format("cannot use the reviewer ({}): {}", reviewer.source, error.what()));
+        throw Error(fmt::format(
+            "cannot use the reviewer ({}): {}{}", reviewer.source, error.what(),
+            policy.requests.write.empty()
+                ? ""
+                : "\nthe paths of --request-write count as writable: request none that holds the reviewer"));
     }
 }
 
@@ -24,7 +31,7 @@ Approvers::Approvers(EventLoop& loop, AuditLog& log, const Site& site, const Pol
                      const WritablePlaces& places, std::vector<std::string> masked_command) {
     std::vector<Answerer> answerers;
     if (policy.reviewer.value) {
-        auto program = find_reviewer(policy.reviewer, places);
+        auto program = find_reviewer(policy, places);
         reviewer_ = program.file();
         answerers.push_back(
             reviewer_answerer(loop, std::move(program), options.answer_within.value_or(limits::reviewer_patience)));
@@ -35,6 +42,18 @@ Approvers::Approvers(EventLoop& loop, AuditLog& log, const Site& site, const Pol
     }
     approvals_ = std::make_shared<Approvals>(loop, log, site.folders,
                                              Question{std::move(masked_command), site.workspace}, std::move(answerers));
+}
+
+void Approvers::insist_on_requests(const Policy& policy) {
+    auto requests = policy.requests;
+    std::erase_if(requests.rules, [&](const Rule& wanted) {
+        // A wide rule is no reason to skip the question for an address, which a rule of its own may unlock.
+        const auto allows = [&](const Rule& rule) {
+            return wanted.hosts.kind == HostPattern::Kind::network ? rule.text == wanted.text : rule.covers(wanted);
+        };
+        return std::ranges::any_of(policy.allow, allows);
+    });
+    if (requests.any()) approvals_->insist_on(requests);
 }
 
 void Approvers::protect_reviewer(FileRequest& request) const {

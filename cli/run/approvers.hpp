@@ -17,8 +17,8 @@ public:
     Approvers(EventLoop& loop, AuditLog& log, const Site& site, const Policy& policy, const RunOptions& options,
               const WritablePlaces& places, std::vector<std::string> masked_command);
 
-    // Throws Error unless there is a yes.
-    void insist_on(const Requests& requests) { approvals_->insist_on(requests); }
+    // Asks for what is requested and not allowed already. Throws Error unless there is a yes.
+    void insist_on_requests(const Policy& policy);
 
     void protect_reviewer(FileRequest& request) const;
 

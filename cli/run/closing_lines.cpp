@@ -65,7 +65,7 @@ bool failed_by_itself(const Outcome& outcome) {
     for (const int interruption : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGKILL}) {
         if (outcome.signal == interruption) return false;
     }
-    return outcome.error.empty() && outcome.command_exit_code != 0;
+    return outcome.error.empty() && outcome.command_exit_code != 0 && outcome.command_exit_code != exit_code::not_found;
 }
 
 std::string last_line(const Outcome& outcome) {

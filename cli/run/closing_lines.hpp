@@ -12,7 +12,7 @@ std::string block_line(const BlockKey& key, const BlockCounts::Entry& entry);
 // Failures, advice and blocks, with the blocks last. Empty if all went well.
 std::string traffic_lines(const Outcome& outcome);
 
-// Whether the fence may be why the command failed: it was not interrupted, and postern did not stop it.
+// Whether the fence may be why the command failed: it was found, it was not interrupted, and postern did not stop it.
 bool failed_by_itself(const Outcome& outcome);
 
 // Why the exit code is not the command's. Empty if it is.

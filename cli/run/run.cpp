@@ -6,6 +6,7 @@
 #include "cli/exit_codes.hpp"
 #include "cli/run/closing_lines.hpp"
 #include "cli/run/command_view.hpp"
+#include "cli/run/conflicts.hpp"
 #include "cli/run/opening_line.hpp"
 #include "cli/run/published_ports.hpp"
 #include "cli/run/run_log.hpp"
@@ -21,7 +22,7 @@ Run::Run(const RunOptions& options) : options_(&options) {}
 Ending Run::perform() {
     attempt([this] {
         gather();
-        if (policy_->requests.any()) approvers_->insist_on(policy_->requests);
+        approvers_->insist_on_requests(*policy_);
         if (policy_->requests.unconfined) {
             run_without_fence();
         } else {
@@ -48,14 +49,16 @@ void Run::gather() {
     policy_ = load_policy(*options_->policy, options_->command);
     if (!policy_->requests.unconfined) prepare_to_serve();  // an unconfined command would inherit the changes
     places_ = site_.writable_places(*policy_);
+    refuse_shared_files(*options_->policy, *policy_);
     report_ = ReportFile::open(*options_->policy, *places_);
+    refuse_contradictions(*options_->policy, *policy_);
     if (policy_->learn.value) learning_.emplace(options_->policy->find("--learn-into"), *places_);
     secrets_.emplace(policy_->secrets, *places_);
     open_log();
     auto command = options_->command;
     for (auto& word : command) word = redacted(word);
     command = without_credentials(std::move(command), current_environment());
-    log_start(*log_, command, site_, *policy_);
+    log_start(*log_, without_labelled_credentials(command), site_, *policy_);
     approvers_.emplace(loop_, *log_, site_, *policy_, *options_, *places_, std::move(command));
 }
 

@@ -4,6 +4,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/say.hpp"
 #include "cli/run/closing_lines.hpp"
 
@@ -21,6 +23,13 @@ bool stderr_is_taken() {
     termios settings{};
     if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
     return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
+}
+
+// Servers print URLs such as http://0.0.0.0:8000/, which clients then send to the proxy.
+bool looks_like_own_server(const Destination& destination) {
+    const auto& address = destination.host.address();
+    return address && (Network::parse("127.0.0.0/8").contains(*address) ||
+                       std::ranges::count(address->bytes(), 0) == std::ssize(address->bytes()));
 }
 
 }  // namespace
@@ -47,6 +56,9 @@ void RunRecorder::failed(const Traffic& traffic, const Verdict& verdict, std::st
 void RunRecorder::blocked(const Traffic& traffic, const Verdict& verdict) {
     log_.blocked(traffic, verdict);
     const BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
+    if (key.destination && !verdict.foreseen && looks_like_own_server(*key.destination)) {
+        advise(*key.destination, "the command's own servers are at localhost; for this machine's, add --forward-port");
+    }
     if (verdict.foreseen) {
         tally_->foreseen.add(key, verdict);
     } else if (tally_->blocked.add(key, verdict) && tally_->blocked.entries.size() <= limits::hosts_named_on_stderr) {

@@ -37,6 +37,15 @@ bool value_follows(const Subcommand& command, const std::string& word) {
     return false;
 }
 
+// In "--allow a.test b.test -- make", b.test is not meant to be the command.
+void refuse_second_value(const Subcommand& command, const std::vector<std::string>& earlier,
+                         std::span<const std::string> rest) {
+    const auto* option = earlier.size() < 2 ? nullptr : find_option(command, earlier[earlier.size() - 2]);
+    if (!option || !option->repeatable || std::ranges::find(rest, "--") == rest.end()) return;
+    throw_usage(command, fmt::format("'{}' is not an option: give each value its own {}, and put -- before the command",
+                                     rest.front(), option->name));
+}
+
 struct SortedArguments {
     std::vector<std::string> options;
     std::vector<std::string> words;
@@ -49,7 +58,10 @@ SortedArguments sort_arguments(const Subcommand& command, std::span<const std::s
     auto next = arguments.begin();
     for (; next != arguments.end() && *next != "--"; ++next) {
         if (!next->starts_with('-') || *next == "-") {
-            if (words_are_command) break;
+            if (words_are_command) {
+                refuse_second_value(command, sorted.options, {next, arguments.end()});
+                break;
+            }
             sorted.words.push_back(*next);
             continue;
         }

@@ -97,6 +97,11 @@ def test_without_a_yes_a_request_does_not_start(world: World, wish: list[str]) -
     assert not world.path("~/new").exists()
 
 
+def test_a_request_for_what_is_allowed_already_needs_no_yes(world: World) -> None:
+    assert world.sh("true", "--allow", "*.api.test", "--request", "a.api.test").code == 0
+    assert world.postern("run", "--allow", "a.api.test", "--request", "*.api.test", "--", "true").code == 125
+
+
 def test_an_unconfined_command_has_no_fence_and_says_so(world: World) -> None:
     world.http("api.test")
     options = ("--unconfined", "--quiet", "--audit", "log.jsonl", *reviewer(world, ""))

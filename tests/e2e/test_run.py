@@ -35,6 +35,13 @@ def test_arguments_pass_untouched_with_or_without_dashes(world: World) -> None:
         (["run"], "no command to run"),
         (["run", "--alow", "a.test", "--", "true"], "unknown option --alow"),
         (["run", "--allow", "--", "true"], "--allow needs a value"),
+        (["run", "--allow", "a.test", "b.test", "--", "true"], "its own --allow"),
+        (["run", "--forward-port", "8080", "--publish-port", "8080", "--", "true"], "a loop"),
+        (["run", "--request", "a.test", "--deny", "a.test", "--reviewer", "true", "--", "true"], "is denied"),
+        (
+            ["run", "--unconfined", "--secret", "K=a.test", "--reviewer", "true", "--", "true"],
+            "--secret needs the fence",
+        ),
         (["run", "--answer-within", "0", "--", "true"], "--answer-within takes a number"),
     ],
 )
@@ -134,6 +141,25 @@ def test_a_planted_link_redirects_no_output(world: World, option: str) -> None:
     world.sh(f"ln -s {kept} out")
     assert world.postern("run", option, "out", "--", "true").code == 125
     assert kept.read_text() == "allow: []\n"
+
+
+@pytest.mark.parametrize(
+    "uses", [("--policy", "--audit"), ("--policy", "--report"), ("--audit", "--report"), ("--learn-into", "--audit")]
+)
+def test_no_output_ruins_a_file_with_another_use(world: World, uses: tuple[str, str]) -> None:
+    kept = world.write("file", "allow: []\n")
+    for mistake in ([], ["--allow", "a..test"]):
+        assert world.postern("run", uses[0], "file", uses[1], kept, *mistake, "--", "true").code == 125
+        assert kept.read_text() == "allow: []\n"
+
+
+def test_a_block_of_the_address_that_a_server_prints_points_to_localhost(world: World) -> None:
+    assert "own servers are at localhost" in world.sh("curl -s http://0.0.0.0:8000/").err
+
+
+def test_inside_a_fence_postern_says_so(world: World) -> None:
+    for inner in ("run -- true", "approve"):
+        assert "inside a postern fence" in world.sh(f"postern {inner}").err
 
 
 def test_the_report_can_go_to_a_descriptor(world: World) -> None:

@@ -66,6 +66,14 @@ def test_credentials_that_the_shell_put_in_the_command_stay_out_of_the_log(world
     assert logged == ["Bearer [value of OTHER_TOKEN]", "https://[login]@a.test:8443/x@y", *words[2:]]
 
 
+def test_labelled_credentials_in_the_command_stay_out_of_the_log(world: World) -> None:
+    script = "curl -u me:hunter22 -H 'Authorization: Bearer hunter22' --password=hunter22; A_TOKEN=hunter22 make --key"
+    plain = ["--key", "./my/key.pem", "-u", "1000:1000", "--token-", "--verbose", "https://a.test/token:123456"]
+    world.postern("run", "--audit", "log.jsonl", "--", "true", script, "-H", "X-Api-Key: hunter22", *plain)
+    logged = world.json_lines("log.jsonl")[0]["command"]
+    assert logged[1:] == [script.replace("hunter22", "[credential]"), "-H", "X-Api-Key: [credential]", *plain]
+
+
 def test_a_host_is_on_record_before_it_is_looked_up(world: World) -> None:
     logged = []
     world.http("api.test")

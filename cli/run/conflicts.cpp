@@ -1,0 +1,67 @@
+#include "cli/run/conflicts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace postern {
+namespace {
+
+// Devices and pipes, such as /dev/null, may be shared.
+bool are_one_stored_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+    std::error_code error;
+    const auto resolved = [&](const auto& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+    };
+    const auto file = resolved(one);
+    return !error && file == resolved(other) && !std::filesystem::is_other(one, error);
+}
+
+void refuse_what_needs_a_fence(const PolicyOptions& options) {
+    for (const char* option : {"--secret", "--deny", "--hide", "--inspect", "--gateway", "--learn", "--learn-into"}) {
+        if (options.has(option))
+            throw Error(fmt::format("{} needs the fence, so it cannot go with --unconfined", option));
+    }
+    if (const auto mode = options.find("--mode"); mode && *mode != file_mode_name(FileMode::full_access)) {
+        throw Error(fmt::format("--mode {} needs the fence, so it cannot go with --unconfined", *mode));
+    }
+}
+
+}  // namespace
+
+void refuse_shared_files(const PolicyOptions& options, const Policy& policy) {
+    SourcedList<std::filesystem::path> files;
+    for (const auto& file : policy.policy_files) files.push_back({file, "a policy"});
+    for (const auto& [name, value] : options.given) {
+        if (name == "--policy" || name == "--learn-into") files.push_back({value, "a policy"});
+    }
+    const auto claim = [&](const std::optional<std::filesystem::path>& path, const std::string& use) {
+        if (!path) return;
+        for (const auto& [file, other_use] : files) {
+            if (are_one_stored_file(*path, file))
+                throw Error(fmt::format("{} cannot be both {} and {}", path->native(), other_use, use));
+        }
+        files.push_back({*path, use});
+    };
+    const std::optional<std::filesystem::path> named_log = options.find("--audit");
+    claim(policy.audit.file.value ? policy.audit.file.value : named_log, "the audit log");
+    claim(options.find("--report"), "the report");
+}
+
+void refuse_contradictions(const PolicyOptions& options, const Policy& policy) {
+    if (policy.requests.unconfined) refuse_what_needs_a_fence(options);
+    for (const auto& request : policy.requests.rules) {
+        const auto deny = std::ranges::find_if(policy.deny, [&](const Rule& rule) { return rule.covers(request); });
+        if (deny == policy.deny.end()) continue;
+        throw Error(fmt::format("the request to reach {} is denied: no approval lifts the deny rule '{}' ({})",
+                                request.text, deny->text, deny->source));
+    }
+    for (const auto& port : policy.forward_ports) {
+        if (std::ranges::count(policy.publish_ports, port.value, &Sourced<std::uint16_t>::value) == 0) continue;
+        throw Error(fmt::format("port {} cannot be both forwarded and published: that would be a loop", port.value));
+    }
+}
+
+}  // namespace postern
