@@ -22,6 +22,11 @@ constexpr auto credential_names =
     std::to_array<std::string_view>({"mysql_pwd", "sshpass", "rediscli_auth", "docker_auth_config", "composer_auth",
                                      "__auth", ":_auth", "postern_grant"});
 
+// As a name's last word. They also name paths and switches, so the value has a say.
+constexpr auto doubtful_words =
+    std::to_array<std::string_view>({"keys", "tokens", "auth", "creds", "credential", "credentials"});
+constexpr std::size_t shortest_doubtful_value = 8;
+
 bool is_lower_letter(char letter) {
     return letter >= 'a' && letter <= 'z';
 }
@@ -75,9 +80,13 @@ Environment current_environment() {
 bool looks_like_credential(std::string_view name, std::string_view value) {
     if (!find_url_login(value).empty() || has_password_parameter(value)) return true;
     if (name.starts_with("GIT_CONFIG_KEY_")) return false;  // holds a setting's name, and git fails without it
+    const auto words = words_of_name(name, true);
+    if (!words.empty() && std::ranges::find(doubtful_words, words.back()) != doubtful_words.end() &&
+        value.size() >= shortest_doubtful_value && !value.starts_with('/'))
+        return true;
     const auto lower = lowered(name);
     return std::ranges::any_of(credential_names, [&](auto known) { return lower.ends_with(known); }) ||
-           std::ranges::any_of(words_of_name(name, true), is_credential_word) ||
+           std::ranges::any_of(words, is_credential_word) ||
            std::ranges::any_of(words_of_name(name, false), is_credential_word);
 }
 

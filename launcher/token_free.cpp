@@ -14,6 +14,12 @@ constexpr auto npos = std::string_view::npos;
 constexpr auto token_settings = std::to_array<std::string_view>(
     {"token", "password", "passphrase", "secret", "_auth", "authident", "key", "authorization"});
 
+// git's user.signingKey names a key, and Gradle's signingKey holds one.
+constexpr std::size_t longest_key_name = 200;
+
+// A user name this long, with no password, is a token.
+constexpr std::size_t shortest_bare_token = 20;
+
 bool is_variable_reference(std::string_view value) {
     const auto start = value.find_first_not_of("\"'");
     if (start == npos) return false;
@@ -23,6 +29,14 @@ bool is_variable_reference(std::string_view value) {
         return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '_' || letter == '.' ||
                letter == '?';
     });
+}
+
+// As in git's `helper = !f() { echo password=$GH_TOKEN; }; f`.
+bool is_shell_expansion(std::string_view value) {
+    value.remove_prefix(std::min(value.find_first_not_of("\\\""), value.size()));
+    const auto word = value.substr(0, value.find_first_of("\\\"'; "));
+    return word.starts_with("$(") || (word.size() > 1 && word.starts_with('$') &&
+                                      word.find_first_not_of("${}_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == npos);
 }
 
 // The value that follows a name which ends at `rest`, in INI, TOML, YAML or yarn's `"name" "value"`.
@@ -43,7 +57,10 @@ bool holds_token(std::string_view line) {
     for (const auto name : token_settings) {
         for (auto at = lower.find(name); at != npos; at = lower.find(name, at + 1)) {
             const auto value = value_after_name(line.substr(at + name.size()));
-            if (!value.empty() && !is_variable_reference(value)) return true;
+            const bool names_a_key = std::string_view(lower).substr(0, at + name.size()).ends_with("signingkey") &&
+                                     value.size() < longest_key_name;
+            if (!value.empty() && !is_variable_reference(value) && !is_shell_expansion(value) && !names_a_key)
+                return true;
         }
     }
     return false;
@@ -81,7 +98,8 @@ std::string_view find_url_login(std::string_view text) {
         authority = authority.substr(0, authority.find_first_of("/ \t\r\n\""));
         const auto end = authority.rfind('@');
         const auto colon = authority.find(':');
-        if (end != npos && colon != npos && colon + 1 < end) return authority.substr(0, end + 1);
+        const bool has_password = colon != npos && colon + 1 < end;
+        if (end != npos && (has_password || end >= shortest_bare_token)) return authority.substr(0, end + 1);
     }
     return {};
 }

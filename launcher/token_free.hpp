@@ -5,7 +5,7 @@
 
 namespace postern {
 
-// The first "user:password@" of a URL in `text`, as a part of `text`; empty if there is none.
+// The first "user:password@" or "token@" of a URL in `text`, as a part of `text`; empty if there is none.
 std::string_view find_url_login(std::string_view text);
 
 // A settings file such as .npmrc, .yarnrc.yml or pip.conf without its tokens and passwords. References to variables,

@@ -24,7 +24,8 @@ bool has_capability(int capability) {
 }
 
 void drop_capabilities(bool as_guest) {
-    const std::uint32_t kept = as_guest ? CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_FOWNER) : 0;
+    const std::uint32_t kept =
+        as_guest ? CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_FOWNER) | CAP_TO_MASK(CAP_CHOWN) : 0;
     // The bounding set is what root gets back at each exec. EINVAL marks the end of this kernel's list.
     int capability = 0;
     while (((std::uint64_t{kept} >> capability) & 1) != 0 || ::prctl(PR_CAPBSET_DROP, capability) == 0) ++capability;

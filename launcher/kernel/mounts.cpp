@@ -32,9 +32,15 @@ std::optional<std::uint64_t> attributes_from_outside(Kind kind) {
     return std::nullopt;
 }
 
+// A file has a size, so that `test -s` does not take it for empty.
+void make_stub(const std::string& path, bool folder) {
+    make_mount_point(path, folder, 0);
+    if (!folder) require(::truncate(path.c_str(), 1) == 0, FenceStep::mounts, "cannot make a stub");
+}
+
 void make_stubs() {
-    make_mount_point(backstage("file"), false, 0);
-    make_mount_point(backstage("folder"), true, 0);
+    make_stub(backstage("file"), false);
+    make_stub(backstage("folder"), true);
     make_mount_point(std::string(private_folder), true, 0755);
 }
 
@@ -71,7 +77,7 @@ public:
             for (const auto& name : names_in_folder(folder)) {
                 const auto path = join_path(folder, name);
                 const Fd place = open_place(path);
-                make_mount_point(root_ + path.substr(real_.size()), place && is_folder(place), 0);
+                make_stub(root_ + path.substr(real_.size()), place && is_folder(place));
             }
         return copy_tree(open_place(root_), MOUNT_ATTR_RDONLY, real_);
     }

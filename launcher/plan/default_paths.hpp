@@ -107,6 +107,8 @@ constexpr auto mixed = std::to_array<std::string_view>({
     "~/.cargo/config.toml",
     "~/.gradle/gradle.properties",
     "~/.m2/settings.xml",
+    "~/.gitconfig",
+    "~/.config/git/config",
 });
 
 // In the workspace, and at the top of its repository: read-only, and held if new.

@@ -25,9 +25,8 @@ public:
         for (const auto& [path, shown] : shown_.marks()) uncover(path);
         if (hides_home_) uncover_writable();
         for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
-        for (const auto& named : request.write)
-            if (const auto path = locate(named.native()).path; layout_.hidden.at(path) && !firm_.at(path))
-                throw Error(fmt::format("cannot make {0} writable: it is hidden; add --show {0}", path));
+        if (!layout_.git_config.empty()) copy_without_tokens(locate(layout_.git_config));  // CI systems put one there
+        for (const auto& path : request.write) refuse_if_covered(locate(path.native()).path);
         if (layout_.hidden.at(layout_.workspace))
             throw Error(fmt::format("the current folder, {}, is hidden: change to another{}", layout_.workspace,
                                     firm_.at(layout_.workspace) ? "" : ", or add --show ."));
@@ -94,9 +93,17 @@ private:
         if (!found.is_file() || shown_.at(found.path) || layout_.hidden.at(found.path)) return;
         const auto settings = read_settings_file(found.path).value_or("");
         if (auto copy = without_tokens(settings); copy != settings) {
+            layout_.stripped.insert(found.path);
             layout_.copies.push_back({found.path, std::move(copy)});
             layout_.links.insert(found.links.begin(), found.links.end());
         }
+    }
+
+    void refuse_if_covered(const std::string& path) const {
+        const bool stripped = layout_.stripped.contains(path);
+        if (stripped || (layout_.hidden.at(path) && !firm_.at(path)))
+            throw Error(fmt::format("cannot make {0} writable: {1}; add --show {0}", path,
+                                    stripped ? "it holds a token" : "it is hidden"));
     }
 
     const Homes& homes_;

@@ -191,6 +191,7 @@ FileLayout decide_layout(const FileRequest& request) {
     FileLayout layout(WritablePlaces(workspace, request.folders.home, others));
     layout.scope = request.scope;
     layout.workspace = workspace;
+    if (!git.folder.empty()) layout.git_config = git.folder + "/config";
     layout.home = resolve(request.folders.home.native()).path;
 
     WritePlanner(request, homes, resolve, layout).run(git);

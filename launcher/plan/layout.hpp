@@ -18,6 +18,7 @@ struct FileLayout {
     WriteScope scope = WriteScope::workspace;
     std::string workspace;
     std::string home;
+    std::string git_config;  // of the workspace's repository, if it has one
     Regions writable;
     Regions hidden;
     std::set<std::string> links;          // on the way to something hidden or protected, so they must stay
@@ -30,6 +31,7 @@ struct FileLayout {
     // For messages.
     std::vector<std::string> named_writable;
     std::vector<std::string> named_hidden;
+    std::set<std::string> stripped;  // copied without tokens
     std::string untrusted_git_entry;
 };
 

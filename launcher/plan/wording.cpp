@@ -45,6 +45,8 @@ std::string summarise(const FileLayout& layout) {
     auto text = "writable: " + what_is_writable(layout);
     if (const auto hidden = hidden_in_workspace(layout); !hidden.empty())
         text += "; hidden here: " + listed_paths(hidden, layout);
+    if (layout.stripped.contains(layout.git_config))
+        text += "; without its tokens: " + short_path(layout.git_config, layout);
     if (!layout.sockets.empty()) text += "; sockets: " + listed_paths(layout.sockets, layout);
     if (!layout.untrusted_git_entry.empty())
         text += fmt::format("; the git folder that {} names does not point back, so it needs --write",
@@ -56,11 +58,13 @@ std::string advise(const FileLayout& layout) {
     std::string hidden = "credentials such as ~/.ssh and ~/.aws";
     if (!layout.named_hidden.empty())
         hidden += ", " + listed_paths({layout.named_hidden.begin(), layout.named_hidden.end()}, layout);
+    if (!layout.stripped.empty()) hidden += ", the tokens in " + listed_paths(layout.stripped, layout);
     return fmt::format(
-        "if the fence is why it failed: writable were {}, less git's hooks and config and agents' "
-        "settings (--write PATH, --mode); hidden were {} (--show PATH); outside sockets need "
-        "--allow-socket PATH; a second sandbox cannot start inside",
-        what_is_writable(layout), hidden);
+        "if the fence is why it failed: writable were {}, less agents' settings and git's hooks and config "
+        "(--write PATH{}; --mode); hidden were {} (--show PATH); outside sockets need --allow-socket PATH; "
+        "a second sandbox cannot start inside",
+        what_is_writable(layout),
+        layout.git_config.empty() ? "" : ", as in --write " + short_path(layout.git_config, layout), hidden);
 }
 
 }  // namespace postern::launcher

@@ -58,6 +58,7 @@ def test_credentials_are_denied_and_never_look_absent(world: World, mode: str) -
     assert result.out == "public\npublic\n"
     assert result.err.count("Permission denied") >= len(names) + 2
     assert "No such file" not in result.err
+    assert world.sh("test -s ~/.netrc && test -s ~/.ssh/deploy", "--mode", mode).code == 0
 
 
 def test_show_lifts_a_default_hide_or_part_of_one(world: World) -> None:

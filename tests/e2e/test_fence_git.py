@@ -74,6 +74,17 @@ def test_new_settings_in_the_git_folder_are_held(world: World, name: str) -> Non
     assert world.read(f".git/{name}.postern-held") == "x\n"
 
 
+def test_tokens_in_gits_settings_stay_outside(world: World) -> None:
+    prepare(world, repository(".") + "git config http.extraHeader 'Authorization: basic private'")
+    prepare(world, "git config --global url.https://x:private@code.test/.insteadOf code:")
+    result = world.sh(f"{COMMIT} && git config --list; false")
+    assert "url.https://code.test/.insteadof=code:" in result.out
+    assert "private" not in result.out
+    assert "without its tokens: .git/config" in result.err
+    assert "--write .git/config" in result.err
+    assert "--show" in refusal(world, "--write", ".git/config")
+
+
 def test_a_new_repository_is_ordinary_work(world: World) -> None:
     assert world.sh(f"{GIT} init -q . && {COMMIT}").code == 0
 

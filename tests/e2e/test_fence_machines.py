@@ -57,6 +57,7 @@ def test_root_works_in_another_users_checkout(world: World) -> None:
     world.write("mine", "")
     os.chown(world.write("/etc/third", "", 0o600), 1003, 1003)
     works = ["touch new", "echo >> theirs", "chmod +x theirs", "echo >> mine", "cat ~/.ssh/config", "rm theirs"]
+    works.insert(0, "cp -p theirs copy")
     fails = ["ls vault", "cat ~/.netrc", "cat ~/.ssh/key", "ls ~/.ssh", "chmod 755 vault", "ls /proc/1/cwd/"]
     fails += ["touch ~/outside", "echo >> .mcp.json", "cat /etc/third", "cat /proc/1/environ", "umount vault"]
     assert succeeding(world, works + fails, "--hide", "vault") == works

@@ -34,3 +34,10 @@ TEST_CASE("withholding names what it removed and spares what is passed") {
     CHECK(withhold_credentials(environment, {"C_KEY"}) == std::vector<std::string>{"A_TOKEN", "B_KEY"});
     CHECK(environment == Environment{{"C_KEY", "3"}, {"EDITOR", "vi"}});
 }
+
+TEST_CASE("some names count only with a value that could be a credential") {
+    for (const auto* name : {"API_KEYS", "X_CREDENTIALS", "NPM_AUTH"}) CHECK(looks_like_credential(name, "0123456789"));
+    CHECK_FALSE(looks_like_credential("GOOGLE_APPLICATION_CREDENTIALS", "/etc/service.json"));
+    CHECK_FALSE(looks_like_credential("npm_config_always_auth", "true"));
+    CHECK(looks_like_credential("REMOTE", "https://ghp_0123456789abcdefghij@example.test/a.git"));
+}

@@ -32,3 +32,9 @@ TEST_CASE("Maven's passwords are emptied") {
     CHECK(without_tokens("<id>a</id><password>hush</password><password>${env.WORD}</password>\n") ==
           "<id>a</id><password></password><password>${env.WORD}</password>\n");
 }
+
+TEST_CASE("git's settings keep their helpers and their signing key") {
+    const std::string kept =
+        "signingKey = 0A46826A\nhelper = !f() { echo password=$GH_TOKEN; }; f\nhelper = !echo password=$(cat a)\n";
+    CHECK(without_tokens(kept + "extraheader = AUTHORIZATION: basic aHVzaA==\npassword=$hush\n") == kept);
+}
