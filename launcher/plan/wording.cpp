@@ -56,15 +56,16 @@ std::string summarise(const FileLayout& layout) {
 
 std::string advise(const FileLayout& layout) {
     std::string hidden = "credentials such as ~/.ssh and ~/.aws";
+    if (!layout.stripped.empty()) hidden += " and the tokens in " + listed_paths(layout.stripped, layout);
+    hidden += " (--show PATH)";
     if (!layout.named_hidden.empty())
-        hidden += ", " + listed_paths({layout.named_hidden.begin(), layout.named_hidden.end()}, layout);
-    if (!layout.stripped.empty()) hidden += ", the tokens in " + listed_paths(layout.stripped, layout);
+        hidden += ", and as asked " + listed_paths({layout.named_hidden.begin(), layout.named_hidden.end()}, layout);
+    const auto example = layout.git_config.empty() ? "" : ", as in --write " + short_path(layout.git_config, layout);
     return fmt::format(
         "if the fence is why it failed: writable were {}, less agents' settings and git's hooks and config "
-        "(--write PATH{}; --mode); hidden were {} (--show PATH); outside sockets need --allow-socket PATH; "
-        "a second sandbox cannot start inside",
-        what_is_writable(layout),
-        layout.git_config.empty() ? "" : ", as in --write " + short_path(layout.git_config, layout), hidden);
+        "(--write PATH{}; --mode; --preset for a tool's cache); hidden were {}; outside sockets need "
+        "--allow-socket PATH; a second sandbox cannot start inside",
+        what_is_writable(layout), example, hidden);
 }
 
 }  // namespace postern::launcher
