@@ -32,7 +32,7 @@ WORK = {
     ("Fields in a head, 2,000 requests", 9): """
         fields = "".join(f"X-{n}: value\\r\\n" for n in range(size))
         assert all(get(first, fields=fields) == 200 for _ in range(2000))""",
-    ("Open connections", 300): """
+    ("Open connections", 1000): """
         held = [wire.proxy() for _ in range(size)]
         assert all(get(connection) == 200 for connection in held)""",
     ("Names looked up", 6000): """

@@ -49,6 +49,15 @@ void Proxy::serve_proxy_port(Fd listener, ProxyPort port) {
                    [port = std::move(port)](Connection& connection) { return serve_proxy_client(connection, port); });
 }
 
+void Proxy::serve_proxy_port(Fd listener, const std::shared_ptr<Client>& only_client) {
+    const ProxyPort port{.gate = [only_client](std::string_view) { return Admission{only_client}; }};
+    state_->listen(std::move(listener), [port, only_client](Connection& connection) {
+        connection.admit(only_client);
+        connection.patience().set(limits::idle_client_time);
+        return serve_proxy_client(connection, port);
+    });
+}
+
 void Proxy::serve_captured(Fd listener, std::shared_ptr<Client> client) {
     state_->listen(std::move(listener), [client = std::move(client)](Connection& connection) {
         return serve_captured_client(connection, client);

@@ -43,6 +43,7 @@ public:
 
     // HTTP proxy requests, CONNECT and SOCKS5.
     void serve_proxy_port(Fd listener, ProxyPort port);
+    void serve_proxy_port(Fd listener, const std::shared_ptr<Client>& only_client);  // asks for no password
 
     // Connections that were meant for another address, which getsockname() gives.
     void serve_captured(Fd listener, std::shared_ptr<Client> client);

@@ -27,7 +27,8 @@ std::optional<ParentProxy> parent_from(const std::string& variable) {
     try {
         return ParentProxy::parse(url);
     } catch (const Error& error) {
-        throw Error(fmt::format("{}: {}", variable, error.what()));
+        throw Error(
+            fmt::format("{}: {}. Correct the variable, or unset it to connect directly", variable, error.what()));
     }
 }
 

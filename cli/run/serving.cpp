@@ -7,7 +7,7 @@ namespace postern {
 void serve_fence(Proxy& proxy, Fence& fence, InsideSockets inside, std::vector<ForwardedPort> published,
                  const std::shared_ptr<Client>& client) {
     // Only the command can reach this port, so it needs no password.
-    proxy.serve_proxy_port(std::move(inside.proxy), {.gate = [client](std::string_view) { return Admission{client}; }});
+    proxy.serve_proxy_port(std::move(inside.proxy), client);
     for (auto& listener : inside.captured) proxy.serve_captured(std::move(listener), client);
     if (inside.lookups) proxy.serve_lookups(std::move(inside.lookups));
     for (auto& [port, listener] : inside.forwarded) {

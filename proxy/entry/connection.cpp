@@ -117,7 +117,7 @@ Task<> close_after_output(Connection& connection, Closing how) {
     stream.end_output();
     const bool sent = co_await flushed(stream);
     connection.patience().clear();
-    if (!sent) co_return;
+    if (!sent || how == Closing::promptly) co_return;
     auto lingering = discard_input(stream);
     co_await finishes_within(connection.reactor(), limits::linger_time, lingering);
 }

@@ -102,7 +102,11 @@ private:
     std::list<Connection> open_;
 };
 
-enum class Closing : std::uint8_t { gently, abruptly };
+enum class Closing : std::uint8_t {
+    gently,    // waits for the client to hang up, as it may still be sending
+    promptly,  // for a client that is idle
+    abruptly,  // the client sees an error
+};
 
 // The last step in serving a connection.
 Task<> close_after_output(Connection& connection, Closing how);

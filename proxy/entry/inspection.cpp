@@ -49,7 +49,6 @@ Task<> inspect(Connection& connection, std::shared_ptr<Route> route, bool http2)
     if (http2) {
         co_await serve_http2(connection, reception);
     } else {
-        connection.patience().set(limits::idle_client_time);
         co_await serve_http1(connection, reception);
     }
 }

@@ -1,5 +1,7 @@
 #include "proxy/entry/passage.hpp"
 
+#include <algorithm>
+
 #include "proxy/entry/inspection.hpp"
 #include "proxy/entry/opening.hpp"
 #include "proxy/entry/socks5.hpp"
@@ -14,6 +16,13 @@ namespace {
 
 // A client of TLS or HTTP speaks at once. One that stays silent for this long is waiting for the origin to speak.
 constexpr std::chrono::milliseconds time_to_speak_first{150};
+
+// Mail, directories, queues and databases under TLS, which carry no requests to read.
+bool is_port_of_other_protocol(std::uint16_t port) {
+    constexpr std::array ports{465,  563,  636,  853,  989,  990,  993,  995,  1433,
+                               5223, 5432, 5671, 6379, 6380, 6697, 8883, 27017};
+    return std::ranges::find(ports, port) != ports.end();
+}
 
 class Passage {
 public:
@@ -53,7 +62,6 @@ public:
             co_await inspect(connection_, route_, opening_.kind == Opening::Kind::http2);
         } else if (tunnel_) {
             co_await tunnel_->run();
-            if (tunnel_->origin_failed()) record_.close(Refusal::failure("it reset the connection"));
         } else {
             record_.dismiss();  // the client left before anything was dialled
         }
@@ -98,7 +106,7 @@ private:
     bool wants_inspection() const {
         switch (opening_.kind) {
             case Opening::Kind::tls:
-                return must_be_read();
+                return must_be_read() && !(route_->verdict.may_be_opaque && is_port_of_other_protocol(port()));
             case Opening::Kind::http1:
             case Opening::Kind::http2:
                 return may_be_inspected();
@@ -111,9 +119,18 @@ private:
 
     Task<> dial() {
         put_on_record(client(), route_->destination, route_->verdict);
+        const auto wait_for_last_words = [this] {
+            if (connection_.phase() != Phase::finishing || is_web_port() || !connection_.stream().has_unread_data())
+                return;
+            connection_.close_in(limits::last_dial_time);
+        };
+        const Connection::PhaseWatch phase_watch(connection_, wait_for_last_words);
+        wait_for_last_words();
+        record_.unfinished = TrafficRecord::never_connected;
         Dialed dialed = co_await connection_.services().dialer.dial_tunnel(*route_);
+        record_.unfinished = {};
         confirm();
-        tunnel_.emplace(connection_, std::move(dialed.stream), record_.traffic);
+        tunnel_.emplace(connection_, std::move(dialed.stream), record_, Tunnel::Inside::client);
     }
 
     void confirm() {
@@ -155,6 +172,14 @@ private:
         route_->scheme = Scheme::https;
         const bool http2 = co_await terminate_tls(connection_, *route_);
         if (http2) opening_.kind = Opening::Kind::http2;
+        if (http2 || port() == 443) co_return;
+        co_await flushed(connection_.stream());
+        auto speaking = readable(connection_.stream());
+        const bool spoke = co_await finishes_within(connection_.reactor(), limits::first_request_time, speaking);
+        if (spoke) co_return;
+        throw Refusal::malformed(
+            "its TLS was terminated and no HTTP request came. If this port is not for HTTP, bind the secret to "
+            "HOST:443 only, and use no --inspect");
     }
 
     Connection& connection_;

@@ -30,7 +30,8 @@ Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
         co_await close_after_output(connection, Closing::abruptly);
         co_return;
     }
-    Tunnel tunnel(connection, std::move(origin), record.traffic);
+    Tunnel tunnel(connection, std::move(origin), record,
+                  bridge.client ? Tunnel::Inside::client : Tunnel::Inside::origin);
     co_await tunnel.run();
 }
 

@@ -8,7 +8,7 @@ namespace postern {
 struct PortBridge {
     std::uint16_t port = 0;
     OpenSocket open_socket;
-    std::shared_ptr<Client> client;  // whose record the connections go on, if anyone's
+    std::shared_ptr<Client> client;  // null for a published port, whose clients are outside
 };
 
 // Joins the connection to the bridge's port on loopback, in the network namespace that its sockets come from.

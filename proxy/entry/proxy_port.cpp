@@ -30,7 +30,6 @@ public:
     void admit(const RequestHead& head) {
         const auto authorization = head.fields.find("Proxy-Authorization").value_or("");
         if (admitted_by_ == authorization) return;
-        asked_gate_ = true;
         Admission admission = port_.gate(password_in(authorization));
         if (!admission.client) throw Refusal::failure(admission.why, admission.status);
         connection_.admit(std::move(admission.client), std::move(admission.seat));
@@ -49,10 +48,7 @@ public:
         return last_route_;
     }
 
-    // A request too broken to show a password still goes on the record of a gate that wants none.
-    std::shared_ptr<Client> client() override {
-        return connection_.client() || asked_gate_ ? connection_.client() : port_.gate("").client;
-    }
+    std::shared_ptr<Client> client() override { return connection_.client(); }
 
     bool takes_over(const RequestHead& head) const override {
         return head.method == "CONNECT" || head.target.starts_with('/') || head.target == "*";
@@ -64,7 +60,6 @@ private:
     std::optional<std::string> admitted_by_;
     std::shared_ptr<Route> last_route_;
     std::string last_authority_;
-    bool asked_gate_ = false;
 };
 
 Refusal::Page own_page(const Connection& connection, const ProxyPort& port, const RequestHead& request) {

@@ -51,8 +51,7 @@ Task<std::optional<Destination>> negotiate_socks5(Connection& connection, const 
         connection.stream().write(socks5::request_reply(request.status));
         throw Refusal::malformed(fmt::format("the SOCKS5 request cannot be served: {}", request.fault));
     } catch (const Refusal& refusal) {
-        if (refusal.block())
-            record_refusal(connection.client() ? connection.client() : gate("").client, nullptr, refusal);
+        record_refusal(connection.client(), nullptr, refusal);
     }
     co_await close_after_output(connection, Closing::gently);
     co_return std::nullopt;

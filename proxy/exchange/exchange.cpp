@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "http/filter_chain.hpp"
 #include "proxy/limits.hpp"
 
 namespace postern {
@@ -74,6 +75,7 @@ Task<> Exchange::forward() {
         const Wanted wanted{.http1_only = !head_.upgrade.empty(), .checked = !is_idempotent(head_.method)};
         // Where one idle connection had been closed, the others probably have been too.
         OriginPool::Lease lease{retries_ == 0 ? origins_.find(record_.client, *route_, wanted) : nullptr, true};
+        record_.unfinished = TrafficRecord::never_connected;
         if (!lease.connection) lease = co_await origins_.dial(record_.client, route_, wanted);
         if (client_) send_on(*lease.connection, lease.reused);
     } catch (const std::exception& error) {
@@ -137,6 +139,7 @@ Task<> Exchange::gather_body() {
 }
 
 void Exchange::send_on(OriginConnection& connection, bool reused) {
+    record_.unfinished = {};
     on_reused_connection_ = reused;
     if (retries_ == 0) request_body_.keep_sent();
     origin_ = &connection.open(head_, origin_side_);
@@ -151,7 +154,11 @@ void Exchange::relay_head(ResponseHead& head) {
     if (interim && ++interim_replies_ > limits::interim_replies) throw Error("it sent too many 1xx replies");
     request_body_.forget_sent();
     auto filter = mask_->mask_reply(head);
-    if (!origins_.through_gateway()) {
+    if (route_->scheme == Scheme::http) {
+        auto login_filter = origins_.dialer().parent_login().mask_reply(route_->destination, head_, head);
+        filter = chain_filters(std::move(filter), std::move(login_filter));
+    }
+    if (!origins_.dialer().through_gateway()) {
         if (head.status >= 400) Refusal::remove_marks(head.fields);
     } else if (const auto refusal = Refusal::from_gateway(head)) {
         throw Refusal(*refusal);

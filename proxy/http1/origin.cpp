@@ -19,9 +19,9 @@ Framing request_framing(const RequestHead& head) {
 
 class Http1Origin final : public OriginConnection, HttpStream, Link::Owner {
 public:
-    Http1Origin(std::unique_ptr<Stream> stream, const ParentProxy* forwarder, Keeper& keeper)
+    Http1Origin(std::unique_ptr<Stream> stream, std::optional<Forwarder> forwarder, Keeper& keeper)
         : stream_(std::move(stream)),
-          forwarder_(forwarder),
+          forwarder_(std::move(forwarder)),
           keeper_(&keeper),
           link_(*stream_, *this),
           deadline_(stream_->reactor(), [this] { fail(origin_fell_silent()); }) {
@@ -41,7 +41,7 @@ public:
         expect_reply();
         const Framing framing = request_framing(head);
         std::string text = stream_->reactor().spares().take();
-        format_request_head(text, head, framing, forwarder_);
+        format_request_head(text, head, framing, forwarder_ ? &*forwarder_ : nullptr);
         link_.write(text);
         stream_->reactor().spares().give_back(std::move(text));
         body_.begin(framing, head.content_length.value_or(0));
@@ -185,7 +185,7 @@ private:
     }
 
     std::unique_ptr<Stream> stream_;
-    const ParentProxy* forwarder_;
+    std::optional<Forwarder> forwarder_;
     Keeper* keeper_;
     Link link_;
     BodyWriter body_{link_};
@@ -203,9 +203,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<OriginConnection> make_http1_origin(std::unique_ptr<Stream> stream, const ParentProxy* forwarder,
+std::unique_ptr<OriginConnection> make_http1_origin(std::unique_ptr<Stream> stream, std::optional<Forwarder> forwarder,
                                                     OriginConnection::Keeper& keeper) {
-    return std::make_unique<Http1Origin>(std::move(stream), forwarder, keeper);
+    return std::make_unique<Http1Origin>(std::move(stream), std::move(forwarder), keeper);
 }
 
 }  // namespace postern

@@ -2,13 +2,13 @@
 
 #include <memory>
 
+#include "proxy/http1/writer.hpp"
 #include "proxy/io/stream.hpp"
 #include "proxy/origin/origin_connection.hpp"
-#include "proxy/routing.hpp"
 
 namespace postern {
 
-std::unique_ptr<OriginConnection> make_http1_origin(std::unique_ptr<Stream> stream, const ParentProxy* forwarder,
+std::unique_ptr<OriginConnection> make_http1_origin(std::unique_ptr<Stream> stream, std::optional<Forwarder> forwarder,
                                                     OriginConnection::Keeper& keeper);
 
 }  // namespace postern

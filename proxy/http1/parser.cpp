@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "proxy/http1/reply_head.hpp"
 #include "proxy/limits.hpp"
 #include "proxy/route/refusal.hpp"
 
@@ -160,6 +161,8 @@ struct Http1Parser<MessageHead>::State {
     MessageHead head;
     Fields trailers;
     std::optional<Message> message;
+    std::string mended_head;
+    std::size_t searched = 0;
 };
 
 template <typename MessageHead>
@@ -187,6 +190,22 @@ void Http1Parser<MessageHead>::expect_no_body() {
 
 template <typename MessageHead>
 Parsed Http1Parser<MessageHead>::next(std::string_view& input) {
+    if (is_request<MessageHead> || state_->message->is_header_done()) return feed(input);
+    constexpr std::string_view start = "HTTP/1.";
+    if (!start.starts_with(input.substr(0, start.size()))) reject_message<MessageHead>("it does not start with HTTP/1");
+    const auto size = head_size(input, std::exchange(state_->searched, input.size()));
+    if (size.value_or(input.size()) > limits::head_bytes) reject_oversize<MessageHead>();
+    if (!size) return Parsed::nothing;
+    state_->searched = 0;
+    mend_reply_head(input.substr(0, *size), state_->mended_head);
+    input.remove_prefix(*size);
+    std::string_view mended = state_->mended_head;
+    if (feed(mended) != Parsed::head) reject_message<MessageHead>("its head cannot be read");
+    return Parsed::head;
+}
+
+template <typename MessageHead>
+Parsed Http1Parser<MessageHead>::feed(std::string_view& input) {
     Message& message = *state_->message;
     // RFC 9112, 2.2: some clients send an empty line after a body.
     if (is_request<MessageHead> && !message.got_some()) {

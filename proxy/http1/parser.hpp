@@ -40,6 +40,8 @@ private:
     class Message;
     struct State;
 
+    Parsed feed(std::string_view& input);
+
     std::unique_ptr<State> state_;
 };
 

@@ -10,7 +10,7 @@
 namespace postern {
 namespace {
 
-enum class Http1Ending : std::uint8_t { gentle, abrupt, taken_over };
+enum class Http1Ending : std::uint8_t { gentle, abrupt, idle, taken_over };
 
 class Http1Server final : ClientStream, Link::Owner {
 public:
@@ -19,7 +19,10 @@ public:
           reception_(reception),
           link_(connection.stream(), *this),
           ended_(connection.reactor()),
-          phase_watch_(connection, [this] { expect_request_in_time(); }) {}
+          idle_(connection.reactor(), [this] { end(Http1Ending::idle); }),
+          phase_watch_(connection, [this] { expect_request_in_time(); }) {
+        if (connection.client()) expect_request_in_time();
+    }
 
     ~Http1Server() override { lose_client(); }
 
@@ -49,6 +52,7 @@ private:
         switch (parser_.next(input)) {
             case Parsed::nothing:
                 if (!had_begun && parser_.has_begun() && connection_.client()) {
+                    idle_.clear();
                     connection_.patience().set(limits::handshake_time);
                 }
                 return false;
@@ -67,6 +71,7 @@ private:
 
     void begin_request(RequestHead& head) {
         connection_.patience().clear();
+        idle_.clear();
         if (reception_.takes_over(head)) {
             end(Http1Ending::taken_over);
             return;
@@ -180,11 +185,8 @@ private:
     // While draining, a request that is already on its way is still served.
     void expect_request_in_time() {
         if (exchange_ || parser_.has_begun()) return;
-        if (connection_.phase() == Phase::serving) {
-            connection_.patience().set(limits::idle_client_time);
-        } else {
-            connection_.patience().set(limits::idle_client_time_in_drain);
-        }
+        connection_.patience().clear();
+        idle_.set(connection_.phase() == Phase::serving ? limits::idle_client_time : limits::idle_client_time_in_drain);
     }
 
     void on_output_sent() override {
@@ -218,6 +220,7 @@ private:
     Http1Parser<RequestHead> parser_;
     std::unique_ptr<Exchange> exchange_;
     Wakeup ended_;
+    Deadline idle_;
     Connection::PhaseWatch phase_watch_;
     std::optional<Http1Ending> ending_;
     std::optional<Input> input_end_;
@@ -238,7 +241,8 @@ Task<std::optional<RequestHead>> serve_http1(Connection& connection, Reception& 
     RequestHead request = std::move(server->last_request());
     server.reset();
     if (ending == Http1Ending::taken_over) co_return request;
-    co_await close_after_output(connection, ending == Http1Ending::abrupt ? Closing::abruptly : Closing::gently);
+    const Closing orderly = ending == Http1Ending::idle ? Closing::promptly : Closing::gently;
+    co_await close_after_output(connection, ending == Http1Ending::abrupt ? Closing::abruptly : orderly);
     co_return std::nullopt;
 }
 

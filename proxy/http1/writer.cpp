@@ -32,13 +32,19 @@ void append_fields_and_framing(std::string& text, const Head& head, Framing fram
 
 }  // namespace
 
-void format_request_head(std::string& text, const RequestHead& head, Framing framing, const ParentProxy* forwarder) {
+Forwarder::Forwarder(const ParentProxy& parent, const Destination& destination)
+    : authority(destination.text()), authorization(parent.login.empty() ? "" : parent.authorization()) {
+    if (destination.port == 80) authority.erase(authority.rfind(':'));
+}
+
+void format_request_head(std::string& text, const RequestHead& head, Framing framing, const Forwarder* forwarder) {
     text.append(head.method).append(" ");
-    if (forwarder) text.append("http://").append(head.authority);
+    if (forwarder) text.append("http://").append(forwarder->authority);
     if (!forwarder || head.target != "*") text += head.target;
     text += " HTTP/1.1\r\n";
-    append_field(text, "Host", head.authority);
-    if (forwarder && !forwarder->login.empty()) append_field(text, "Proxy-Authorization", forwarder->authorization());
+    append_field(text, "Host", forwarder ? forwarder->authority : head.authority);
+    if (forwarder && !forwarder->authorization.empty())
+        append_field(text, "Proxy-Authorization", forwarder->authorization);
     append_fields_and_framing(text, head, framing);
     if (!head.upgrade.empty()) {
         text += "Connection: Upgrade\r\n";

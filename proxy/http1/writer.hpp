@@ -12,8 +12,16 @@ namespace postern {
 // Heads and chunks are always written afresh, so the peer cannot read the framing differently than postern did.
 enum class Framing : std::uint8_t { none, length, chunked, until_close };
 
+// A proxy that is sent whole URLs. They name the destination that was judged, whatever the client's Host field says.
+struct Forwarder {
+    Forwarder(const ParentProxy& parent, const Destination& destination);
+
+    std::string authority;
+    std::string authorization;  // may be empty
+};
+
 // These append to `text`.
-void format_request_head(std::string& text, const RequestHead& head, Framing framing, const ParentProxy* forwarder);
+void format_request_head(std::string& text, const RequestHead& head, Framing framing, const Forwarder* forwarder);
 void format_reply_head(std::string& text, const ResponseHead& head, Framing framing, std::string_view connection);
 
 class BodyWriter {

@@ -40,7 +40,8 @@ public:
           ended_(connection.reactor()),
           last_call_(connection.reactor(), [this] { accept_no_more(); }),
           phase_watch_(connection, [this] { announce_shutdown(); }) {
-        connection_.patience().set(limits::idle_client_time);
+        connection_.patience().clear();
+        on_no_streams();
         announce_shutdown();
     }
 
@@ -50,7 +51,7 @@ public:
 
 private:
     void on_head(Http2Stream& stream, bool has_body) override {
-        connection_.patience().clear();
+        if (connection_.phase() == Phase::serving) last_call_.clear();
         stream.has_final_head = true;
         auto owned = std::make_unique<Exchange>(connection_.services().origins, reception_, stream);
         Exchange& exchange = *owned;
@@ -68,12 +69,18 @@ private:
         exchange.start(std::move(head));
     }
 
-    void on_invalid_frame(std::string_view why) override {
-        record_refusal(reception_.client(), reception_.destination(),
-                       Refusal::malformed(fmt::format("the request is not valid HTTP/2: {}", why)));
+    void on_invalid_frame(Http2Stream* stream, std::string_view why) override {
+        const auto refusal = Refusal::malformed(fmt::format("the request is not valid HTTP/2: {}", why));
+        if (stream && stream->listener()) {
+            static_cast<Exchange*>(stream->listener())->refuse(refusal);
+        } else {
+            record_refusal(reception_.client(), reception_.destination(), refusal);
+        }
     }
 
-    void on_no_streams() override { connection_.patience().set(limits::idle_client_time); }
+    void on_no_streams() override {
+        if (connection_.phase() == Phase::serving) last_call_.set(limits::idle_client_time);
+    }
     void on_session_end() override { ended_.ring(); }
 
     // RFC 9113, 6.8: a first GOAWAY, and a second once the requests that were on their way have come.
@@ -85,6 +92,8 @@ private:
     }
 
     void accept_no_more() {
+        if (stream_count() == 0)
+            connection_.patience().set(limits::idle_client_time);  // for a client that reads nothing
         const auto last = nghttp2_session_get_last_proc_stream_id(get());
         nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, last, NGHTTP2_NO_ERROR, nullptr, 0);
         send_soon();

@@ -2,21 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "proxy/limits.hpp"
+#include "base/bytes.hpp"
+#include "base/text.hpp"
 
 namespace postern {
 namespace {
 
 constexpr std::size_t frame_header_size = 9;
 
-// A stream's window is all that a stalled reader can make postern hold. Origins are far away, and need the larger one.
-constexpr std::uint32_t window_for_clients = 512 * 1024;
-constexpr std::uint32_t window_for_origins = 2048 * 1024;
 constexpr std::int32_t connection_window = 1 << 30;
-
-std::string_view frame_text(const std::uint8_t* bytes, std::size_t size) {
-    return {reinterpret_cast<const char*>(bytes), size};
-}
 
 }  // namespace
 
@@ -36,7 +30,7 @@ struct Http2Session::Callbacks {
                       void* session) {
         Http2Stream* stream = self(session).find(frame->hd.stream_id);
         if (!stream) return 0;
-        stream->receive_field(frame_text(name, name_size), frame_text(value, value_size));
+        stream->receive_field(as_text({name, name_size}), trimmed(as_text({value, value_size})));
         // A head that is too large gets its refusal when it ends. One that goes on and on ends the connection.
         const bool endless = stream->incoming.bytes + stream->incoming.count > 8 * limits::head_bytes;
         return endless ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
@@ -47,15 +41,16 @@ struct Http2Session::Callbacks {
         return 0;
     }
 
-    static int invalid_frame(nghttp2_session* /*raw*/, const nghttp2_frame* /*frame*/, int error, void* session) {
-        if (error != NGHTTP2_ERR_REFUSED_STREAM) self(session).on_invalid_frame(nghttp2_strerror(error));
+    static int invalid_frame(nghttp2_session* /*raw*/, const nghttp2_frame* frame, int error, void* session) {
+        Http2Stream* stream = self(session).find(frame->hd.stream_id);
+        if (error != NGHTTP2_ERR_REFUSED_STREAM) self(session).on_invalid_frame(stream, nghttp2_strerror(error));
         return 0;
     }
 
     static int data_received(nghttp2_session* raw, std::uint8_t /*flags*/, std::int32_t id, const std::uint8_t* bytes,
                              std::size_t size, void* session) {
         nghttp2_session_consume_connection(raw, size);  // one stalled stream must not stall the others
-        if (Http2Stream* stream = self(session).find(id)) stream->receive_data(frame_text(bytes, size));
+        if (Http2Stream* stream = self(session).find(id)) stream->receive_data(as_text({bytes, size}));
         return 0;
     }
 
@@ -63,7 +58,7 @@ struct Http2Session::Callbacks {
                          std::size_t size, nghttp2_data_source* source, void* session) {
         auto& stream = *static_cast<Http2Stream*>(source->ptr);
         Link& link = self(session).link_;
-        link.write(frame_text(frame_header, frame_header_size));
+        link.write(as_text({frame_header, frame_header_size}));
         link.write(stream.unsent().substr(0, size));
         if (stream.consume_unsent(size)) self(session).drained_.push_back(stream.id());
         return link.congested() ? NGHTTP2_ERR_PAUSE : 0;
@@ -117,6 +112,7 @@ struct Http2Session::Callbacks {
         if (nghttp2_option_new(&raw) != 0) throw std::bad_alloc();
         nghttp2_option_set_no_auto_window_update(raw, 1);
         nghttp2_option_set_no_closed_streams(raw, 1);
+        nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(raw, 1);  // such values are trimmed
         nghttp2_option_set_max_send_header_block_length(raw, 2 * limits::head_bytes);
         return Handle<nghttp2_option, nghttp2_option_del>(raw);
     }
@@ -132,7 +128,7 @@ Http2Session::Http2Session(Stream& stream, Role role)
     const std::array<nghttp2_settings_entry, 3> settings{{
         serving ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, limits::http2_streams}
                 : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, serving ? window_for_clients : window_for_origins},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, limits::http2_first_window},
         {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, limits::head_bytes},
     }};
     nghttp2_submit_settings(raw, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
@@ -160,6 +156,7 @@ void Http2Session::forget(Http2Stream& stream) {
 }
 
 void Http2Session::on_frame(const nghttp2_frame& frame) {
+    if (frame.hd.type == NGHTTP2_SETTINGS) on_settings();
     Http2Stream* stream = find(frame.hd.stream_id);
     if (!stream) return;
     const bool last = Callbacks::ends_stream(frame);
@@ -176,11 +173,11 @@ void Http2Session::on_frame(const nghttp2_frame& frame) {
 
 void Http2Session::on_input(std::string_view& input) {
     const auto bytes = std::exchange(input, {});
-    const auto result =
-        nghttp2_session_mem_recv(get(), reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-    if (result < 0) {
-        const char* why = nghttp2_strerror(static_cast<int>(result));
-        on_invalid_frame(why);
+    const auto result = nghttp2_session_mem_recv(get(), byte_data(bytes), bytes.size());
+    const bool flooded = nghttp2_session_get_outbound_queue_size(get()) > limits::http2_unsent_frames;
+    if (result < 0 || flooded) {
+        const char* why = nghttp2_strerror(flooded ? NGHTTP2_ERR_FLOODED : static_cast<int>(result));
+        on_invalid_frame(nullptr, why);
         end({fmt::format("its reply is not valid HTTP/2: {}", why)});
         return;
     }
@@ -208,7 +205,7 @@ void Http2Session::send() {
         const auto size = nghttp2_session_mem_send(get(), &bytes);
         if (size < 0) end({nghttp2_strerror(static_cast<int>(size))});
         if (size <= 0) break;
-        link_.write(frame_text(bytes, size));
+        link_.write(as_text({bytes, static_cast<std::size_t>(size)}));
     }
     wake_drained_streams();
     const bool finished = !nghttp2_session_want_read(get()) && !nghttp2_session_want_write(get());

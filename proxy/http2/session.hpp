@@ -7,6 +7,7 @@
 #include "base/handle.hpp"
 #include "proxy/http2/stream.hpp"
 #include "proxy/io/link.hpp"
+#include "proxy/limits.hpp"
 
 namespace postern {
 
@@ -25,6 +26,8 @@ public:
 
     void forget(Http2Stream& stream);
 
+    std::size_t spare_window = limits::http2_spare_window;  // what its streams' windows may still grow by
+
 protected:
     Http2Stream& add_stream(std::int32_t id);
     std::size_t stream_count() const { return streams_.size(); }
@@ -35,7 +38,8 @@ protected:
 
     // A complete head: in the stream's `incoming`.
     virtual void on_head(Http2Stream& stream, bool has_body) = 0;
-    virtual void on_invalid_frame(std::string_view why) = 0;
+    virtual void on_invalid_frame(Http2Stream* stream, std::string_view why) = 0;
+    virtual void on_settings() {}
     virtual void on_no_streams() = 0;
     virtual void on_activity() {}
     virtual void on_session_end() = 0;

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "proxy/http2/session.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 namespace {
@@ -97,7 +96,7 @@ void Http2Stream::resume_sending() {
 }
 
 bool Http2Stream::congested() const {
-    return unsent_.size() >= Reactor::read_size;
+    return unsent_.size() >= limits::http2_first_window;
 }
 
 bool Http2Stream::consume_unsent(std::size_t count) {
@@ -189,6 +188,18 @@ void Http2Stream::receive_data(std::string_view bytes) {
     if (listener_) listener_->on_data(bytes);
     unacknowledged_ += bytes.size();
     pause(paused_);
+    passed_on_ = paused_ ? 0 : passed_on_ + bytes.size();
+    if (passed_on_ >= window_) widen_window();
+}
+
+// A window is what a stalled reader makes postern hold, so only a stream that keeps flowing earns a larger one, which
+// a distant origin needs to fill the line.
+void Http2Stream::widen_window() {
+    passed_on_ = 0;
+    if (closed_ || window_ >= limits::http2_largest_window || session_.spare_window < window_) return;
+    session_.spare_window -= window_;
+    window_ *= 2;
+    nghttp2_session_set_local_window_size(session_.get(), NGHTTP2_FLAG_NONE, id_, static_cast<std::int32_t>(window_));
 }
 
 void Http2Stream::receive_end() {
@@ -208,7 +219,9 @@ void Http2Stream::on_closed(const Breakage& breakage) {
 }
 
 void Http2Stream::forget_if_finished() {
-    if (closed_ && !listener_) session_.forget(*this);
+    if (!closed_ || listener_) return;
+    session_.spare_window += window_ - limits::http2_first_window;
+    session_.forget(*this);
 }
 
 }  // namespace postern

@@ -9,6 +9,7 @@
 
 #include "proxy/exchange/streams.hpp"
 #include "proxy/io/byte_queue.hpp"
+#include "proxy/limits.hpp"
 
 namespace postern {
 
@@ -73,6 +74,7 @@ public:
     };
     Incoming incoming;
     bool has_final_head = false;
+    bool is_head_request = false;
     bool has_heard = false;
     bool received_all = false;
 
@@ -80,6 +82,7 @@ private:
     nghttp2_data_provider body_provider();
     ssize_t next_frame_size(std::size_t most, std::uint32_t& flags);
     void resume_sending();
+    void widen_window();
     void forget_if_finished();
 
     Http2Session& session_;
@@ -89,6 +92,8 @@ private:
     ByteQueue unsent_;
     Fields trailers_;
     std::size_t unacknowledged_ = 0;  // received while paused: the peer's window stays closed by this much
+    std::size_t window_ = limits::http2_first_window;
+    std::size_t passed_on_ = 0;  // since the last pause or widening
     bool paused_ = false;
     bool waits_for_data_ = false;
     bool sent_all_ = false;

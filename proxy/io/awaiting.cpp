@@ -37,8 +37,9 @@ Task<> delivered(Stream& stream) {
     const bool sent = co_await flushed(stream);
     Wakeup wakeup(stream.reactor());
     Deadline pause(stream.reactor(), [&] { wakeup.ring(); });
-    while (sent && stream.socket().is_still_sending()) {  // the kernel has no event for this
-        pause.set(std::chrono::milliseconds(5));
+    // The kernel has no event for this.
+    for (int wait = 1; sent && stream.socket().is_still_sending(); wait = std::min(2 * wait, 250)) {
+        pause.set(std::chrono::milliseconds(wait));
         co_await wakeup.rings();
     }
 }

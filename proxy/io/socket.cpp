@@ -1,5 +1,6 @@
 #include "proxy/io/socket.hpp"
 
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -11,12 +12,22 @@ namespace postern {
 
 Received Socket::receive(std::span<char> buffer) {
     const auto count = ::recv(watch_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-    if (count > 0) return {Input::data, {buffer.data(), static_cast<std::size_t>(count)}};
+    return {outcome_of_read(count), {buffer.data(), count > 0 ? static_cast<std::size_t>(count) : 0}};
+}
+
+Input Socket::receive_into_pipe(int pipe, std::size_t most, std::size_t& piped) {
+    const auto count = ::splice(watch_.get(), nullptr, pipe, nullptr, most, SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
+    if (count > 0) piped += count;
+    return outcome_of_read(count);
+}
+
+Input Socket::outcome_of_read(ssize_t count) {
+    if (count > 0) return Input::data;
     // The kernel reports a reset once: if a write took the report, the read looks like an orderly end.
-    if (count == 0) return {error_ == ECONNRESET ? Input::failed : Input::ended};
-    if (errno == EAGAIN) return {Input::later};
+    if (count == 0) return error_ == ECONNRESET ? Input::failed : Input::ended;
+    if (errno == EAGAIN) return Input::later;
     error_ = errno;
-    return {Input::failed};
+    return Input::failed;
 }
 
 void Socket::write(std::string_view bytes) {
@@ -27,17 +38,27 @@ Output Socket::flush() {
     if (output_failed_) return Output::failed;
     if (!output_.empty()) {
         const auto count = ::send(watch_.get(), output_.view().data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (count < 0 && errno != EAGAIN) {
-            error_ = errno;
-            output_failed_ = true;
-            output_.clear();
-            return Output::failed;
-        }
+        const Output outcome = outcome_of_write(count, output_.size());
         if (count > 0) output_.consume(count);
-        if (!output_.empty()) return Output::later;
+        if (outcome != Output::sent) return outcome;
     }
     if (std::exchange(ending_, false)) ::shutdown(watch_.get(), SHUT_WR);
     return Output::sent;
+}
+
+Output Socket::send_from_pipe(int pipe, std::size_t& piped) {
+    const auto count = ::splice(pipe, nullptr, watch_.get(), nullptr, piped, SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
+    const Output outcome = outcome_of_write(count, piped);
+    if (count > 0) piped -= count;
+    return outcome;
+}
+
+Output Socket::outcome_of_write(ssize_t count, std::size_t wanted) {
+    if (count >= 0 || errno == EAGAIN) return std::cmp_equal(count, wanted) ? Output::sent : Output::later;
+    if (error_ == 0) error_ = errno;
+    output_failed_ = true;
+    output_.clear();
+    return Output::failed;
 }
 
 void Socket::end_output() {

@@ -18,6 +18,10 @@ public:
     bool encrypted() const override { return false; }
     std::string failure() const override;
 
+    // These move bytes inside the kernel, and add to or take from `piped`, the count of those in the pipe.
+    Input receive_into_pipe(int pipe, std::size_t most, std::size_t& piped);
+    Output send_from_pipe(int pipe, std::size_t& piped);
+
     DescriptorWatch& watch() { return watch_; }
 
     // The peer will see an error, not an orderly end.
@@ -31,6 +35,8 @@ public:
 private:
     Received receive(std::span<char> buffer) override;
     bool holds_input() const override { return false; }
+    Input outcome_of_read(ssize_t count);
+    Output outcome_of_write(ssize_t count, std::size_t wanted);
 
     DescriptorWatch watch_;
     ByteQueue output_;

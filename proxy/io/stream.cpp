@@ -1,5 +1,9 @@
 #include "proxy/io/stream.hpp"
 
+#include <sys/ioctl.h>
+
+#include "proxy/io/socket.hpp"
+
 namespace postern {
 
 Received Stream::read(std::span<char> buffer) {
@@ -7,6 +11,11 @@ Received Stream::read(std::span<char> buffer) {
     const std::size_t count = unread_.view().copy(buffer.data(), buffer.size());
     unread_.consume(count);
     return {Input::data, {buffer.data(), count}};
+}
+
+bool Stream::has_unread_data() {
+    int waiting = 0;
+    return !unread_.empty() || (::ioctl(socket().watch().get(), FIONREAD, &waiting) == 0 && waiting > 0);
 }
 
 void Stream::unread(std::string_view bytes) {

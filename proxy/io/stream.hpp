@@ -41,6 +41,9 @@ public:
     // Whether read() may have something although the socket is not readable.
     bool has_buffered_input() const { return !unread_.empty() || holds_input(); }
 
+    // Asks the kernel too.
+    bool has_unread_data();
+
     virtual void write(std::string_view bytes) = 0;
     virtual Output flush() = 0;
     virtual std::size_t unsent() const = 0;

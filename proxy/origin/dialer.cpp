@@ -86,7 +86,10 @@ Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const Host& host, Pro
 // What it can resolve is still judged.
 Task<> Dialer::check_addresses_if_known(const Route& route) {
     auto lookup = resolver_.resolve(route.destination.host);
-    const bool answered = co_await finishes_within(reactor_, limits::lookup_time_behind_proxy, lookup);
+    std::chrono::milliseconds patience = limits::lookup_time_behind_proxy;
+    if (unanswered_.contains(route.destination.host)) patience /= 40;
+    const bool answered = co_await finishes_within(reactor_, patience, lookup);
+    if (!answered && unanswered_.size() < limits::cached_lookups) unanswered_.insert(route.destination.host);
     std::vector<IpAddress> addresses;
     try {
         if (answered) addresses = lookup.result();

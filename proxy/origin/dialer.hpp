@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+
+#include "proxy/origin/parent_login.hpp"
 #include "proxy/origin/resolver.hpp"
 #include "proxy/route/route.hpp"
 #include "proxy/routing.hpp"
@@ -22,11 +25,13 @@ public:
           tls_(tls),
           resolver_(loop),
           routing_(std::move(routing)),
+          parent_login_(routing_),
           own_ports_(std::move(own_ports)) {}
 
     Task<Dialed> dial_tunnel(const Route& route);
     Task<Dialed> dial_http(const Route& route, Protocols protocols);
 
+    ParentLogin& parent_login() { return parent_login_; }
     bool through_gateway() const { return routing_.parent_is_gateway; }
 
 private:
@@ -42,6 +47,8 @@ private:
     TlsFactory& tls_;
     Resolver resolver_;
     Routing routing_;
+    ParentLogin parent_login_;
+    std::set<Host> unanswered_;  // names whose lookup was not worth the wait
     std::vector<std::uint16_t> own_ports_;
 };
 

@@ -16,6 +16,9 @@ public:
         [[nodiscard]] virtual bool keep_idle(OriginConnection& connection) = 0;
         virtual void in_use(OriginConnection& connection) = 0;
 
+        // An HTTP/2 origin has sent its settings.
+        virtual void settled() = 0;
+
         // The keeper destroys it once the stack has unwound.
         virtual void closed(OriginConnection& connection) = 0;
     };

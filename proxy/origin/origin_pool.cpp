@@ -41,10 +41,12 @@ public:
         return nullptr;
     }
 
-    OriginConnection& add(Dialed dialed) {
+    OriginConnection& add(Dialed dialed, std::shared_ptr<Probe> own_probe) {
         speaks_http1 = !dialed.http2;
-        auto connection = dialed.http2 ? make_http2_origin(std::move(dialed.stream), *this)
-                                       : make_http1_origin(std::move(dialed.stream), dialed.forwarder, *this);
+        std::optional<Forwarder> forwarder;
+        if (dialed.forwarder) forwarder.emplace(*dialed.forwarder, std::get<Destination>(key_));
+        auto connection = dialed.http2 ? make_http2_origin(std::move(dialed.stream), *this, std::move(own_probe))
+                                       : make_http1_origin(std::move(dialed.stream), std::move(forwarder), *this);
         OriginConnection& added = *connection;
         connections_.emplace(&added, std::move(connection));
         if (added.multiplexes()) shared_.push_back(&added);
@@ -57,6 +59,8 @@ public:
         ++pool_.idle_;
         return true;
     }
+
+    void settled() override { ++settled_connections; }
 
     void in_use(OriginConnection& connection) override {
         const auto found = std::ranges::find(idle_, &connection);
@@ -73,6 +77,7 @@ public:
     }
 
     bool speaks_http1 = false;
+    std::size_t settled_connections = 0;
     std::weak_ptr<Probe> probe;
 
 private:
@@ -88,7 +93,8 @@ private:
     std::size_t dials_ = 0;
 };
 
-// A dial that may turn out to speak HTTP/2, and then serves all who wait for it.
+// A dial that may turn out to speak HTTP/2, and then serves all who wait for it. It lasts until the origin has said
+// how many streams it takes.
 struct OriginPool::Probe {
     ~Probe() {
         for (const auto& waiter : waiters) {
@@ -112,17 +118,20 @@ Task<OriginPool::Lease> OriginPool::dial(std::shared_ptr<Client> client, std::sh
     const auto group = slot;
     const Group::Dial dial(*group);
 
-    const bool may_share = route->scheme != Scheme::http && !wanted.http1_only && !group->speaks_http1;
-    if (may_share && !group->probe.expired()) {
+    const auto may_share = [&] { return route->scheme != Scheme::http && !wanted.http1_only && !group->speaks_http1; };
+    // After a dial that failed, each waiter tries for itself, or they would all wait out their time limits in turn.
+    for (bool hopeful = true; hopeful && may_share() && !group->probe.expired();) {
         const auto probed = std::make_shared<Wakeup>(reactor_);
+        const auto settled_before = group->settled_connections;
         group->probe.lock()->waiters.push_back(probed);
         co_await probed->rings();
         if (OriginConnection* connection = group->find(wanted)) co_return Lease{connection, true};
+        hopeful = group->settled_connections > settled_before;
     }
     std::shared_ptr<Probe> probe;
-    if (may_share && group->probe.expired()) group->probe = probe = std::make_shared<Probe>();
+    if (may_share() && group->probe.expired()) group->probe = probe = std::make_shared<Probe>();
     Dialed dialed = co_await dialer_.dial_http(*route, wanted.http1_only ? Protocols::http1 : Protocols::http1_or_2);
-    co_return Lease{&group->add(std::move(dialed)), false};
+    co_return Lease{&group->add(std::move(dialed), std::move(probe)), false};
 }
 
 }  // namespace postern

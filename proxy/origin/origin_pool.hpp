@@ -29,7 +29,7 @@ public:
     Task<Lease> dial(std::shared_ptr<Client> client, std::shared_ptr<const Route> route, Wanted wanted);
 
     Reactor& reactor() { return reactor_; }
-    bool through_gateway() const { return dialer_.through_gateway(); }
+    Dialer& dialer() { return dialer_; }
 
 private:
     class Group;

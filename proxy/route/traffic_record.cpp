@@ -1,11 +1,19 @@
 #include "proxy/route/traffic_record.hpp"
 
+#include <utility>
+
 namespace postern {
 
 void TrafficRecord::close() {
-    if (client && verdict && verdict->allowed) client->recorder->completed(traffic, *verdict);
-    if (client && verdict && !verdict->allowed) client->recorder->blocked(traffic, *verdict);
-    dismiss();
+    const auto owner = std::exchange(client, nullptr);
+    if (!owner || !verdict) return;
+    if (!verdict->allowed) {
+        owner->recorder->blocked(traffic, *verdict);
+    } else if (unfinished.empty()) {
+        owner->recorder->completed(traffic, *verdict);
+    } else {
+        owner->recorder->failed(traffic, *verdict, unfinished);
+    }
 }
 
 void TrafficRecord::close(const Refusal& refusal) {

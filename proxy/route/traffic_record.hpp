@@ -10,6 +10,8 @@ namespace postern {
 // Sees to it that a tunnel or request is recorded exactly once, however it ends. Declare it after what it points to.
 class TrafficRecord {
 public:
+    static constexpr std::string_view never_connected = "the client left before a connection to it had been made";
+
     TrafficRecord() = default;
     TrafficRecord(const TrafficRecord&) = delete;
     ~TrafficRecord() { close(); }
@@ -23,6 +25,7 @@ public:
     std::shared_ptr<Client> client;
     const Verdict* verdict = nullptr;
     Traffic traffic;
+    std::string_view unfinished;  // while set, an ending is a failure with this cause
 };
 
 // For what was refused before it had a verdict. Either pointer may be null.

@@ -2,29 +2,34 @@
 
 #include "proxy/entry/connection.hpp"
 #include "proxy/io/wakeup.hpp"
+#include "proxy/route/traffic_record.hpp"
 
 namespace postern {
 
 // Passes bytes both ways unread, and each side's end or error on to the other.
 class Tunnel {
 public:
-    // The origin may speak at once. The client's bytes wait for run(). The counts go to `traffic`.
-    Tunnel(Connection& connection, std::unique_ptr<Stream> origin, Traffic& traffic);
+    // The side that is gone once the command has ended.
+    enum class Inside : std::uint8_t { client, origin };
+
+    // The origin may speak at once. The client's bytes wait for run().
+    Tunnel(Connection& connection, std::unique_ptr<Stream> origin, TrafficRecord& record, Inside inside);
+    ~Tunnel();
 
     Task<> run();
-
-    // After run(): whether the origin gave an error and nothing else.
-    bool origin_failed() const { return origin_broke_ && traffic_.bytes_down == 0; }
 
 private:
     enum class Flow : std::uint8_t { ended, source_broke, sink_broke };
 
     Task<Flow> pump(Stream& source, Stream& sink, std::uint64_t& count);
+    void note_phase();
     bool is_over();
+    Task<> close();
 
     Connection& connection_;
     std::unique_ptr<Stream> origin_;
-    Traffic& traffic_;
+    TrafficRecord& record_;
+    Inside inside_;
     Wakeup changed_;
     bool running_ = false;
     bool origin_broke_ = false;

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import socket
 import threading
+import urllib.parse
 
 import pytest
 import wire
@@ -34,6 +35,9 @@ class CompanyProxy:
         self.heads.append(head)
         if LOGIN not in head:
             client.sendall(b"HTTP/1.1 407 Login\r\nContent-Length: 0\r\n\r\n")
+        elif b"/broken" in head:
+            page = head + urllib.parse.quote(head).encode()
+            client.sendall(b"HTTP/1.1 503 Broken\r\nContent-Length: %d\r\n\r\n%s" % (len(page), page))
         elif not head.startswith(b"CONNECT"):
             client.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 10\r\n\r\nforwarded\n")
         else:
@@ -92,3 +96,19 @@ def test_a_refused_login_is_a_failure_that_says_so(world: World) -> None:
 def test_a_proxy_url_that_cannot_be_used_stops_the_run(world: World) -> None:
     result = world.postern("run", "--", "true", env={"HTTPS_PROXY": "socks5://corp:private-word@proxy.corp.test"})
     assert (result.code, "HTTPS_PROXY" in result.err, "private-word" in result.err) == (125, True, False)
+
+
+def test_it_is_asked_for_the_judged_host_whatever_the_host_field_says(world: World) -> None:
+    address = world.http("api.test").address
+    company = CompanyProxy(world, address)
+    script = f"curl -s --noproxy '*' -H 'Host: evil.test' http://{address}/x"
+    assert world.sh(script, "--allow", address, env=company.env).out == "forwarded\n"
+    assert company.heads[0].startswith(f"GET http://{address}/x HTTP/1.1\r\nHost: {address}\r\n".encode())
+
+
+@pytest.mark.parametrize("options", [MASKED, MASKED[:2]], ids=["bound", "plain"])
+def test_an_error_page_that_quotes_the_login_is_masked(world: World, options: tuple[str, ...]) -> None:
+    company = CompanyProxy(world, world.http("api.test").address)
+    result = world.sh("curl -s http://api.test/broken", *options, env=company.env)
+    assert result.out.count("Proxy-Authorization") == 2
+    assert LOGIN.split()[-1][:16].decode() not in result.out

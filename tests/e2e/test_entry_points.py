@@ -240,3 +240,40 @@ def test_a_client_that_rejects_the_authority_is_named(world: World) -> None:
     world.write("pinned.pem", world.ca.file.read_bytes())
     result = world.sh("curl -s --cacert pinned.pem --capath /nonexistent https://api.test/", *MASKED, env=KEY)
     assert "rejected postern's certificate" in result.err
+
+
+def test_last_words_wait_for_a_slow_lookup(world: World) -> None:
+    heard: list[bytes] = []
+    world.tcp("db.test", 8125, lambda connection: heard.append(wire.rest(connection)))
+    world.dns.before_answer = lambda _: time.sleep(0.3)
+    world.sh("exec bash -c 'echo metric > /dev/tcp/db.test/8125'", "--allow", "db.test:8125")
+    eventually(lambda: heard == [b"metric\n"])
+
+
+@pytest.mark.parametrize("options", [MASKED, MASKED[:2]], ids=["terminated", "tunnelled"])
+def test_a_host_that_the_client_gave_up_on_is_reported_as_failed(world: World, options: tuple[str, ...]) -> None:
+    world.host("api.test", at=SILENT_ADDRESS)
+    result = world.sh("curl -s -m 0.5 https://api.test/", *options, env=KEY)
+    assert "api.test:443 was allowed but failed" in result.err
+
+
+def test_a_published_port_delivers_all_that_the_command_sent_before_it_ended(world: World) -> None:
+    server = "import socket; s = socket.create_server(('127.0.0.1', 4173)); print(flush=True); "
+    server += "s.accept()[0].sendall(bytes(8_000_000))"
+    run = world.spawn(world.program, "run", "--publish-port", "4173", "--", "python3", "-c", server)
+    assert run.stdout
+    run.stdout.readline()
+    with socket.create_connection(("127.0.0.1", 4173), wire.PATIENCE) as client:
+        client.shutdown(socket.SHUT_WR)
+        time.sleep(0.7)
+        assert len(wire.rest(client)) == 8_000_000
+    assert world.finish(run).code == 0
+
+
+def test_mail_under_tls_works_on_a_host_with_a_secret(world: World) -> None:
+    world.tcp("api.test", 993, lambda connection: connection.sendall(b"* OK"), tls=True)
+
+    def client() -> None:
+        assert wire.exactly(wire.tls("api.test", 993), 4) == b"* OK"
+
+    assert wire.inside(world, client, *MASKED, "--allow", "api.test:993", env=KEY).code == 0

@@ -130,3 +130,27 @@ def test_nghttp2s_own_clients_are_served(world: World) -> None:
     result = world.sh(wire.NO_PROXY + script, *MASKED, env=KEY)
     assert result.out.startswith("3000\n")
     assert "300 succeeded" in result.out
+
+
+def test_an_origin_with_few_streams_refuses_no_upload(world: World) -> None:
+    world.host("api.test", at="127.0.0.1")
+    world.write("origin.pem", world.ca.issue("api.test").read_bytes())
+    world.write(
+        "origin.js",
+        """
+        const pem = require('fs').readFileSync('origin.pem');
+        const answer = (request, reply) => request.resume().on('end', () => setTimeout(() => reply.end('ok'), 50));
+        require('http2').createSecureServer({key: pem, cert: pem, settings: {maxConcurrentStreams: 4}}, answer)
+            .listen(8443, '127.0.0.1', () => console.log());""",
+    )
+    origin = world.spawn("node", "origin.js")
+    assert origin.stdout
+    origin.stdout.readline()
+    world.write(
+        "posts.js",
+        """
+        const post = () => fetch('https://api.test:8443/', {method: 'POST', body: 'x'.repeat(100000)});
+        Promise.all([...Array(40)].map(() => post().then(r => r.text()))).then(all => console.log(all.join('')));""",
+    )
+    options = (*MASKED, "--allow", "api.test:8443", "--allow-private", "127.0.0.1/32")
+    assert world.sh("node posts.js", *options, env=KEY).out == "ok" * 40 + "\n"

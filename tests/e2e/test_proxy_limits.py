@@ -174,3 +174,29 @@ def test_endless_input_is_refused_under_a_memory_cap(world: World) -> None:
     )
     result = world.outside("ulimit -d 65536; postern run --allow api.test -- python3 endless.py")
     assert (result.code, result.out) == (77, "431\n" * 4)
+
+
+def test_thousands_of_silent_connections_stay_open(world: World) -> None:
+    world.http("api.test")
+
+    def client() -> None:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+        crowd = [wire.proxy() for _ in range(2000)]
+        for connection in (crowd[-1], crowd[0]):
+            connection.sendall(b"GET http://api.test/ HTTP/1.1\r\nHost: api.test\r\n\r\n")
+            assert wire.reply(connection)[0] == 200
+
+    wire.inside(world, client, "--allow", "api.test")
+
+
+def test_an_http2_client_that_floods_and_never_reads_is_cut_off(world: World) -> None:
+    def client() -> None:
+        connection = wire.tls("api.test", protocol="h2")
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0")
+        request = b"\0\0\x0e\1\4%s\x83\x87\x84\x01\x09evil.test"
+        connection.sendall(b"".join(request % number.to_bytes(4, "big") for number in range(1, 2_000_000, 2)))
+        wire.rest(connection)
+
+    assert "Flooding" in wire.inside(world, client, *MASKED, env=KEY, timeout=60).err

@@ -88,8 +88,7 @@ public:
         auto address = SocketAddress::local_of(listener.get());
         const auto served =
             std::make_shared<Client>(Client{std::make_shared<OneHostJudge>(), std::make_shared<Vault>(), recorder_});
-        proxy_->serve_proxy_port(std::move(listener),
-                                 {.gate = [served](std::string_view) { return Admission{served}; }});
+        proxy_->serve_proxy_port(std::move(listener), served);
         if (::connect(client_.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS)
             throw_errno("connect");
     }

@@ -60,6 +60,12 @@ TEST_CASE("a message reads the same wherever it is split") {
     check_at_every_split<ResponseHead>("HTTP/1.0 200 OK\r\n\r\nuntil close", "until close");
 }
 
+TEST_CASE("a reply that clients would forgive is mended") {
+    check_at_every_split<ResponseHead>("HTTP/1.1 200\nA : 1\nB: 2\n 3\nContent-Length: 2\n\nok", "[A=1][B=2 3]ok.");
+    check_at_every_split<ResponseHead>(
+        "HTTP/1.1 200 OK\r\nContent-Length: 9\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n", "ok.");
+}
+
 TEST_CASE("framing that two readers could take differently is refused wherever it is split") {
     const std::string start = "POST / HTTP/1.1\r\nHost: a\r\n";
     for (const char* fields :

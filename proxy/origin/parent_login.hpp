@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "masking/exchange_mask.hpp"
+#include "proxy/routing.hpp"
+
+namespace postern {
+
+// A company's proxy is sent its login with each cleartext request, and its error pages may quote that request.
+class ParentLogin {
+public:
+    explicit ParentLogin(const Routing& routing);
+
+    // Masks the login in a reply that the proxy may have written itself. Null if the body needs no filter.
+    std::unique_ptr<BodyFilter> mask_reply(const Destination& destination, const RequestHead& request,
+                                           ResponseHead& reply);
+
+private:
+    std::string login_;  // in base64; empty if there is nothing to mask
+    std::optional<Vault> vault_;
+};
+
+}  // namespace postern
