@@ -55,10 +55,23 @@ SecretText bare_value(const SecretText& text) {
     return SecretText(std::string(trimmed(value)));
 }
 
+// AWS's secret key is never sent, so signing is the only use that it has.
+SecretSpec with_implied_signing(SecretSpec spec) {
+    if (spec.name == "AWS_SECRET_ACCESS_KEY" && spec.places.empty() && std::getenv("AWS_ACCESS_KEY_ID")) {
+        spec.sign = Signing::aws_sigv4;
+    }
+    return spec;
+}
+
+bool is_url(std::string_view value) {
+    const std::size_t scheme_end = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
+    return scheme_end != std::string_view::npos && value.substr(scheme_end).starts_with("://");
+}
+
 }  // namespace
 
 SecretSource::SecretSource(const SecretSpec& spec, WritablePlaces places)
-    : spec_(std::make_shared<SecretSpec>(spec)), places_(std::move(places)) {}
+    : spec_(std::make_shared<SecretSpec>(with_implied_signing(spec))), places_(std::move(places)) {}
 
 SourceReading SecretSource::read(const std::stop_token& stop) const {
     try {
@@ -66,6 +79,11 @@ SourceReading SecretSource::read(const std::stop_token& stop) const {
         if (std::holds_alternative<FromMaskedFile>(spec_->from)) return {secrets_in_file(spec_, text.reveal()), text};
         const SecretText value = bare_value(text);
         if (spec_->sign == Signing::aws_sigv4) return {aws_keys(spec_, value)};
+        if (spec_->places.empty() && is_url(value.reveal())) {
+            throw Error(
+                "its value is a URL, and no client could connect to its placeholder. Make only the token in it a "
+                "secret, with `in: [path]` if it stands in the path");
+        }
         return {{Secret{spec_, spec_->name, spec_->name, SecretRole::token, value}}};
     } catch (const Error& error) {
         throw Error(fmt::format("secret {}: {}", spec_->name, error.what()));

@@ -65,6 +65,7 @@ def test_a_bad_source_stops_the_run_and_names_the_secret_but_not_its_value(world
         assert re.search(f"API_KEY.*{cause}", message)
         assert SECRET not in message
         assert "Zq81mK" not in message
+    assert "is a URL" in refusal(world, policy(world, ""), f"https://api.test/hooks/{SECRET}")
     world.write("~/wide.txt", SECRET.encode("utf-16"))
     for source, cause in [
         ("file: ~/absent", "No such file"),

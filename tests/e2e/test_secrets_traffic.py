@@ -195,3 +195,11 @@ os.execvp("curl", ["curl", "-sS", s3.generate_presigned_url("get_object", {"Buck
     assert not any(value in result.out + result.err for value in AWS.values())
     assert result.code == 77
     assert "presigned URL" in result.out
+
+
+def test_the_aws_secret_key_signs_without_being_told_to(world: World) -> None:
+    api = world.http("api.test")
+    script = """curl -sS --aws-sigv4 aws:amz:eu-west-1:sts -u "$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY" \\
+        -H "X-Amz-Security-Token: $AWS_SESSION_TOKEN" -d a=b https://api.test/"""
+    world.sh(script, "--allow", "api.test", "--secret", "AWS_SECRET_ACCESS_KEY=api.test", env=AWS)
+    assert is_signed_with_the_real_keys(api.requests[0])
