@@ -122,7 +122,7 @@ def test_a_million_mixed_requests_leave_memory_and_descriptors_where_they_began(
             .listen(443, process.argv[3], () => console.log('up'));
         """,
     )
-    address = world.host("api.test").address
+    address = world.host("api.test")
     world.dns.records["cdn.test"] = world.dns.records["api.test"]
     pem = world.write("~/origin.pem", world.ca.issue("api.test", "cdn.test").read_bytes())
     with world.network.far_side():
