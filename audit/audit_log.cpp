@@ -1,7 +1,7 @@
 #include "audit/audit_log.hpp"
 
-#include "audit/limits.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

@@ -1,7 +1,7 @@
 #include "audit/log_recorder.hpp"
 
 #include "audit/format.hpp"
-#include "audit/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 namespace {

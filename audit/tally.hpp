@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "audit/limits.hpp"
 #include "audit/recorder.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

@@ -11,9 +11,9 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/handle.hpp"
+#include "base/limits.hpp"
 #include "base/random.hpp"
 #include "certs/certificate_writer.hpp"
-#include "certs/limits.hpp"
 #include "certs/pem.hpp"
 
 namespace postern {

@@ -6,7 +6,7 @@
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "certs/limits.hpp"
+#include "base/limits.hpp"
 #include "certs/pem.hpp"
 
 namespace postern {

@@ -6,9 +6,9 @@
 
 #include "base/bytes.hpp"
 #include "base/digest.hpp"
+#include "base/limits.hpp"
 #include "base/random.hpp"
 #include "certs/der.hpp"
-#include "certs/limits.hpp"
 
 namespace postern {
 namespace {

@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "certs/limits.hpp"
 #include "certs/pem.hpp"
 
 namespace postern {

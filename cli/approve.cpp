@@ -5,9 +5,9 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "cli/approvals/board.hpp"
-#include "cli/approvals/limits.hpp"
 #include "cli/commands.hpp"
 #include "launcher/refusal.hpp"
 

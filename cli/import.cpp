@@ -1,12 +1,12 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "base/user_folders.hpp"
 #include "cli/commands.hpp"
 #include "cli/import_settings.hpp"
 #include "policy/layers/policy_file.hpp"
-#include "policy/limits.hpp"
 
 namespace postern {
 namespace {

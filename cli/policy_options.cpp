@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "cli/policy_option_table.hpp"
 #include "cli/policy_surroundings.hpp"
@@ -13,7 +14,6 @@
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/simple_command.hpp"
-#include "policy/limits.hpp"
 
 namespace postern {
 namespace {

@@ -8,9 +8,9 @@
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/json_writer.hpp"
+#include "base/limits.hpp"
 #include "base/utc_time.hpp"
 #include "grants/encoding.hpp"
-#include "grants/limits.hpp"
 
 namespace postern {
 namespace {

@@ -11,12 +11,12 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json_writer.hpp"
+#include "base/limits.hpp"
 #include "base/private_folder.hpp"
 #include "base/random.hpp"
 #include "base/replace_file.hpp"
 #include "certs/authority.hpp"
 #include "grants/encoding.hpp"
-#include "grants/limits.hpp"
 
 namespace postern {
 namespace {

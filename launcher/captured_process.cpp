@@ -17,9 +17,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/handle.hpp"
+#include "base/limits.hpp"
 #include "launcher/kernel/exec.hpp"
 #include "launcher/kernel/files.hpp"
-#include "launcher/limits.hpp"
 
 namespace postern::launcher {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 #include "masking/token_shape.hpp"
 
 namespace postern {

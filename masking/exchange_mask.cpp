@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "masking/limits.hpp"
 #include "masking/reply/content_codings.hpp"
 #include "masking/reply/reply_filter.hpp"
 #include "masking/request/advice.hpp"

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "masking/edition.hpp"
-#include "masking/limits.hpp"
 #include "masking/matching/replacer.hpp"
 #include "masking/token_shape.hpp"
 #include "policy/secret_spec.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "masking/encoding.hpp"
-#include "masking/limits.hpp"
 #include "masking/token_shape.hpp"
 
 namespace postern {

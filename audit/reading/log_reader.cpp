@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "audit/format.hpp"
-#include "audit/reading/limits.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "audit/format.hpp"
-#include "audit/reading/limits.hpp"
+#include "base/limits.hpp"
 #include "base/shell_words.hpp"
 
 namespace postern {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "audit/reading/limits.hpp"
 #include "audit/reading/tables.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern {

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "audit/reading/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

@@ -6,8 +6,8 @@
 
 #include "audit/format.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
-#include "cli/approvals/limits.hpp"
 #include "policy/saving.hpp"
 
 namespace postern {

@@ -1,8 +1,8 @@
 #include "cli/approvals/person.hpp"
 
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "cli/approvals/board.hpp"
-#include "cli/approvals/limits.hpp"
 #include "cli/approvals/terminal_question.hpp"
 
 namespace postern {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/json_writer.hpp"
+#include "base/limits.hpp"
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
-#include "cli/approvals/limits.hpp"
 
 namespace postern {
 

@@ -8,8 +8,8 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "cli/approvals/limits.hpp"
 
 namespace postern {
 namespace {

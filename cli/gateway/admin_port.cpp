@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "grants/limits.hpp"
+#include "base/limits.hpp"
 #include "proxy/http1/parser.hpp"
 
 namespace postern {

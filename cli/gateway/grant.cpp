@@ -6,6 +6,7 @@
 #include "base/duration.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/random.hpp"
 #include "base/say.hpp"
 #include "base/text.hpp"
@@ -13,7 +14,6 @@
 #include "cli/commands.hpp"
 #include "cli/policy_options.hpp"
 #include "grants/encoding.hpp"
-#include "grants/limits.hpp"
 #include "policy/layers/layer.hpp"
 
 namespace postern {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "audit/format.hpp"
+#include "base/limits.hpp"
 #include "base/utc_time.hpp"
-#include "grants/limits.hpp"
 
 namespace postern {
 namespace {

@@ -14,9 +14,9 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/handle.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "certs/origin_trust.hpp"
-#include "grants/limits.hpp"
 #include "proxy/http1/parser.hpp"
 #include "proxy/route/refusal.hpp"
 

@@ -1,7 +1,6 @@
 #include "cli/gateway/proxy_loop.hpp"
 
-#include "audit/limits.hpp"
-#include "grants/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "cli/approvals/board.hpp"
-#include "cli/approvals/limits.hpp"
 #include "cli/approvals/reviewer.hpp"
 
 namespace postern {

@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
-#include "policy/limits.hpp"
 #include "policy/saving.hpp"
 
 namespace postern {

@@ -8,8 +8,8 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "masking/limits.hpp"
 #include "policy/secret_spec.hpp"
 
 namespace postern {

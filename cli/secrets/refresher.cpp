@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
-#include "masking/limits.hpp"
 
 namespace postern {
 namespace {

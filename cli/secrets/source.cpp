@@ -7,11 +7,11 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "cli/secrets/aws_keys.hpp"
 #include "cli/secrets/file_pattern.hpp"
 #include "cli/secrets/source_command.hpp"
-#include "masking/limits.hpp"
 
 namespace postern {
 namespace {

@@ -7,10 +7,10 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/user_folders.hpp"
 #include "launcher/outside_program.hpp"
-#include "masking/limits.hpp"
 
 namespace postern {
 namespace {

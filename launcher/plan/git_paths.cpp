@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "launcher/limits.hpp"
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/plan/git_config.hpp"
 #include "launcher/plan/regions.hpp"

@@ -13,7 +13,7 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/handle.hpp"
-#include "launcher/limits.hpp"
+#include "base/limits.hpp"
 #include "launcher/plan/regions.hpp"
 
 namespace postern::launcher {

@@ -1,6 +1,6 @@
 #include "masking/matching/replacer.hpp"
 
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

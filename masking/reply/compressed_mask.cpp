@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 #include "masking/reply/compressed_mask.hpp"
 #include "masking/reply/content_codings.hpp"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 #include "masking/reply/coding.hpp"
 
 namespace postern {

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 #include "masking/reply/coding.hpp"
 
 namespace postern {

@@ -5,9 +5,9 @@
 #include <array>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "masking/encoding.hpp"
-#include "masking/limits.hpp"
 #include "masking/request/credentials.hpp"
 
 namespace postern {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "masking/encoding.hpp"
-#include "masking/limits.hpp"
 #include "masking/request/credentials.hpp"
 
 namespace postern {

@@ -10,10 +10,10 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/private_folder.hpp"
 #include "base/replace_file.hpp"
 #include "base/text.hpp"
-#include "policy/limits.hpp"
 
 namespace postern {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/duration.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "policy/layers/policy_file.hpp"
-#include "policy/limits.hpp"
 
 namespace postern {
 namespace {

@@ -10,8 +10,8 @@
 #include <map>
 #include <sstream>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "policy/limits.hpp"
 
 namespace postern {
 namespace {

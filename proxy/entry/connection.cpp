@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "base/text.hpp"
 #include "proxy/io/awaiting.hpp"
 #include "proxy/io/socket_address.hpp"
 #include "proxy/io/wakeup.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 namespace {

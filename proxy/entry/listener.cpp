@@ -6,8 +6,8 @@
 #include <netinet/tcp.h>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 

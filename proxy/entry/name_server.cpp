@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "proxy/entry/dns.hpp"
 #include "proxy/io/socket_address.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 

@@ -2,8 +2,8 @@
 
 #include <openssl/ssl.h>
 
+#include "base/limits.hpp"
 #include "proxy/io/awaiting.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/tls/client_hello.hpp"
 
 namespace postern {

@@ -2,7 +2,7 @@
 
 #include <boost/endian/conversion.hpp>
 
-#include "proxy/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 namespace {

@@ -1,6 +1,6 @@
 #include "proxy/exchange/body_relay.hpp"
 
-#include "proxy/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "http/filter_chain.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 namespace {

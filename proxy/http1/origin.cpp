@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "proxy/http1/parser.hpp"
 #include "proxy/http1/writer.hpp"
 #include "proxy/io/deadline.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern {

@@ -3,9 +3,9 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/http1/reply_head.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern {

@@ -1,10 +1,10 @@
 #include "proxy/http1/server.hpp"
 
+#include "base/limits.hpp"
 #include "proxy/exchange/exchange.hpp"
 #include "proxy/http1/parser.hpp"
 #include "proxy/http1/writer.hpp"
 #include "proxy/io/awaiting.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/services.hpp"
 
 namespace postern {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/exchange/exchange.hpp"
 #include "proxy/http2/session.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/services.hpp"
 
 namespace postern {

@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "base/handle.hpp"
+#include "base/limits.hpp"
 #include "proxy/http2/stream.hpp"
 #include "proxy/io/link.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 

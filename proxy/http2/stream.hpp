@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "proxy/exchange/streams.hpp"
 #include "proxy/io/byte_queue.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 

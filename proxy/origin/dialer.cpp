@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "proxy/limits.hpp"
+#include "base/limits.hpp"
 #include "proxy/origin/connect.hpp"
 #include "proxy/origin/parent_tunnel.hpp"
 #include "proxy/route/refusal.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/limits.hpp"
 #include "proxy/exchange/streams.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/limits.hpp"
 #include "proxy/http1/origin.hpp"
 #include "proxy/http2/origin.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 

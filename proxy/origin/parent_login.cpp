@@ -1,8 +1,8 @@
 #include "proxy/origin/parent_login.hpp"
 
 #include "base/base64.hpp"
+#include "base/limits.hpp"
 #include "masking/keyring.hpp"
-#include "masking/limits.hpp"
 #include "policy/secret_spec.hpp"
 
 namespace postern {

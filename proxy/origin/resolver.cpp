@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "base/handle.hpp"
+#include "base/limits.hpp"
 #include "proxy/io/socket_address.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern {

@@ -1,7 +1,7 @@
 #include "proxy/tls/client_hello.hpp"
 
+#include "base/limits.hpp"
 #include "proxy/io/wire_reader.hpp"
-#include "proxy/limits.hpp"
 
 namespace postern {
 namespace {

@@ -1,7 +1,7 @@
 #include "proxy/tunnel/tunnel.hpp"
 
+#include "base/limits.hpp"
 #include "proxy/io/awaiting.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/services.hpp"
 
 namespace postern {

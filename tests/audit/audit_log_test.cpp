@@ -8,10 +8,10 @@
 #include <chrono>
 #include <thread>
 
-#include "audit/limits.hpp"
 #include "audit/log_recorder.hpp"
 #include "audit/report.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern {

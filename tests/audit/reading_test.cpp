@@ -1,11 +1,11 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "audit/reading/limits.hpp"
 #include "audit/reading/log_reader.hpp"
 #include "audit/reading/summary_page.hpp"
 #include "audit/reading/tables.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/utc_time.hpp"
 
 namespace postern {

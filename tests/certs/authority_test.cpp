@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "certs/der.hpp"
-#include "certs/limits.hpp"
 #include "tests/certs/verifying.hpp"
 
 namespace postern {

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "cli/approvals/limits.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 namespace {

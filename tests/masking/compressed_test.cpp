@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "masking/limits.hpp"
+#include "base/limits.hpp"
 #include "tests/masking/compressors.hpp"
 #include "tests/masking/support.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "base/base64.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "masking/limits.hpp"
 #include "masking/token_shape.hpp"
 #include "tests/masking/support.hpp"
 

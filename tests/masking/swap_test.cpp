@@ -1,6 +1,6 @@
 #include "base/base64.hpp"
+#include "base/limits.hpp"
 #include "masking/encoding.hpp"
-#include "masking/limits.hpp"
 #include "tests/masking/support.hpp"
 
 namespace postern::testing {

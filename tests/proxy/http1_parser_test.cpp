@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "proxy/http1/parser.hpp"
-#include "proxy/limits.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern {
