@@ -75,12 +75,41 @@ Verdict judge_without_lookup(const Judge& judge, const ExplainedRequest& request
     return verdict;
 }
 
+// Clients take these straight to the fence's own loopback, past the proxy.
+bool is_own_loopback(const Host& host) {
+    return host.text() == "localhost" || host.address() == IpAddress::parse("127.0.0.1") ||
+           host.address() == IpAddress::parse("::1");
+}
+
+Verdict judge_loopback(const Policy& policy, const ExplainedRequest& request) {
+    const auto port = request.destination.port;
+    const auto forwarded = std::ranges::find(policy.forward_ports, port, &Sourced<std::uint16_t>::value);
+    if (forwarded != policy.forward_ports.end()) {
+        return {.allowed = true, .rule = fmt::format("forwarded port {}", port), .source = forwarded->source};
+    }
+    const auto judge = make_judge(policy);
+    auto verdict = judge_without_lookup(*judge, request);
+    if (verdict.reason == Reason::denied) return verdict;
+    const auto address = request.destination.host.address().value_or(IpAddress::parse("127.0.0.1").value());
+    if (verdict.allowed && judge->judge_address(request.destination, address, {}).allowed) return verdict;
+    const bool is_locked = std::ranges::count(policy.locks, false, &Lock::options) > 0;
+    return {.why = "the command has a loopback of its own, and this port is not forwarded to this machine's",
+            .fix = is_locked ? fmt::format("forward_ports: [{}] in your policy", port)
+                             : fmt::format("--forward-port {}", port)};
+}
+
 std::string detail_line(std::string_view label, const std::string& text) {
     return text.empty() ? "" : fmt::format("  {:<8} {}\n", label, printable(text));
 }
 
 std::string details_of_allowed(const Policy& policy, const ExplainedRequest& request, const Verdict& verdict) {
     std::string text;
+    if (is_own_loopback(request.destination.host)) {
+        const auto port = request.destination.port;
+        if (std::ranges::count(policy.forward_ports, port, &Sourced<std::uint16_t>::value) > 0) return text;
+        text += detail_line("unless",
+                            fmt::format("the client heeds NO_PROXY, as most do: then use --forward-port {}", port));
+    }
     bool has_secret = false;
     for (const auto& secret : policy.secrets) {
         if (!secret.binds(request.destination)) continue;
@@ -97,7 +126,8 @@ std::string details_of_allowed(const Policy& policy, const ExplainedRequest& req
 }
 
 int explain_request(const Policy& policy, const ExplainedRequest& request) {
-    const auto verdict = judge_without_lookup(*make_judge(policy), request);
+    const auto verdict = is_own_loopback(request.destination.host) ? judge_loopback(policy, request)
+                                                                   : judge_without_lookup(*make_judge(policy), request);
     auto text = fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", request.method,
                             request.destination.text(), printable(request.target.substr(0, request.target.find('?'))));
     if (!verdict.allowed)

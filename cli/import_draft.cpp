@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/user_folders.hpp"
 #include "policy/layers/layer.hpp"
 #include "policy/layers/yaml_tree.hpp"
 
@@ -15,6 +16,10 @@ namespace {
 // The policy keeps ~ and relative paths, so that it can be shared. Only comparing them needs a place to start from.
 std::filesystem::path comparable(const std::string& path) {
     return PathBase{"/home", "/workspace"}.resolve(path);
+}
+
+void add_once(std::vector<std::string>& values, const std::string& value) {
+    if (std::ranges::find(values, value) == values.end()) values.push_back(value);
 }
 
 std::string yaml_list(std::string_view indent, std::string_view key, const std::vector<std::string>& values) {
@@ -29,7 +34,7 @@ std::string yaml_list(std::string_view indent, std::string_view key, const std::
 void ImportDraft::add_host(Purpose purpose, const std::string& setting, const std::string& text) {
     try {
         const auto pattern = HostPattern::parse(text, purpose);
-        hosts_[purpose].push_back(pattern.text(purpose));
+        add_once(hosts_[purpose], pattern.text(purpose));
         if (pattern.ports.kind != Ports::Kind::web || std::exchange(told_of_ports_, true)) return;
         remark(setting, "a host without a port is open on ports 443 and 80 only; add HOST:PORT for another");
     } catch (const Error& error) {
@@ -41,14 +46,20 @@ void ImportDraft::add_host(Purpose purpose, const std::string& setting, const st
 void ImportDraft::add_path(Access access, const std::string& setting, std::string path) {
     const auto entry = fmt::format("{} '{}'", setting, path);
     if (path.ends_with("/**")) path.erase(std::max<std::size_t>(path.size() - 3, 1));
+    const bool restricts = access == Access::hide || access == Access::protect;
+    if (const auto any_depth = path.find("**/"); restricts && any_depth != std::string::npos &&
+                                                 path.find('*') == any_depth && path.rfind('*') == any_depth + 1 &&
+                                                 (any_depth == 0 || path[any_depth - 1] == '/')) {
+        path.erase(any_depth, 3);
+        skip_restriction(entry, "in subfolders; it is kept for the top folder");
+    }
     try {
         if (trimmed(path).empty()) throw Error("it is empty");
         if (path.find_first_of("*?[{") != std::string::npos) throw Error("postern takes no wildcards in paths");
         comparable(path);
-        paths_[access].push_back(path);
+        add_once(paths_[access], path);
     } catch (const Error& error) {
-        access == Access::hide || access == Access::protect ? skip_restriction(entry, error.what())
-                                                            : skip(entry, error.what());
+        restricts ? skip_restriction(entry, error.what()) : skip(entry, error.what());
     }
 }
 
@@ -96,10 +107,24 @@ void ImportDraft::drop_overruled_paths() {
     drop(Access::show, Access::hide, "postern cannot show part of a path that you hide; hide less");
 }
 
+// Such a path would stop every run, unless it lies where the command may write anyway.
+void ImportDraft::drop_missing_writable_paths() {
+    const PathBase here{UserFolders::from_environment().home, std::filesystem::current_path()};
+    std::erase_if(paths_[Access::write], [&](const std::string& path) {
+        const auto resolved = here.resolve(path);
+        std::error_code ignored;
+        if (std::filesystem::exists(resolved, ignored) || (!read_only_ && is_within(resolved, here.folder)))
+            return false;
+        skip("'" + path + "'", "it does not exist; create it, then list it under files.write");
+        return true;
+    });
+}
+
 std::string ImportDraft::finish() {
     drop_overruled_paths();
     const auto is_workspace = [](const std::string& path) { return comparable(path) == comparable("."); };
     if (std::erase_if(paths_[Access::write], is_workspace) > 0) read_only_ = false;
+    drop_missing_writable_paths();
 
     auto text =
         "version: 1\n" + yaml_list("", "allow", hosts_[Purpose::allow]) + yaml_list("", "deny", hosts_[Purpose::deny]);

@@ -35,6 +35,7 @@ public:
 
 private:
     void drop_overruled_paths();
+    void drop_missing_writable_paths();
 
     std::map<Purpose, std::vector<std::string>> hosts_;
     std::map<Access, std::vector<std::string>> paths_;

@@ -160,6 +160,9 @@ private:
     }
 
     void read_permissions(const JsonSetting& permissions) {
+        for (const auto& rule : permissions.member("deny").texts()) {
+            if (rule == "WebFetch" || rule == "WebFetch(*)") denies_fetching_ = true;
+        }
         const auto asks = [&](const JsonSetting& rule) {
             draft_.skip_restriction(fmt::format("{} '{}'", rule.name, rule.text()),
                                     "postern asks only about unlisted hosts");
@@ -178,12 +181,16 @@ private:
         const std::string argument(
             has_argument ? trimmed(std::string_view(rule).substr(tool.size() + 1, rule.size() - tool.size() - 2)) : "");
         const bool denies = purpose == Purpose::deny;
-        if (tool == "WebFetch" && argument.starts_with("domain:")) {
+        if (tool == "WebFetch" && !denies && denies_fetching_) {
+            draft_.skip(fmt::format("{} '{}'", setting.name, rule), "all of WebFetch is denied too");
+        } else if (tool == "WebFetch" && argument.starts_with("domain:")) {
             draft_.add_host(purpose, setting.name, argument.substr(argument.find(':') + 1));
         } else if (!argument.empty() && (tool == "Edit" || (denies && tool == "Write"))) {
             add_permission_path(denies ? Access::protect : Access::write, setting.name, argument);
         } else if (!argument.empty() && denies && tool == "Read") {
             add_permission_path(Access::hide, setting.name, argument);
+        } else if (denies && tool == "WebFetch" && denies_fetching_) {
+            draft_.remark(fmt::format("{} '{}'", setting.name, rule), "no host is taken from WebFetch permissions");
         } else if (denies) {
             draft_.skip_restriction(fmt::format("{} '{}'", setting.name, rule), "it names no host or path");
         } else if (!rule.empty()) {
@@ -203,6 +210,7 @@ private:
 
     const SettingsFile& file_;
     ImportDraft draft_;
+    bool denies_fetching_ = false;
 };
 
 }  // namespace

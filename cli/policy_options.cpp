@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "cli/policy_option_table.hpp"
+#include "cli/policy_standing.hpp"
 #include "cli/policy_surroundings.hpp"
 #include "policy/layers/layer_stack.hpp"
 #include "policy/layers/policy_file.hpp"
@@ -60,21 +61,6 @@ void refuse_locked_options(const PolicyOptions& options, const Policy& policy, s
                     refused, printable(lock->source)));
 }
 
-Layer layer_of_file(const std::filesystem::path& file, std::string_view text, const std::string& name,
-                    const PathBase& base) {
-    auto layer = parse_policy(text, name, base);
-    layer.settings.policy_files.push_back(file);
-    return layer;
-}
-
-std::vector<Layer> standing_layers(const UserFolders& folders, const PathBase& base) {
-    std::vector<Layer> layers;
-    for (const auto& file : {std::filesystem::path("/etc/postern/policy.yaml"), folders.config / "policy.yaml"}) {
-        if (const auto text = read_policy_if_present(file)) layers.push_back(layer_of_file(file, *text, file, base));
-    }
-    return layers;
-}
-
 std::vector<std::string> policy_arguments(const PolicyOptions& options) {
     std::vector<std::string> files;
     for (const auto& [name, value] : options.given) {
@@ -83,13 +69,11 @@ std::vector<std::string> policy_arguments(const PolicyOptions& options) {
     return files;
 }
 
-bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
-    std::error_code ignored;
-    return std::filesystem::equivalent(one, other, ignored);
-}
-
-Layer project_layer(const PolicyOptions& options, const UserFolders& folders, const PathBase& base) {
-    const auto file = options.subcommand == OptionsOf::serve ? std::nullopt : find_project_policy(base.folder);
+Layer project_layer(const PolicyOptions& options, const UserFolders& folders, const PathBase& base,
+                    std::span<const Layer> lower) {
+    if (options.subcommand == OptionsOf::serve) return {};
+    if (!options.has("--no-project-policy")) refuse_misnamed_project_policy(base.folder, policy_arguments(options));
+    const auto file = find_project_policy(base.folder);
     if (!file) return {};
     const auto is_this_file = [&](const std::string& given) { return is_same_file(given, *file); };
     if (options.has("--no-project-policy") || std::ranges::any_of(policy_arguments(options), is_this_file)) {
@@ -103,6 +87,7 @@ Layer project_layer(const PolicyOptions& options, const UserFolders& folders, co
                         "to run without it, add --no-project-policy",
                         printable(name), trusted ? "has changed since you trusted it" : "is not trusted yet"));
     }
+    refuse_planted_folder(lower, folders.state, ".local/state/postern", base.folder);
     return layer_of_file(*file, text, name, {base.home, file->parent_path()});
 }
 
@@ -114,6 +99,21 @@ Layer given_layer(const std::string& name, const PathBase& base) {
     auto layer = layer_of_file(file, text, name, {base.home, folder});
     // A pipe, as from <(...), is gone once it is read.
     if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) layer.settings.policy_files.clear();
+    return layer;
+}
+
+// The file of --learn-into need not be trusted, so only what is no looser than learning counts: its deny rules, and
+// the names that it lists, with their method and path rules. `stack` is empty.
+Layer rules_to_learn_beside(const PolicyOptions& options, const Policy& so_far, const PathBase& base,
+                            LayerStack stack) {
+    const auto name = options.find("--learn-into").value_or("");
+    const auto is_this_file = [&](const auto& file) { return is_same_file(file, name); };
+    const bool is_in_force =
+        !options.has("--no-project-policy") && std::ranges::any_of(so_far.policy_files, is_this_file);
+    if (std::error_code ignored; is_in_force || !std::filesystem::is_regular_file(name, ignored)) return {};
+    stack.add(given_layer(name, base));
+    Layer layer{.settings = {.allow = stack.so_far().allow, .deny = stack.so_far().deny}};
+    std::erase_if(layer.settings.allow, [](const Rule& rule) { return rule.hosts.kind == HostPattern::Kind::network; });
     return layer;
 }
 
@@ -152,20 +152,23 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
         throw Error(fmt::format("{} cannot open a host through --gateway: only a new grant can", widening));
     }
 
-    auto layers = standing_layers(surroundings.folders(), base);
-    layers.push_back(project_layer(options, surroundings.folders(), base));
+    auto layers = standing_layers(surroundings.folders(), base, policy_arguments(options));
+    layers.push_back(project_layer(options, surroundings.folders(), base, layers));
     const auto standing_count = layers.size();
     for (const auto& name : policy_arguments(options)) layers.push_back(given_layer(name, base));
     for (const auto& layer : layers) surroundings.note_writable(layer);
     surroundings.note_writable(from_options);
 
     const ProgramCheck is_genuine = [&](const std::string& word) { return surroundings.is_genuine_program(word); };
-    LayerStack stack(surroundings.preset_context(),
-                     [&](auto words) { return command_starts_with(command, words, is_genuine); });
+    const CommandTest is_command = [&](auto words) { return command_starts_with(command, words, is_genuine); };
+    LayerStack stack(surroundings.preset_context(), is_command);
     for (auto& layer : std::span(layers).first(standing_count)) stack.add(std::move(layer));
     refuse_locked_options(options, stack.so_far());
     for (auto& layer : std::span(layers).subspan(standing_count)) stack.add(std::move(layer));
     refuse_locked_options(options, stack.so_far(), "--policy");
+    if (options.has("--learn-into")) {
+        stack.add(rules_to_learn_beside(options, stack.so_far(), base, {surroundings.preset_context(), is_command}));
+    }
     stack.add(std::move(from_options));
 
     // With a gateway, the secrets are the gateway's; and a gateway serves only those that it is told to.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/user_folders.hpp"
 #include "cli/secrets/refresher.hpp"
@@ -118,6 +119,26 @@ void protect_secret_sources(std::span<const SecretSpec> specs, FileRequest& requ
             throw Error(fmt::format("secret {}: {}", spec.name, error.what()));
         }
     }
+}
+
+void protect_withheld_source(const SecretOrigin& origin, FileRequest& request) {
+    if (const auto* file = std::get_if<FromFile>(&origin)) request.hide.push_back(file->path);
+    if (const auto* masked = std::get_if<FromMaskedFile>(&origin)) request.hide.push_back(masked->path);
+    if (const auto* command = std::get_if<FromCommand>(&origin)) protect_unused_source_command(*command, request);
+}
+
+std::vector<std::string> withhold_source_variables(const SecretOrigin& origin, Environment& environment) {
+    const auto* variable = std::get_if<FromVariable>(&origin);
+    const auto found = variable ? environment.find(variable->name) : environment.end();
+    if (found == environment.end()) return {};
+    const std::string_view secret = trimmed(found->second);
+    std::vector<std::string> names;
+    for (const auto& [name, value] : environment) {
+        const bool holds_it = secret.size() >= limits::shortest_secret && value.find(secret) != std::string::npos;
+        if (holds_it || name == found->first) names.push_back(name);
+    }
+    for (const auto& name : names) environment.erase(name);
+    return names;
 }
 
 std::vector<std::string> masked_words(std::span<const std::string> words, const Vault& vault) {

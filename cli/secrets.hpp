@@ -46,6 +46,12 @@ private:
 // Hides the files that secrets come from, and protects the programs. Reads and runs none of them.
 void protect_secret_sources(std::span<const SecretSpec> specs, FileRequest& request);
 
+// The same for a secret that this run does not have. A file to mask is hidden, and a program may be missing.
+void protect_withheld_source(const SecretOrigin& origin, FileRequest& request);
+
+// Removes the variable that such a secret comes from, and any other that holds its value. Returns their names.
+std::vector<std::string> withhold_source_variables(const SecretOrigin& origin, Environment& environment);
+
 // Turns each real value in `words` into its placeholder. For the command's arguments.
 std::vector<std::string> masked_words(std::span<const std::string> words, const Vault& vault);
 

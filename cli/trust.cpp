@@ -40,6 +40,7 @@ std::string listing(const std::string& content, const std::optional<std::string>
 
 int trust_project(bool forget) {
     const PolicySurroundings here;
+    if (!forget) refuse_misnamed_project_policy(here.workspace());
     const auto file = find_project_policy(here.workspace());
     if (!file) throw Error("there is no .postern.yaml in this folder or above it");
     const auto name = printable(file->native());

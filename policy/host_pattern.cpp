@@ -95,7 +95,9 @@ bool Ports::contains(const Ports& other) const {
 
 HostPattern HostPattern::parse(std::string_view text, Purpose purpose) {
     text = trimmed(text);
-    const auto scheme_ports = take_scheme(text);
+    auto scheme_ports = take_scheme(text);
+    // Whoever denies a pasted URL means the site, by whatever scheme.
+    if (purpose == Purpose::deny) scheme_ports.reset();
     if (text.find('@') != npos) throw Error("leave out the user name and password");
     if (text.ends_with('/')) text.remove_suffix(1);
     const auto named_ports = take_ports(text);

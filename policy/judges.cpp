@@ -198,9 +198,9 @@ private:
     Verdict outside_path_rules(const Destination& destination, std::string_view method,
                                const std::vector<Segments>& readings, const Rule& nearest) const {
         Rule wanted = Rule::for_request(destination, method, readings);
-        return {
-            .why = fmt::format("only some requests to it are allowed, as by '{}' ({})", nearest.text, nearest.source),
-            .fix = lock_against(wanted) ? "" : option_allowing(wanted.text)};
+        return {.why = fmt::format("only some requests to it are allowed, as by '{}' ({}){}", nearest.text,
+                                   nearest.source, learn_ ? ", and --learn never widens method or path rules" : ""),
+                .fix = lock_against(wanted) ? "" : option_allowing(wanted.text)};
     }
 
     RuleIndex allow_;

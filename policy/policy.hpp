@@ -83,6 +83,7 @@ struct Policy {
     std::vector<Rule> deny;
     SourcedList<Network> allow_private;
     std::vector<SecretSpec> secrets;
+    SourcedList<SecretOrigin> withheld_secrets;  // those of other `commands:`: never read, and kept from this one
     Sourced<bool> inspect;
     Sourced<bool> learn;
     Sourced<std::optional<std::string>> gateway;  // its URL. The judge then leaves unlisted hosts to the gateway.

@@ -57,6 +57,14 @@ std::string spelling_of(const Rule& rule, Purpose purpose) {
     return text + hosts + (needs_length ? "/32" : "") + path;
 }
 
+// /docs/ is a folder with all that is in it. So is /docs in a deny rule, unless that picks out methods.
+PathPattern parse_path(std::string_view path, bool denies_all_methods) {
+    const bool is_folder = path.ends_with('/') || (denies_all_methods && path.find('*') == std::string_view::npos);
+    auto pattern = PathPattern::parse(path);
+    if (!is_folder || pattern.text().ends_with("**")) return pattern;
+    return PathPattern::parse(std::string(path) + "/**");
+}
+
 Rule parse_parts(std::string_view text, Purpose purpose) {
     Rule rule;
     // YAML cuts [GET,HEAD example.com] at the comma.
@@ -69,7 +77,7 @@ Rule parse_parts(std::string_view text, Purpose purpose) {
     }
     const auto path = text.substr(std::min(start_of_path(text), text.size()));
     rule.hosts = HostPattern::parse(text.substr(0, text.size() - path.size()), purpose);
-    if (!path.empty() && path != "/") rule.path = PathPattern::parse(path);
+    if (!path.empty() && path != "/") rule.path = parse_path(path, purpose == Purpose::deny && rule.methods.empty());
     // Many origins ignore letter case, so a deny rule does.
     if (rule.path && purpose == Purpose::deny) rule.path = rule.path->in_lower_case();
     return rule;

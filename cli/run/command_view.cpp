@@ -24,13 +24,17 @@ void add_trust(FenceSpec& spec, std::string_view authorities, Tunnels tunnels) {
 std::vector<std::string> take_out_credentials(Environment& environment, const Policy& policy, const WayOut& way) {
     environment.erase("POSTERN_GRANT");
     point_at_fence_proxy(environment);
+    std::vector<std::string> withheld;
+    for (const auto& origin : policy.withheld_secrets) {
+        std::ranges::move(withhold_source_variables(origin.value, environment), std::back_inserter(withheld));
+    }
     auto pass = mask_environment(environment, *way.vault);
     for (const auto& [name, placeholder] : way.placeholders) {
         environment[name] = placeholder;
         pass.push_back(name);
     }
     for (const auto& name : policy.pass_env) pass.push_back(name.value);
-    auto withheld = withhold_credentials(environment, pass);
+    std::ranges::move(withhold_credentials(environment, pass), std::back_inserter(withheld));
     std::ranges::move(withhold_proxy_passwords(environment, way.settings.routing), std::back_inserter(withheld));
     return withheld;
 }

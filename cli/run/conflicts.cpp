@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/say.hpp"
 
 namespace postern {
 namespace {
@@ -26,6 +27,19 @@ void refuse_what_needs_a_fence(const PolicyOptions& options) {
     }
     if (const auto mode = options.find("--mode"); mode && *mode != file_mode_name(FileMode::full_access)) {
         throw Error(fmt::format("--mode {} needs the fence, so it cannot go with --unconfined", *mode));
+    }
+}
+
+// Clients keep that name from the proxy, and the proxy blocks it as private, so the option could never work.
+void point_localhost_to_forwarding(const Policy& policy) {
+    if (!policy.allow_private.empty() || !policy.forward_ports.empty() || policy.gateway.value) return;
+    for (const auto& rule : policy.allow) {
+        const auto& hosts = rule.hosts;
+        if (rule.source != "--allow" || hosts.kind != HostPattern::Kind::name || hosts.name != "localhost") continue;
+        say(
+            fmt::format("--allow {} opens nothing: the command's own servers need no rule, and for this machine's, "
+                        "add --forward-port {}",
+                        rule.text, hosts.ports.kind == Ports::Kind::one ? std::to_string(hosts.ports.number) : "PORT"));
     }
 }
 
@@ -51,6 +65,7 @@ void refuse_shared_files(const PolicyOptions& options, const Policy& policy) {
 }
 
 void refuse_contradictions(const PolicyOptions& options, const Policy& policy) {
+    point_localhost_to_forwarding(policy);
     if (policy.requests.unconfined) refuse_what_needs_a_fence(options);
     for (const auto& request : policy.requests.rules) {
         const auto deny = std::ranges::find_if(policy.deny, [&](const Rule& rule) { return rule.covers(request); });

@@ -7,14 +7,39 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
+#include "base/text.hpp"
 #include "policy/saving.hpp"
 
 namespace postern {
 namespace {
 
 void say_learned(std::span<const Destination> hosts) {
-    say(hosts.empty() ? "learned nothing: the command wanted no host that was not allowed already"
-                      : "this policy would have allowed what the command wanted:\n" + learned_policy(hosts));
+    say(hosts.empty()
+            ? "learned nothing: the command reached no host that was not listed already"
+            : "this policy would have allowed the unlisted hosts that the command reached:\n" + learned_policy(hosts));
+}
+
+// A name that leads nowhere may be a slip, and whoever registers it later would be allowed.
+std::vector<Destination> hosts_reached(const Tally& tally) {
+    std::vector<Destination> hosts;
+    for (const auto& [host, entry] : tally.learned.entries) {
+        if (tally.failed.entries.contains(host) && !tally.allowed.entries.contains(host)) {
+            say(fmt::format("not learned: {} was never reached; allow or deny it yourself", host.text()));
+        } else {
+            hosts.push_back(host);
+        }
+    }
+    return hosts;
+}
+
+void say_still_blocked(const Tally& tally) {
+    std::size_t named = 0;
+    for (const auto& [key, entry] : tally.blocked.entries) {
+        if (!key.destination || key.reason != Reason::not_allowed || entry.detail.fix.empty()) continue;
+        if (named++ == limits::hosts_named_on_stderr) return;
+        say(printable(fmt::format("not learned: what was blocked at {}; if you want it, add {}",
+                                  key.destination->text(), entry.detail.fix)));
+    }
 }
 
 }  // namespace
@@ -31,9 +56,8 @@ Learning::Learning(const std::optional<std::string>& file, const WritablePlaces&
 }
 
 void Learning::conclude(const Tally& tally) const {
-    std::vector<Destination> hosts;
-    hosts.reserve(tally.learned.entries.size());
-    for (const auto& learned : tally.learned.entries) hosts.push_back(learned.first);
+    const auto hosts = hosts_reached(tally);
+    say_still_blocked(tally);
     if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
     if (!file_) {
         say_learned(hosts);

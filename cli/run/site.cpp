@@ -47,6 +47,7 @@ FileRequest Site::file_request(const Policy& policy) const {
                         .protect = values_of(policy.files.protect),
                         .own_files = policy.policy_files};
     protect_secret_sources(policy.secrets, request);
+    for (const auto& origin : policy.withheld_secrets) protect_withheld_source(origin.value, request);
     return request;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
@@ -27,12 +28,16 @@ bool is_interpreter(const std::filesystem::path& program) {
     return std::ranges::count(interpreters, name.substr(0, name.find_last_not_of("0123456789.") + 1)) > 0;
 }
 
-// With "~/" expanded. Throws Error if they name a script that a fenced command could have written.
-std::vector<std::string> checked_words(const FromCommand& command, const WritablePlaces& places) {
-    std::vector<std::string> words = command.words;
+std::vector<std::string> with_home_expanded(std::vector<std::string> words) {
     for (std::string& word : words) {
         if (word.starts_with("~/")) word = UserFolders::from_environment().home / word.substr(2);
     }
+    return words;
+}
+
+// With "~/" expanded. Throws Error if they name a script that a fenced command could have written.
+std::vector<std::string> checked_words(const FromCommand& command, const WritablePlaces& places) {
+    auto words = with_home_expanded(command.words);
     const auto script =
         std::find_if(words.begin() + 1, words.end(), [](const auto& word) { return word.starts_with('/'); });
     if (is_interpreter(words.front()) && script != words.end() && places.reach(*script)) {
@@ -63,6 +68,18 @@ std::string last_complaint(std::string_view errors, std::string_view output) {
     return text;
 }
 
+void protect_arguments(const std::vector<std::string>& words, FileRequest& request) {
+    for (const std::string& word : std::span(words).subspan(1)) {
+        const std::string path = word.starts_with('-') ? word.substr(word.find('=') + 1) : word;
+        std::error_code ignored;
+        if (!path.starts_with('/') || !std::filesystem::is_regular_file(path, ignored)) continue;
+        const bool is_public =
+            ::access(path.c_str(), X_OK) == 0 ||
+            std::ranges::any_of(public_folders, [&](auto folder) { return path.starts_with(folder); });
+        (is_public ? request.own_files : request.hide).emplace_back(path);
+    }
+}
+
 }  // namespace
 
 SecretText run_source_command(const FromCommand& command, const WritablePlaces& places, const std::stop_token& stop) {
@@ -83,14 +100,15 @@ void protect_source_command(const FromCommand& command, FileRequest& request) {
     const WritablePlaces places(request.workspace, request.folders.home, request.write);
     const auto words = checked_words(command, places);
     request.own_files.push_back(OutsideProgram(words, places).file());
-    for (const std::string& word : std::span(words).subspan(1)) {
-        const std::string path = word.starts_with('-') ? word.substr(word.find('=') + 1) : word;
-        std::error_code ignored;
-        if (!path.starts_with('/') || !std::filesystem::is_regular_file(path, ignored)) continue;
-        const bool is_public =
-            ::access(path.c_str(), X_OK) == 0 ||
-            std::ranges::any_of(public_folders, [&](auto folder) { return path.starts_with(folder); });
-        (is_public ? request.own_files : request.hide).emplace_back(path);
+    protect_arguments(words, request);
+}
+
+void protect_unused_source_command(const FromCommand& command, FileRequest& request) {
+    const auto words = with_home_expanded(command.words);
+    protect_arguments(words, request);
+    const char* search_path = std::getenv("PATH");
+    if (const auto program = find_program(words.front(), search_path ? search_path : "/usr/bin:/bin", "/")) {
+        request.own_files.emplace_back(*program);
     }
 }
 

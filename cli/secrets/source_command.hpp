@@ -14,4 +14,7 @@ SecretText run_source_command(const FromCommand& command, const WritablePlaces& 
 // Keeps its program from being changed, and hides the files that it is given, where the value may be. Throws Error.
 void protect_source_command(const FromCommand& command, FileRequest& request);
 
+// The same for a command that this run does not start, whose program need not be there.
+void protect_unused_source_command(const FromCommand& command, FileRequest& request);
+
 }  // namespace postern

@@ -42,7 +42,11 @@ void LayerStack::add(Layer layer) {
     auto locks = std::move(layer.settings.locks);
     add_settings(std::move(layer));
 
-    std::erase_if(commands, [&](const CommandLayer& entry) { return !command_test_(entry.words); });
+    std::erase_if(commands, [&](const CommandLayer& entry) {
+        if (command_test_(entry.words)) return false;
+        reserve_secrets(entry.layer);
+        return true;
+    });
     std::ranges::sort(commands, {}, [](const CommandLayer& entry) { return entry.words.size(); });
     for (auto& entry : commands) add_settings(std::move(entry.layer));
 
@@ -51,6 +55,18 @@ void LayerStack::add(Layer layer) {
         if (policy_.files.mode.value > lock.loosest_mode) policy_.files.mode = {lock.loosest_mode, lock.source};
         policy_.locks.push_back(std::move(lock));
     }
+}
+
+void LayerStack::reserve_secrets(const Layer& layer) {
+    std::vector<SecretDraft> tokens;
+    // Loading a preset takes time, and only a secret without hosts needs one.
+    if (std::ranges::any_of(layer.secrets, [](const SecretDraft& draft) { return draft.hosts.empty(); })) {
+        for (const auto& preset : layer.settings.presets) {
+            auto loaded = load_preset(preset.value, context_);
+            merge(tokens, loaded.layer.tokens);
+        }
+    }
+    for (const auto& draft : layer.secrets) secrets_.reserve(draft, tokens);
 }
 
 void LayerStack::add_settings(Layer layer) {
@@ -80,6 +96,7 @@ void LayerStack::add_settings(Layer layer) {
 
 Policy LayerStack::finish(bool automatic_secrets) && {
     policy_.secrets = secrets_.finish(automatic_secrets, policy_.pass_env);
+    policy_.withheld_secrets = secrets_.withheld(policy_.secrets);
     drop_repeated_ports(policy_.forward_ports);
     drop_repeated_ports(policy_.publish_ports);
     return std::move(policy_);

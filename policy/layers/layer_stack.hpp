@@ -28,6 +28,7 @@ public:
 
 private:
     void add_settings(Layer layer);
+    void reserve_secrets(const Layer& layer);
 
     PresetContext context_;
     CommandTest command_test_;

@@ -54,6 +54,26 @@ std::optional<std::filesystem::path> find_project_policy(const std::filesystem::
     }
 }
 
+void refuse_misnamed(const std::filesystem::path& file, std::span<const std::string> given) {
+    const auto twin = std::filesystem::path(file).replace_extension(".yml");
+    const auto is_twin = [&](const std::filesystem::path& other) {
+        std::error_code ignored;
+        return std::filesystem::equivalent(other, twin, ignored);
+    };
+    if (!has_entry(twin) || is_twin(file) || std::ranges::any_of(given, is_twin)) return;
+    throw Error(
+        printable(fmt::format("{} would not be read: {} {}", twin.native(),
+                              has_entry(file) ? "move its rules into" : "rename it to", file.filename().native())));
+}
+
+void refuse_misnamed_project_policy(const std::filesystem::path& workspace, std::span<const std::string> given) {
+    for (auto folder = workspace;; folder = folder.parent_path()) {
+        const auto file = folder / ".postern.yaml";
+        refuse_misnamed(file, given);
+        if (has_entry(file) || !folder.has_relative_path()) return;
+    }
+}
+
 std::string read_project_policy(const std::filesystem::path& file) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(file, ignored)) {

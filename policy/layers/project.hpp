@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,12 @@ namespace postern {
 
 // The nearest .postern.yaml, in `workspace` or above it.
 std::optional<std::filesystem::path> find_project_policy(const std::filesystem::path& workspace);
+
+// Throws Error if `file` has a twin that ends in .yml, whose rules would go unread, and that is not among `given`.
+void refuse_misnamed(const std::filesystem::path& file, std::span<const std::string> given = {});
+
+// The same for each folder that find_project_policy() looks in.
+void refuse_misnamed_project_policy(const std::filesystem::path& workspace, std::span<const std::string> given = {});
 
 // Throws Error unless it is a regular file: a checkout could hold a pipe there.
 std::string read_project_policy(const std::filesystem::path& file);

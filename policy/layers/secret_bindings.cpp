@@ -11,10 +11,36 @@
 namespace postern {
 namespace {
 
+bool is_among_hosts(const HostPattern& host, const std::vector<HostPattern>& hosts) {
+    return std::ranges::any_of(hosts, [&](const HostPattern& bound) { return bound.covers(host); });
+}
+
+SecretOrigin origin_of(const SecretDraft& draft) {
+    return draft.from.value_or(FromVariable{draft.name});
+}
+
+// Empty unless it is a file.
+std::filesystem::path file_of(const SecretOrigin& origin) {
+    if (const auto* file = std::get_if<FromFile>(&origin)) return file->path;
+    const auto* masked = std::get_if<FromMaskedFile>(&origin);
+    return masked ? masked->path : std::filesystem::path();
+}
+
+bool share_a_file(const SecretOrigin& one, const SecretOrigin& other) {
+    const auto file = file_of(one);
+    std::error_code ignored;
+    return !file.empty() && (file == file_of(other) || std::filesystem::equivalent(file, file_of(other), ignored));
+}
+
+bool is_same_secret(const SecretDraft& draft, const std::string& name, const SecretOrigin& from) {
+    const auto origin = origin_of(draft);
+    return draft.name == name || origin == from || share_a_file(origin, from);
+}
+
 template <typename Lower, typename Higher>
 void refuse_widening(const Lower& lower, const Higher& higher) {
     for (const auto& host : higher.hosts) {
-        if (std::ranges::any_of(lower.hosts, [&](const HostPattern& bound) { return bound.covers(host); })) continue;
+        if (is_among_hosts(host, lower.hosts)) continue;
         throw Error(
             printable(fmt::format("{}: {} cannot go to {}, since {} binds {} to other hosts", higher.source,
                                   higher.name, host.text(Purpose::secret), lower.source,
@@ -61,7 +87,7 @@ SecretSpec spec_of(const SecretDraft& draft) {
                                   draft.source, draft.name)));
     }
     return {.name = draft.name,
-            .from = draft.from.value_or(FromVariable{draft.name}),
+            .from = origin_of(draft),
             .hosts = draft.hosts,
             .places = draft.places,
             .exclusive = draft.exclusive.value_or(false),
@@ -88,7 +114,7 @@ void SecretBindings::add(const Layer& layer) {
         }
         if (!lower->draft.hosts.empty()) refuse_widening(lower->draft, draft);
         // The first origin would be left unbound, for a third name to take anywhere.
-        if (draft.from && *draft.from != lower->draft.from.value_or(FromVariable{draft.name})) {
+        if (draft.from && *draft.from != origin_of(lower->draft)) {
             earlier_.push_back(*lower);
         }
         lower->draft = over(draft, lower->draft);
@@ -103,6 +129,68 @@ void SecretBindings::close_file() {
             earlier_.push_back({over_token(named->draft, token), layers_});
         } else if (named == bound_.end() && token.automatic && is_to_be_had(token)) {
             earlier_.push_back({token, layers_});
+        }
+    }
+    close_reserved();
+}
+
+void SecretBindings::reserve(const SecretDraft& draft, const std::vector<SecretDraft>& tokens) {
+    auto known = tokens_;
+    known.insert(known.end(), tokens.begin(), tokens.end());
+    const auto token = std::ranges::find(known, draft.name, &SecretDraft::name);
+    newly_reserved_.push_back(token == known.end() ? draft : over_token(draft, *token));
+    newly_reserved_.back().source = draft.source;
+}
+
+// One file may send a secret to different hosts for different commands.
+void SecretBindings::close_reserved() {
+    if (newly_reserved_.empty()) return;
+    auto known = newly_reserved_;
+    for (const auto* list : {&bound_, &earlier_}) {
+        for (const auto& bound : *list) known.push_back(bound.draft);
+    }
+    for (auto& draft : newly_reserved_) {
+        const auto origin = origin_of(draft);
+        for (const auto& other : known) {
+            if (is_same_secret(other, draft.name, origin))
+                std::ranges::copy(other.hosts, std::back_inserter(draft.hosts));
+        }
+        reserved_.push_back(std::move(draft));
+    }
+    newly_reserved_.clear();
+}
+
+SourcedList<SecretOrigin> SecretBindings::withheld(const std::vector<SecretSpec>& in_force) const {
+    SourcedList<SecretOrigin> origins;
+    for (const auto& draft : reserved_) {
+        auto origin = origin_of(draft);
+        if (std::ranges::count(in_force, origin, &SecretSpec::from) == 0)
+            origins.push_back({std::move(origin), draft.source});
+    }
+    return origins;
+}
+
+bool SecretBindings::widens_reserved(const SecretSpec& secret) const {
+    return std::ranges::any_of(reserved_, [&](const SecretDraft& draft) {
+        const auto is_bound = [&](const HostPattern& host) { return is_among_hosts(host, draft.hosts); };
+        return !draft.hosts.empty() && is_same_secret(draft, secret.name, secret.from) &&
+               !std::ranges::all_of(secret.hosts, is_bound);
+    });
+}
+
+void SecretBindings::refuse_exposing_reserved(const std::vector<SecretSpec>& secrets) const {
+    const auto origins = withheld(secrets);
+    for (const auto& secret : secrets) {
+        for (const auto& draft : reserved_) {
+            if (!draft.hosts.empty() && is_same_secret(draft, secret.name, secret.from)) refuse_widening(draft, secret);
+        }
+        if (!std::holds_alternative<FromMaskedFile>(secret.from)) continue;
+        for (const auto& [origin, source] : origins) {
+            if (!share_a_file(origin, secret.from)) continue;
+            throw Error(
+                printable(fmt::format("{}: the masked copy of {} would show the secret that {} keeps for another "
+                                      "command: mask that one here too, or move it to a file of its own",
+                                      secret.source, file_of(origin).native(), source)));
         }
     }
 }
@@ -121,8 +209,10 @@ std::vector<SecretSpec> SecretBindings::finish(bool automatic, const SourcedList
             return other.name == spec.name || other.from == spec.from;
         };
         const bool is_passed = std::ranges::count(passed, token.name, &Sourced<std::string>::value) > 0;
-        if (!is_passed && std::ranges::none_of(secrets, is_same)) secrets.push_back(std::move(spec));
+        if (!is_passed && !widens_reserved(spec) && std::ranges::none_of(secrets, is_same))
+            secrets.push_back(std::move(spec));
     }
+    refuse_exposing_reserved(secrets);
     return secrets;
 }
 
@@ -134,7 +224,7 @@ void SecretBindings::refuse_widening_under_another_name(const std::vector<Secret
             }
         }
         for (const auto& [draft, layer] : earlier_) {
-            const bool same_origin = draft.from.value_or(FromVariable{draft.name}) == secrets[higher].from;
+            const bool same_origin = origin_of(draft) == secrets[higher].from;
             if (same_origin && layer < bound_[higher].layer && !draft.hosts.empty())
                 refuse_widening(draft, secrets[higher]);
         }

@@ -12,6 +12,13 @@ public:
     // Throws Error if the layer widens the hosts of a secret that is already bound.
     void add(const Layer& layer);
 
+    // A secret of a `commands:` entry that does not match, with the tokens of that entry's presets. It is not in force,
+    // but its hosts bound the files above.
+    void reserve(const SecretDraft& draft, const std::vector<SecretDraft>& tokens);
+
+    // Where the reserved secrets come from, but for those that are `in_force` too.
+    SourcedList<SecretOrigin> withheld(const std::vector<SecretSpec>& in_force) const;
+
     // After a file with its presets: hosts that it took from a preset now count as bound by it.
     void close_file();
 
@@ -27,6 +34,12 @@ private:
 
     void refuse_widening_under_another_name(const std::vector<SecretSpec>& secrets) const;
 
+    void close_reserved();
+    bool widens_reserved(const SecretSpec& secret) const;
+    void refuse_exposing_reserved(const std::vector<SecretSpec>& secrets) const;
+
+    std::vector<SecretDraft> newly_reserved_;  // by the file being added
+    std::vector<SecretDraft> reserved_;        // each with all the hosts that its file gives that secret
     std::vector<Bound> bound_;
     std::vector<Bound> earlier_;  // bindings that `bound_` does not show: by a preset, or of an origin since replaced
     std::vector<SecretDraft> tokens_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -19,19 +20,28 @@ public:
 
     std::optional<SimpleCommand> read() {
         SimpleCommand command;
-        for (skip_blanks(); !rest_.empty(); skip_blanks()) {
+        for (skip_remarks(); !rest_.empty() && !is_among(rest_.front(), ";#\n"); skip_blanks()) {
             word_.clear();
             is_literal_ = true;
             if (!read_word()) return {};
             command.is_literal = command.is_literal && is_literal_;
             if (command.is_literal) command.words.push_back(word_);
         }
-        if (command.words.empty() || command.words.front().find('=') != std::string::npos) return {};
+        if (rest_.starts_with(';')) take();
+        skip_remarks();
+        if (!rest_.empty() || command.words.empty() || command.words.front().find('=') != std::string::npos) return {};
         return command;
     }
 
 private:
     void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size())); }
+
+    // Blanks, line breaks and comments.
+    void skip_remarks() {
+        while (!rest_.empty() && is_among(rest_.front(), " \t\n#")) {
+            rest_.remove_prefix(rest_.front() == '#' ? std::min(rest_.find('\n'), rest_.size()) : 1);
+        }
+    }
 
     char take() {
         const char letter = rest_.front();
@@ -41,7 +51,7 @@ private:
 
     bool read_word() {
         char quote = 0;
-        while (!rest_.empty() && (quote || !is_among(rest_.front(), " \t"))) {
+        while (!rest_.empty() && (quote || !is_among(rest_.front(), " \t\n;"))) {
             const char letter = take();
             if (quote ? letter == quote : is_among(letter, "'\"")) {
                 quote = quote ? '\0' : letter;
@@ -63,7 +73,8 @@ private:
             if (!quoted || is_among(rest_.front(), "$`\"\\")) letter = take();
         } else if (!quoted) {
             // A shell reads no quotes in a comment or a here-document.
-            if (is_among(letter, ";&|()\n") || (letter == '#' && word_.empty())) return false;
+            if (is_among(letter, "&|()") || (letter == '#' && (word_.empty() || is_among(word_.back(), "<>"))))
+                return false;
             if (letter == '<' && rest_.starts_with('<')) return false;
             if (letter == '>' && rest_.starts_with('&')) take();
             if (is_among(letter, "<>*?[{~")) is_literal_ = false;
@@ -92,17 +103,32 @@ std::string_view file_name_of(std::string_view program) {
     return program.substr(program.rfind('/') + 1);
 }
 
-// The line of `sh -c LINE`, `bash -lc LINE` or `bash -e -c LINE`.
+// Shell options that run nothing and leave the meaning of a line alone.
+constexpr std::string_view plain_shell_letters = "CEcefluvxo";
+constexpr std::array<std::string_view, 4> plain_shell_flags{"--login", "--noprofile", "--norc", "--posix"};
+constexpr std::array<std::string_view, 8> plain_shell_settings{"errexit", "errtrace", "noclobber", "noglob",
+                                                               "nounset", "pipefail", "verbose",   "xtrace"};
+
+// The line of `sh -c LINE`, `bash -lc LINE` or `bash --norc -eo pipefail -c LINE`.
 std::optional<std::string_view> line_for_shell(std::span<const std::string> command) {
     constexpr std::array<std::string_view, 4> shells{"sh", "bash", "dash", "zsh"};
     if (std::ranges::find(shells, file_name_of(command.front())) == shells.end()) return {};
     bool takes_line = false;
-    for (const auto& word : command.subspan(1)) {
-        if (!word.starts_with('-') && !word.starts_with('+'))
-            return takes_line ? std::optional<std::string_view>(word) : std::nullopt;
-        if (word.front() == '+' || word.size() < 2 || word.find_first_not_of("celux", 1) != std::string::npos)
-            return {};
-        takes_line = takes_line || word.find('c') != std::string::npos;
+    bool takes_setting = false;
+    bool options_ended = false;
+    for (const std::string_view word : command.subspan(1)) {
+        if (std::exchange(takes_setting, false)) {
+            if (std::ranges::count(plain_shell_settings, word) == 0) return {};
+        } else if (options_ended || (!word.starts_with('-') && !word.starts_with('+'))) {
+            return takes_line ? std::optional(word) : std::nullopt;
+        } else if (word == "--") {
+            options_ended = true;
+        } else if (std::ranges::count(plain_shell_flags, word) == 0) {
+            if (word.size() < 2 || word.find_first_not_of(plain_shell_letters, 1) != std::string_view::npos) return {};
+            takes_setting = word.ends_with('o');
+            if (is_among('o', word.substr(0, word.size() - 1))) return {};
+            takes_line = takes_line || (word.front() == '-' && is_among('c', word));
+        }
     }
     return {};
 }

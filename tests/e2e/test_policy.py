@@ -157,3 +157,94 @@ def test_a_secret_typed_as_an_option_is_not_repeated(world: World, argument: str
 
 def test_an_empty_option_is_a_mistake(world: World) -> None:
     assert "--deny: its value is empty" in refusal(world, "--deny", "")
+
+
+def test_one_commands_secrets_are_kept_from_the_others(world: World) -> None:
+    for name in ("tok", "mixed", "argument"):
+        world.write(f"~/{name}", f"key={SECRET}")
+    world.write(
+        USER_POLICY,
+        """
+        commands:
+          printenv:
+            secrets:
+              K: {hosts: [a.test]}
+              F: {hosts: [a.test], from: {file: ~/tok}}
+              M: {hosts: [a.test], mask_file: ~/mixed, pattern: 'key=(.+)'}
+          other:
+            secrets:
+              C: {hosts: [a.test], from: {command: [not-installed, ~/argument]}}
+              G: {hosts: [a.test], from: {file: ~/absent}}
+        """,
+    )
+    env = {"K": SECRET, "COPY": f"x {SECRET}"}
+    result = world.sh("cat ~/tok ~/mixed ~/argument; env", "--pass-env", "K", env=env)
+    assert SECRET not in result.out + result.err
+    assert result.err.count("Permission denied") == 3
+    assert "withheld: COPY, K" in result.err
+    assert "cannot go to b.test" in refusal(world, "--secret", "K=b.test")
+    placeholder = world.postern("run", "--", "printenv", "K", env=env).out.strip()
+    assert (len(placeholder), placeholder == SECRET) == (len(SECRET), False)
+
+
+@pytest.mark.parametrize("variable", ["HOME", "XDG_CONFIG_HOME"])
+def test_no_variable_lifts_the_accounts_lock_or_deny_rules(world: World, variable: str) -> None:
+    def verdict(*arguments: str) -> tuple[int, str]:
+        result = world.postern("explain", *arguments, env={variable: str(world.work / "moved")})
+        return result.code, result.out + result.err
+
+    assert verdict("--allow", "a.test", "a.test")[0] == 0
+    own = world.write(USER_POLICY, "allow: [a.test]\ndeny: [b.test]")
+    assert verdict("a.test")[0] == 1
+    assert f"{own}:2" in verdict("--allow", "b.test", "b.test")[1]
+    world.write(USER_POLICY, "lock: {options: false}")
+    assert "--allow cannot be used" in verdict("--allow", "a.test", "a.test")[1]
+    for folder in ("moved", "moved/.config"):
+        world.write(f"{folder}/postern/policy.yaml", "allow: [a.test]")
+    assert "cannot choose another policy" in verdict("a.test")[1]
+    world.outside("chmod 0 ~/.config")
+    assert verdict("a.test")[0] == 0
+    world.write("/etc/postern/policy.yaml", "lock: {options: false}")
+    assert "a command could have written it" in verdict("a.test")[1]
+    world.outside("chmod 700 ~/.config")
+
+
+def test_locked_options_take_no_trust_record_from_the_workspace(world: World) -> None:
+    world.write(USER_POLICY, "lock: {options: false}")
+    world.write(".postern.yaml", "allow: [a.test]")
+    for state, code in ((world.work / "state", 125), (world.path("~/state"), 0)):
+        env = {"XDG_STATE_HOME": str(state)}
+        assert world.postern("trust", env=env).code == 0
+        assert world.postern("explain", "a.test", env=env).code == code
+
+
+@pytest.mark.parametrize("name", [".postern.yml", "~/.config/postern/policy.yml", "/etc/postern/policy.yml"])
+def test_a_policy_named_yml_is_not_passed_over(world: World, name: str) -> None:
+    file = world.write(name, "deny: [a.test]")
+    assert f"{file} would not be read: rename it to {file.stem}.yaml" in refusal(world)
+    assert world.postern("explain", "--policy", file, "--allow", "a.test", "a.test").code == 1
+    world.write(name.replace(".yml", ".yaml"), "")
+    assert "move its rules into" in refusal(world)
+
+
+def test_learning_keeps_to_the_files_rules_and_says_what_it_left_out(world: World) -> None:
+    origins = {name: world.http(f"{name}.test") for name in ("new", "listed", "denied", "docs")}
+    world.write("p.yaml", "allow: [listed.test, docs.test/v1/]\ndeny: [denied.test]\n")
+    urls = " ".join(f"https://{name}.test/x" for name in [*origins, "absent"])
+    result = world.sh(f"curl -s {urls}; true", "--learn-into", "p.yaml")
+    assert world.read("p.yaml") == 'allow: ["new.test", listed.test, docs.test/v1/]\ndeny: [denied.test]\n'
+    assert [name for name, origin in origins.items() if origin.requests] == ["new", "listed"]
+    assert "p.yaml: new.test:443\n" in result.err
+    assert "not learned: absent.test:443" in result.err
+    assert "not learned: what was blocked at docs.test:443; if you want it, add --allow 'GET docs.test/x'" in result.err
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "[::1]"])
+def test_explain_points_loopback_to_forwarded_ports(world: World, host: str) -> None:
+    assert world.postern("explain", "--forward-port", "3000", f"{host}:3000").code == 0
+    result = world.postern("explain", "--allow", "localhost:3000", f"{host}:3000")
+    assert (result.code, result.out.split()[-2:]) == (1, ["--forward-port", "3000"])
+
+
+def test_allowing_localhost_points_to_forwarded_ports(world: World) -> None:
+    assert "add --forward-port 3000" in world.sh("true", "--allow", "localhost:3000").err

@@ -62,6 +62,7 @@ def imported(world: World, name: str, settings: object) -> tuple[Any, str]:
 
 
 def test_import_of_sandbox_runtime_settings(world: World) -> None:
+    world.write("out/file", "")
     policy, notes = imported(
         world,
         "~/.srt-settings.json",
@@ -97,6 +98,18 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
     }
     for named in ("*.com", "ANY_KEY", "allowPty", "keys/x", "WIDER: filesystem.denyRead '**/*.pem'"):
         assert named in notes
+
+
+def test_import_gives_a_policy_that_runs_and_is_no_wider(world: World) -> None:
+    settings = {
+        "permissions": {"allow": ["WebFetch(domain:b.test)"], "deny": ["WebFetch", "Read(**/.env)"]},
+        "sandbox": {"network": {"allowedDomains": ["a.test", "A.test"]}, "filesystem": {"allowWrite": ["~/no", "new"]}},
+    }
+    policy, notes = imported(world, "s.json", settings)
+    assert policy == {"version": 1, "allow": ["a.test"], "files": {"write": ["new"], "hide": [".env"]}}
+    for named in ("b.test", "~/no", "WIDER: permissions.deny '**/.env': in subfolders"):
+        assert named in notes
+    assert world.sh("true", "--policy", world.write("p.yaml", json.dumps(policy))).code == 0
 
 
 def test_import_takes_no_secret_from_a_projects_settings(world: World) -> None:

@@ -43,6 +43,37 @@ TEST_CASE("a higher layer narrows a secret's hosts and never widens them") {
     }
 }
 
+TEST_CASE("another command's secret is withheld, and its hosts are bound") {
+    const auto* lower =
+        "commands: {git: {secrets: {G: {hosts: [g.test]}}}, gh: {secrets: {G: {hosts: [h.test]}}},"
+        " curl: {secrets: {K: {hosts: [a.test], from: {file: ~/tok}}}}, npm: {presets: [npm], secrets: {NPM_TOKEN: }}}";
+    const auto policy = policy_of({lower});
+    CHECK(policy.secrets.size() == 1);
+    CHECK(values_of(policy.withheld_secrets) ==
+          std::vector<SecretOrigin>{FromFile{"/home/user/tok"}, FromVariable{"NPM_TOKEN"}});
+    CHECK(policy_of({lower, "secrets: {K: {hosts: [a.test]}}"}).secrets.size() == 2);
+    for (const auto* higher :
+         {"secrets: {K: {hosts: [b.test]}}", "secrets: {L: {from: {file: ~/tok}, hosts: [b.test]}}",
+          "secrets: {L: {mask_file: ~/tok, pattern: '(x)', hosts: [b.test]}}",
+          "secrets: {NPM_TOKEN: {hosts: [b.test]}}"}) {
+        CAPTURE(higher);
+        CHECK_THROWS_WITH(policy_of({lower, higher}), doctest::Contains("cannot go to b.test, since 1.yaml:1 binds"));
+    }
+    CHECK_THROWS_WITH(policy_of({lower, "secrets: {L: {mask_file: ~/tok, pattern: '(x)', hosts: [a.test]}}"}),
+                      doctest::Contains("would show the secret"));
+}
+
+TEST_CASE("allow_private opens no host beyond a lock") {
+    const auto judge =
+        make_judge(policy_of({"lock: {allow_within: [a.test]}", "allow: [a.test]\nallow_private: [10.0.0.0/8]"}));
+    CHECK(judge->judge_address(to("a.test"), ip("10.0.0.1"), {}).allowed);
+    for (const auto* other : {"10.0.0.1", "b.test"}) {
+        const auto verdict = judge->judge_connection(to(other));
+        CHECK_FALSE(verdict.allowed);
+        CHECK_FALSE(verdict.approvable);
+    }
+}
+
 TEST_CASE("hosts that a lower layer took from a preset are bound too") {
     const auto* lower = "presets: [npm]\nsecrets: {NPM_TOKEN: }";
     CHECK_THROWS_WITH(policy_of({lower, "secrets: {NPM_TOKEN: {hosts: [b.test]}}"}),
@@ -58,6 +89,10 @@ TEST_CASE("a command's entry applies only if the command is that one alone") {
     };
     CHECK(matches({"/usr/bin/git", "fetch", "origin"}));
     CHECK(matches({"bash", "-lc", "exec git 'fet'ch \"$REMOTE\" ${X} 'a;b' a\\;b >log 2>&1\n"}));
+    CHECK(matches({"bash", "--noprofile", "--norc", "-eo", "pipefail", "+x", "-c", "--", "git fetch;"}));
+    CHECK(matches({"bash", "-e", "-o", "pipefail", "-c", "# first\ngit fetch ; # it's; fine\n\n"}));
+    CHECK_FALSE(matches({"bash", "-o", "keyword", "-c", "git fetch PATH=."}));
+    CHECK_FALSE(matches({"bash", "--", "-c", "git fetch"}));
     CHECK_FALSE(matches({"git"}));
     CHECK_FALSE(matches({"git", "fetcher"}));
     CHECK_FALSE(matches({"./git", "fetch"}));
@@ -65,9 +100,11 @@ TEST_CASE("a command's entry applies only if the command is that one alone") {
     CHECK_FALSE(matches({"sh", "git fetch"}));
     CHECK_FALSE(matches({"bash", "--rcfile", "x", "-ic", "git fetch"}));
     for (const auto* line :
-         {"git fetch; x", "git fetch && x", "git fetch | x", "git fetch & x", "git fetch\nx", "git fetch $(x)",
-          "git fetch \"`x`\"", "git fetch <(x)", "git fetch ${a:-$(x)}", "git fetch $[x]", "PATH=. git fetch",
-          "A=/git fetch", "./git fetch", "git fetch$X", "git fetch #'\nx\n'", "git fetch $'\\''; x '", "git fetch '"}) {
+         {"git fetch; x",          "git fetch;;",       "git fetch; #\nx", "git fetch # \\\nx",    "git fetch a#;x",
+          "git fetch ''#;x",       "git fetch && x",    "git fetch | x",   "git fetch & x",        "git fetch\nx",
+          "git fetch $(x)",        "git fetch \"`x`\"", "git fetch <(x)",  "git fetch ${a:-$(x)}", "git fetch $[x]",
+          "PATH=. git fetch",      "A=/git fetch",      "./git fetch",     "git fetch$X",          "git fetch #'\nx\n'",
+          "git fetch $'\\''; x '", "git fetch '"}) {
         CAPTURE(line);
         CHECK_FALSE(matches({"sh", "-c", line}));
     }

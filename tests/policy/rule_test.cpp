@@ -40,6 +40,26 @@ TEST_CASE("rules as people type them come to one spelling") {
     }
 }
 
+TEST_CASE("a deny rule covers what it plainly means") {
+    for (const auto& [typed, canonical] :
+         std::initializer_list<std::pair<std::string, std::string>>{{"https://a.test/", "a.test"},
+                                                                    {"http://a.test", "a.test"},
+                                                                    {"https://a.test:8443/", "a.test:8443"},
+                                                                    {"https://a.test/Admin/", "a.test/admin/**"},
+                                                                    {"a.test/admin", "a.test/admin/**"},
+                                                                    {"a.test/*/x/", "a.test/*/x/**"},
+                                                                    {"a.test/x/**/", "a.test/x/**"},
+                                                                    {"a.test/*.zip", "a.test/*.zip"},
+                                                                    {"POST a.test/x", "POST a.test/x"},
+                                                                    {"POST a.test/x/", "POST a.test/x/**"}}) {
+        CAPTURE(typed);
+        CHECK(Rule::parse(typed, Purpose::deny, "").text == canonical);
+        CHECK(Rule::parse(canonical, Purpose::deny, "").text == canonical);
+    }
+    CHECK(allow_rule("a.test/docs/").text == "a.test/docs/**");
+    CHECK(allow_rule("a.test/docs").text == "a.test/docs");
+}
+
 TEST_CASE("a bad rule is refused with its cause") {
     for (const auto& [typed, cause] : std::initializer_list<std::pair<const char*, const char*>>{
              {"*.com", "too wide"},
