@@ -145,14 +145,7 @@ void Http2Stream::release() {
     pause(false);
     const bool serving = nghttp2_session_check_server_session(session_.get()) != 0;
     if (serving ? !sent_all_ : !(sent_all_ && received_all)) reset(serving ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
-    if (last_frame_sent_) on_last_frame_sent();
     forget_if_finished();
-}
-
-// RFC 9113, 8.1: this tells a client whose request has been answered to send no more of it.
-void Http2Stream::on_last_frame_sent() {
-    last_frame_sent_ = true;
-    if (!listener_ && !received_all && nghttp2_session_check_server_session(session_.get())) reset(NGHTTP2_NO_ERROR);
 }
 
 void Http2Stream::reset(std::uint32_t code) {
@@ -185,7 +178,12 @@ void Http2Stream::receive_field(std::string_view name, std::string_view value) {
 }
 
 void Http2Stream::receive_data(std::string_view bytes) {
-    if (listener_) listener_->on_data(bytes);
+    if (listener_) {
+        listener_->on_data(bytes);
+    } else if (last_frame_sent_ && (discarded_ += bytes.size()) > limits::http2_discarded_bytes) {
+        // RFC 9113, 8.1, allows this as soon as the reply has ended, but curl then loses the reply.
+        reset(NGHTTP2_NO_ERROR);
+    }
     unacknowledged_ += bytes.size();
     pause(paused_);
     passed_on_ = paused_ ? 0 : passed_on_ + bytes.size();

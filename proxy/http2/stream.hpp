@@ -55,7 +55,7 @@ public:
     void receive_field(std::string_view name, std::string_view value);
     void receive_data(std::string_view bytes);
     void receive_end();
-    void on_last_frame_sent();
+    void on_last_frame_sent() { last_frame_sent_ = true; }
     void on_closed(const Breakage& breakage);
     void reset(std::uint32_t code);
     std::string_view unsent() const { return unsent_.view(); }
@@ -94,6 +94,7 @@ private:
     std::size_t unacknowledged_ = 0;  // received while paused: the peer's window stays closed by this much
     std::size_t window_ = limits::http2_first_window;
     std::size_t passed_on_ = 0;  // since the last pause or widening
+    std::size_t discarded_ = 0;  // of a request that has been answered
     bool paused_ = false;
     bool waits_for_data_ = false;
     bool sent_all_ = false;

@@ -154,3 +154,10 @@ def test_an_origin_with_few_streams_refuses_no_upload(world: World) -> None:
     )
     options = (*MASKED, "--allow", "api.test:8443", "--allow-private", "127.0.0.1/32")
     assert world.sh("node posts.js", *options, env=KEY).out == "ok" * 40 + "\n"
+
+
+def test_a_blocked_upload_sees_its_refusal(world: World) -> None:
+    world.write("body", bytes(3_000_000))
+    curl = "curl -s --http2 -o /dev/null -w '%{http_code}' 'https://api.test/[1-10]'"
+    result = world.sh(f"{curl} -d x; {curl} --data-binary @body", "--allow", "GET api.test/**")
+    assert result.out == "403" * 20
