@@ -33,7 +33,7 @@ void append_json_string(std::string& output, std::string_view text) {
     output += '"';
     for (;;) {
         const auto plain = std::ranges::find_if(text, [](char one) { return needs_json_escape(one); }) - text.begin();
-        output.append(text.data(), plain);
+        output += text.substr(0, plain);
         text.remove_prefix(plain);
         if (text.empty()) break;
         const auto foreign = std::ranges::find_if_not(text, is_beyond_ascii) - text.begin();

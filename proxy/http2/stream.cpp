@@ -180,7 +180,10 @@ void Http2Stream::receive_field(std::string_view name, std::string_view value) {
 void Http2Stream::receive_data(std::string_view bytes) {
     if (listener_) {
         listener_->on_data(bytes);
-    } else if (last_frame_sent_ && (discarded_ += bytes.size()) > limits::http2_discarded_bytes) {
+    } else {
+        discarded_ += bytes.size();
+    }
+    if (last_frame_sent_ && discarded_ > limits::http2_discarded_bytes) {
         // RFC 9113, 8.1, allows this as soon as the reply has ended, but curl then loses the reply.
         reset(NGHTTP2_NO_ERROR);
     }

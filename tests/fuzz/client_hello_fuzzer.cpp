@@ -4,8 +4,7 @@
 #include "proxy/tls/client_hello.hpp"
 
 // Once a prefix has been decided, no later byte changes the decision.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using postern::ClientHello;
     const auto input = postern::as_text({data, size});
     const ClientHello whole = postern::parse_client_hello(input);

@@ -4,8 +4,7 @@
 #include "proxy/entry/dns.hpp"
 
 // A reply has the query's id, is the same each time, is hardly larger than the query, and is never answered itself.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     constexpr std::size_t one_address_record = 16;
     const auto query = postern::as_text({data, size});
     postern::StandInNames names;

@@ -4,8 +4,7 @@
 #include "launcher/plan/git_config.hpp"
 
 // Any value that is read survives being quoted and read again, and nothing before a section can hide it.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using postern::launcher::parse_git_config;
     const std::string text(postern::as_text({data, size}));
     for (const auto& setting : parse_git_config(text)) {

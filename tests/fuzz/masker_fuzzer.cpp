@@ -139,7 +139,6 @@ void check_request(Vault& vault, std::string_view text) {
 }  // namespace postern
 
 // The first byte chooses the check, and the second the size of the pieces.
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     if (size < 2) return 0;

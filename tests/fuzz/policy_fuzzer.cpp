@@ -53,8 +53,7 @@ void check_lock(std::string_view text) {
 }  // namespace
 }  // namespace postern
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     const auto text = as_text({data, size});
     Policy policy;

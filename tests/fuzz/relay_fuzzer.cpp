@@ -140,8 +140,7 @@ private:
 }  // namespace
 }  // namespace postern
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     if (std::signal(SIGPIPE, SIG_IGN) == SIG_ERR) std::abort();
     postern::RelayRun run;
     auto input = postern::as_text({data, size});

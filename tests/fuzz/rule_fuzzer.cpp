@@ -44,8 +44,7 @@ void check_request(const Rule& rule, const Rule& denial, const Destination& dest
 }  // namespace postern
 
 // Three lines: a rule, a destination and a request target.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     auto rest = as_text({data, size});
     const auto next_line = [&] {

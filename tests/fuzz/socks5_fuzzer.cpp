@@ -24,8 +24,7 @@ std::optional<Message> fuzz_socks_parser(std::optional<Message> (*parse)(std::st
 }  // namespace
 }  // namespace postern
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     const auto input = as_text({data, size});
     fuzz_socks_parser(socks5::parse_greeting, input);

@@ -4,8 +4,7 @@
 #include "launcher/token_free.hpp"
 
 // The copy never grows, and whatever stands around a token's line, that line goes and the rest is unaffected.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const auto text = std::string(postern::as_text({data, size})) + '\n';
     const auto copy = postern::without_tokens(text);
     if (copy.size() > text.size()) std::abort();
