@@ -41,6 +41,23 @@ std::string safe_search_path(std::string_view search_path, const WritablePlaces&
     return safe.empty() ? std::string(usual_search_path) : safe;  // an empty PATH would mean the current folder
 }
 
+// Interpreters and the dynamic loader take code from the places that these variables name.
+void keep_to_safe_libraries(Environment& environment, const WritablePlaces& places) {
+    for (const char* variable : {"NODE_OPTIONS", "RUBYOPT", "PERL5OPT", "JAVA_TOOL_OPTIONS"})
+        environment.erase(variable);
+    for (const char* variable :
+         {"PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX", "NODE_PATH", "PERL5LIB", "PERLLIB",
+          "RUBYLIB", "GEM_HOME", "GEM_PATH", "CLASSPATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "BASH_ENV", "ENV"}) {
+        const auto found = environment.find(variable);
+        if (found == environment.end()) continue;
+        std::string safe;
+        for (const auto entry : split_list(found->second, ':'))
+            if (!places.reach(entry)) safe.append(safe.empty() ? "" : ":").append(entry);
+        found->second = safe;
+        if (safe.empty()) environment.erase(found);
+    }
+}
+
 [[noreturn]] void refuse_planted_program(const std::string& name, const std::filesystem::path& file) {
     throw Error(
         fmt::format("will not run {} outside the fence: a command could have written {}; keep it outside the "
@@ -70,6 +87,7 @@ OutsideProgram::OutsideProgram(std::vector<std::string> arguments, const Writabl
     const auto usual = find_program(name, search_path, places.workspace());
     search_path = safe_search_path(search_path, places);
     environment_["PWD"] = "/";
+    keep_to_safe_libraries(environment_, places);
 
     const auto found = find_program(name, search_path, places.workspace());
     if (!found && usual) refuse_planted_program(name, *usual);

@@ -48,7 +48,14 @@ WritablePlaces::WritablePlaces(const std::filesystem::path& workspace, const std
     workspace_ = resolve(workspace.native()).path;
     places_ = temporary_regions(resolve, home.native());
     // No command is ever given a workspace that holds the home folder, short of being given everything.
-    if (!is_within(resolve(home.native()).path, workspace_.native())) places_.mark(workspace_.native(), true);
+    const auto real_home = resolve(home.native()).path;
+    if (!is_within(real_home, workspace_.native())) places_.mark(workspace_.native(), true);
+    // An earlier run may have started at the top of the repository, and any run writes its git folder.
+    for (auto top = workspace_; !is_within(real_home, top.native()); top = top.parent_path()) {
+        if (::access((top / ".git").c_str(), F_OK) != 0) continue;
+        places_.mark(top.native(), true);
+        break;
+    }
     for (const auto& other : others) places_.mark(resolve(join_path(workspace_.native(), other.native())).path, true);
 }
 
@@ -60,6 +67,10 @@ bool WritablePlaces::reach(const std::filesystem::path& path) const {
 
 std::filesystem::path WritablePlaces::resolve_unless_redirected(const std::filesystem::path& path) const {
     return resolve_without_planted_links(join_path(workspace_.native(), path.native()), places_).path;
+}
+
+Fd WritablePlaces::open_resolved(const std::filesystem::path& path, unsigned permissions) {
+    return open_unshared_file(path.native(), O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, permissions);
 }
 
 Fd WritablePlaces::open_for_writing(const std::filesystem::path& path, int flags, unsigned permissions) const {

@@ -8,8 +8,9 @@
 
 namespace postern {
 
-// Where a fenced command, of this run or an earlier one, may have planted something: the workspace (in any mode),
-// the temporary folders, and `others`. Cheap to make, and needs no policy. Safe to share between threads.
+// Where a fenced command, of this run or an earlier one, may have planted something: the workspace (in any mode) and
+// the repository round it, the temporary folders, and `others`. Cheap to make, and needs no policy. Safe to share
+// between threads.
 class WritablePlaces {
 public:
     WritablePlaces(const std::filesystem::path& workspace, const std::filesystem::path& home,
@@ -25,6 +26,9 @@ public:
     // Opens a file that postern itself writes, creating it with `permissions`. `flags` is O_APPEND, O_TRUNC or 0.
     // In these places it follows no link, hard or symbolic, and opens only a regular file. Throws Error.
     Fd open_for_writing(const std::filesystem::path& path, int flags, unsigned permissions = 0600) const;
+
+    // The same for a path that was resolved before the command ran, wherever it lies: it follows no link at all.
+    static Fd open_resolved(const std::filesystem::path& path, unsigned permissions);
 
     const std::filesystem::path& workspace() const { return workspace_; }
 

@@ -7,6 +7,7 @@
 #include <nettle/sha2.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/bytes.hpp"
@@ -22,6 +23,23 @@ std::string to_hex(std::string_view bytes) {
 
 std::string percent_encoded(std::string_view text) {
     return boost::urls::encode(text, boost::urls::unreserved_chars);
+}
+
+std::string xml_escaped(std::string_view text, Entities entities) {
+    constexpr std::string_view special = "<>&\"'";
+    constexpr std::array<std::string_view, special.size()> names{"lt", "gt", "amp", "quot", "#39"};
+    std::string result;
+    result.reserve(6 * text.size());  // growing would leave copies of a secret behind
+    for (const char c : text) {
+        const auto which = special.find(c);
+        if (which == std::string_view::npos) {
+            result += c;
+        } else {
+            result.append("&").append(entities == Entities::named ? std::string(names.at(which))
+                                                                  : std::string("#").append(std::to_string(c))) += ';';
+        }
+    }
+    return result;
 }
 
 std::string form_decoded(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,10 @@ std::string to_hex(std::string_view bytes);
 
 // Escapes all but the unreserved characters of RFC 3986.
 std::string percent_encoded(std::string_view text);
+
+// Escapes <, >, &, ' and " by number, or as HTML pages mostly do.
+enum class Entities : std::uint8_t { numbered, named };
+std::string xml_escaped(std::string_view text, Entities entities);
 
 // As in a query or a form: "+" is a space. Text with a broken escape is taken as it is.
 std::string form_decoded(std::string_view text);

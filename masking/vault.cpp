@@ -26,6 +26,16 @@ Vault::Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string
     : state_(std::make_shared<State>(
           State{std::move(keyring), hmac_sha256_of(key, grant_id), std::vector(names.begin(), names.end())})) {}
 
+bool Vault::follow(std::shared_ptr<const Keyring> keyring) {
+    const auto fresh = keyring->edition();
+    const auto is_kept = [&](const KeptSecret& secret) {
+        return std::ranges::find(fresh->secrets, secret.label, &Secret::label) != fresh->secrets.end();
+    };
+    if (!std::ranges::all_of(placeholders()->edition().secrets, is_kept)) return false;
+    state_->keyring = std::move(keyring);
+    return true;
+}
+
 bool Vault::binds(const Destination& destination) const {
     return std::ranges::any_of(placeholders()->held(),
                                [&](const HeldSecret& held) { return held.spec().binds(destination); });

@@ -31,6 +31,10 @@ public:
     Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string> names, std::string_view key,
           std::string_view grant_id);
 
+    // Moves this vault, and the replies in flight that use it, to a keyring that was loaded afresh. Gives false,
+    // changing nothing, if that lacks a secret which those replies must go on masking.
+    [[nodiscard]] bool follow(std::shared_ptr<const Keyring> keyring);
+
     // Whether any secret is bound to this destination, whose TLS must then be terminated.
     bool binds(const Destination& destination) const;
 

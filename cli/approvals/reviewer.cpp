@@ -56,9 +56,12 @@ private:
 
 }  // namespace
 
-Answerer reviewer_answerer(EventLoop& loop, OutsideProgram program, std::chrono::seconds patience) {
+Answerer reviewer_answerer(EventLoop& loop, OutsideProgram program, std::chrono::seconds patience, FileMode mode) {
     auto name = "the reviewer " + program.file().native();
-    auto pose = [&loop, program = std::move(program), patience](const Question& question, const Reply& reply) {
+    auto pose = [&loop, program = std::move(program), patience, mode](const Question& question, const Reply& reply) {
+        if (mode == FileMode::full_access && !question.before_start) {
+            throw Error("with --mode full-access the command could tamper with the reviewer, so use --request");
+        }
         // Whoever poses the question keeps the time, and withdraws it well before this.
         OutsideProgram::Call call{.input = question.json(), .timeout = 2 * patience, .keep_errors = true};
         return std::make_shared<Review>(loop, program, std::move(call), reply);

@@ -10,6 +10,7 @@ namespace postern {
 
 void GrantClient::follow(const Configuration& configuration) {
     judge = configuration.needs_grants ? narrow_judge(configuration.judge, grant.allow) : configuration.judge;
+    if (vault && vault->follow(configuration.keyring)) return;
     vault = std::make_shared<Vault>(configuration.keyring, grant.secrets, key.placeholder_key(), grant.id);
 }
 

@@ -33,8 +33,9 @@ Approvers::Approvers(EventLoop& loop, AuditLog& log, const Site& site, const Pol
     if (policy.reviewer.value) {
         auto program = find_reviewer(policy, places);
         reviewer_ = program.file();
-        answerers.push_back(
-            reviewer_answerer(loop, std::move(program), options.answer_within.value_or(limits::reviewer_patience)));
+        answerers.push_back(reviewer_answerer(loop, std::move(program),
+                                              options.answer_within.value_or(limits::reviewer_patience),
+                                              policy.files.mode.value));
     }
     if (policy.ask.value) {
         person_.emplace(loop, places.resolve_unless_redirected(board_folder(site.folders)), log.file().run_id());

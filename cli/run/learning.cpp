@@ -44,14 +44,15 @@ void say_still_blocked(const Tally& tally) {
 
 }  // namespace
 
-Learning::Learning(const std::optional<std::string>& file, const WritablePlaces& places) : places_(&places) {
+Learning::Learning(const std::optional<std::string>& file, const WritablePlaces& places) {
     if (!file) return;
     file_ = places.workspace() / *file;
-    const auto resolved = places.resolve_unless_redirected(*file_);
-    existed_ = std::filesystem::exists(resolved);
-    if (existed_ && !std::filesystem::is_regular_file(resolved))
+    resolved_ = places.resolve_unless_redirected(*file_);
+    existed_ = std::filesystem::exists(resolved_);
+    if (existed_ && !std::filesystem::is_regular_file(resolved_))
         throw Error("--learn-into " + *file + " is not a file");
-    checked(::access((existed_ ? resolved : resolved.parent_path()).c_str(), W_OK), "cannot write " + file_->native());
+    checked(::access((existed_ ? resolved_ : resolved_.parent_path()).c_str(), W_OK),
+            "cannot write " + file_->native());
     with_allowed(existing_text(), *file, {});
 }
 
@@ -78,13 +79,13 @@ void Learning::conclude(const Tally& tally) const {
 
 // What the command itself put at that path is not a policy to keep.
 std::string Learning::existing_text() const {
-    return existed_ ? read_file(*file_, limits::policy_bytes) : "";
+    return existed_ ? read_file(resolved_, limits::policy_bytes) : "";
 }
 
 // In place, with the room taken first, so that a full disk leaves the old text whole.
 void Learning::write(std::string_view text) const {
     const auto problem = "cannot write " + file_->native();
-    const auto file = places_->open_for_writing(*file_, 0, 0666);
+    const auto file = WritablePlaces::open_resolved(resolved_, 0666);
     const auto size = static_cast<off_t>(text.size());
     if (::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) < 0 && (errno == ENOSPC || errno == EDQUOT))
         throw_errno(problem);

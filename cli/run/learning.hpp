@@ -25,8 +25,8 @@ private:
     std::string existing_text() const;
     void write(std::string_view text) const;
 
-    const WritablePlaces* places_;
     std::optional<std::filesystem::path> file_;
+    std::filesystem::path resolved_;  // before the command could plant a link
     bool existed_ = false;
 };
 

@@ -137,4 +137,10 @@ constexpr auto devices =
 constexpr auto refused_devices =
     std::to_array<std::string_view>({"/dev/kvm", "/dev/fuse", "/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl"});
 
+// Folders of an agent's that hold what it runs.
+constexpr auto agent_programs = std::to_array<std::string_view>({"hooks", "skills", "commands", "agents"});
+
+// Hidden folders whose entries dotfile managers turn into links. What those lead to is hidden too.
+constexpr auto often_linked = std::to_array<std::string_view>({"~/.aws", "~/.azure", "~/.config/gcloud"});
+
 }  // namespace postern::launcher::default_paths

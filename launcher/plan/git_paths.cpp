@@ -143,6 +143,7 @@ private:
     // Includes are followed whatever their condition: the command may be able to make it true.
     void read_config(const std::string& file, std::set<std::string>& hook_paths, int depth = 0) {
         constexpr int deepest_include = 10;  // as in git
+        found_.configs.push_back(file);
         for (const auto& [name, value] : parse_git_config(read_settings_file(file).value_or(""))) {
             if (value.empty()) continue;
             if (name == "core.hookspath") hook_paths.insert(with_home(value));

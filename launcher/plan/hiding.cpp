@@ -21,11 +21,12 @@ public:
             shown_.mark(layout_.places.resolve_unless_redirected(path).native(), true);
         for (const auto& path : homes_.expand(default_paths::hidden)) hide_by_default(locate(path));
         for (const auto& home : homes_.all()) sort_ssh_folder(locate(home + "/.ssh"));
+        for (const auto& path : homes_.expand(default_paths::often_linked)) hide_linked_entries(locate(path));
         for (const auto& path : request.hide) hide_named(locate(path.native()));
         for (const auto& [path, shown] : shown_.marks()) uncover(path);
         if (hides_home_) uncover_writable();
         for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
-        if (!layout_.git_config.empty()) copy_without_tokens(locate(layout_.git_config));  // CI systems put one there
+        for (const auto& path : layout_.git_configs) copy_without_tokens(locate(path));  // CI systems put one there
         for (const auto& path : request.write) refuse_if_covered(locate(path.native()).path);
         if (layout_.hidden.at(layout_.workspace))
             throw Error(fmt::format("the current folder, {}, is hidden: change to another{}", layout_.workspace,
@@ -53,9 +54,21 @@ private:
             const auto found = resolve_(entry);
             if (std::ranges::any_of(default_paths::public_in_ssh, [&](auto end) { return name.ends_with(end); }))
                 layout_.hidden.mark(entry, false);
-            else if (found.is_file() && !found.links.empty())
-                hide_by_default(found);  // a key that is kept elsewhere
+            else
+                hide_if_kept_elsewhere(found);
         }
+    }
+
+    void hide_linked_entries(const Resolved& folder) {
+        if (!folder.is_folder() || shown_.at(folder.path)) return;
+        for (const auto& name : names_in_folder(folder.path))
+            if (const auto entry = join_path(folder.path, name); !shown_.at(entry))
+                hide_if_kept_elsewhere(resolve_(entry));
+    }
+
+    void hide_if_kept_elsewhere(const Resolved& found) {
+        const bool holds_too_much = is_within(layout_.home, found.path) || is_within(layout_.workspace, found.path);
+        if (!found.links.empty() && (found.is_file() || found.is_folder()) && !holds_too_much) hide_by_default(found);
     }
 
     // A hidden home keeps holes for what is writable or shown. Any other named hide has none.
@@ -90,7 +103,9 @@ private:
     }
 
     void copy_without_tokens(const Resolved& found) {
-        if (!found.is_file() || shown_.at(found.path) || layout_.hidden.at(found.path)) return;
+        if (!found.is_file() || shown_.at(found.path) || layout_.hidden.at(found.path) ||
+            layout_.stripped.contains(found.path))
+            return;
         const auto settings = read_settings_file(found.path).value_or("");
         if (auto copy = without_tokens(settings); copy != settings) {
             layout_.stripped.insert(found.path);

@@ -117,13 +117,16 @@ private:
         if (const auto found = locate(path); found.exists() && !lifted_.contains(found.path)) protect(found);
     }
 
-    // A settings file in an agent's folder may be a link to one that is kept elsewhere in the workspace.
+    // A settings file or a folder of hooks in an agent's folder may be a link to one that is kept elsewhere in the
+    // workspace.
     void protect_agent_settings(const std::string& path) {
         protect_or_hold(path);
         const auto folder = locate(path);
         if (!folder.is_folder() || lifted_.contains(folder.path)) return;
         for (const auto& name : names_in_folder(folder.path))
-            if (name.ends_with(".json") || name.ends_with(".toml")) protect_or_hold(join_path(folder.path, name));
+            if (name.ends_with(".json") || name.ends_with(".toml") ||
+                std::ranges::count(default_paths::agent_programs, name) > 0)
+                protect_or_hold(join_path(folder.path, name));
     }
 
     void protect_settings(const GitPaths& git) {
@@ -191,7 +194,7 @@ FileLayout decide_layout(const FileRequest& request) {
     FileLayout layout(WritablePlaces(workspace, request.folders.home, others));
     layout.scope = request.scope;
     layout.workspace = workspace;
-    if (!git.folder.empty()) layout.git_config = git.folder + "/config";
+    layout.git_configs = git.configs;
     layout.home = resolve(request.folders.home.native()).path;
 
     WritePlanner(request, homes, resolve, layout).run(git);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/base64.hpp"
+#include "masking/encoding.hpp"
 #include "masking/secret_text.hpp"
 
 namespace postern {
@@ -15,8 +16,9 @@ constexpr auto all_forms = [] {
     constexpr std::array<Edge, 5> starts{{{"", true}, {":", true}, {"x:", true}, {"x", false}, {"xx", false}}};
     constexpr std::array<Edge, 3> ends{{{"", true}, {":", true}, {"", false}}};
 
-    std::array<Form, 3 + 2 * starts.size() * ends.size()> forms{{{plain}, {upper_percent}, {lower_percent}}};
-    std::size_t count = 3;
+    std::array<Form, 5 + 2 * starts.size() * ends.size()> forms{
+        {{plain}, {upper_percent}, {lower_percent}, {xml}, {html}}};
+    std::size_t count = 5;
     for (const auto encoding : {base64, base64url}) {
         for (const Edge& start : starts) {
             for (const Edge& end : ends) forms[count++] = {encoding, start.first, start.second, end.first, end.second};
@@ -44,6 +46,8 @@ std::string Form::of(std::string_view text) const {
     if (encoding == Encoding::upper_percent) return every_byte_escaped(text, "0123456789ABCDEF");
     if (encoding == Encoding::lower_percent) return every_byte_escaped(text, "0123456789abcdef");
 
+    if (encoding == Encoding::xml) return xml_escaped(text, Entities::numbered);
+    if (encoding == Encoding::html) return xml_escaped(text, Entities::named);
     std::string whole;
     whole.reserve(before.size() + text.size() + after.size());
     whole.append(before).append(text).append(after);
@@ -55,7 +59,7 @@ std::string Form::of(std::string_view text) const {
 }
 
 std::size_t Form::bytes_for(std::size_t count) const {
-    if (encoding == Encoding::plain) return count;
+    if (encoding == Encoding::plain || encoding == Encoding::xml || encoding == Encoding::html) return count;
     if (is_escaped()) return 3 * count;
     return base64_characters(before.size() + count, true) - base64_characters(before.size(), !first_edge);
 }

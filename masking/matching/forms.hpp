@@ -8,9 +8,10 @@
 
 namespace postern {
 
-// A way in which a reply may hold a value. Texts of one length have one length in each form.
+// A way in which a reply may hold a value. Texts of one length have one length in each form but XML and HTML,
+// where a stand-in is padded.
 struct Form {
-    enum class Encoding : std::uint8_t { plain, upper_percent, lower_percent, base64, base64url };
+    enum class Encoding : std::uint8_t { plain, upper_percent, lower_percent, xml, html, base64, base64url };
 
     Encoding encoding = Encoding::plain;
 

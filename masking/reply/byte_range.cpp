@@ -82,7 +82,7 @@ std::optional<ByteRange> ByteRange::widen(RequestHead& head, std::uint64_t margi
     if (!has_dash || !rest.empty() || (!first && !last) || (last && first > last)) return std::nullopt;
     head.fields.add(name, fmt::format("bytes={}-{}", first ? std::to_string(*first - std::min(*first, margin)) : "",
                                       last ? std::to_string(*last + margin) : ""));
-    return ByteRange(first, last);
+    return ByteRange(first, last, margin);
 }
 
 ByteRange::Part ByteRange::narrow(ResponseHead& head) const {
@@ -94,7 +94,13 @@ ByteRange::Part ByteRange::narrow(ResponseHead& head) const {
 
     const std::uint64_t end = *start + std::min(head.content_length.value_or(*last + 1), *last + 1 - *start);
     const std::uint64_t wanted_start = std::max(*start, first_ ? *first_ : end - std::min(end, *last_));
-    const std::uint64_t wanted_end = first_ && last_ ? std::min(end, *last_ + 1) : end;
+    // An origin may send less than was asked for, and the margin must then come out of what it did send.
+    const bool reaches_end = take_position(rest) == end;
+    const std::uint64_t safe_end = reaches_end ? end : end - std::min(end, margin_);
+    const std::uint64_t wanted_end = first_ && last_ ? std::min(safe_end, *last_ + 1) : safe_end;
+    if ((!reaches_end && wanted_end <= wanted_start) || (*start > 0 && wanted_start - *start < margin_)) {
+        throw Error("its 206 is too short to be checked for secrets");
+    }
     const std::uint64_t size = wanted_end - std::min(wanted_start, wanted_end);
     if (size != end - *start) remove_checksums(head.fields);
     head.content_length = size;

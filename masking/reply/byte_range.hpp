@@ -26,10 +26,12 @@ public:
     Part narrow(ResponseHead& head) const;
 
 private:
-    ByteRange(std::optional<std::uint64_t> first, std::optional<std::uint64_t> last) : first_(first), last_(last) {}
+    ByteRange(std::optional<std::uint64_t> first, std::optional<std::uint64_t> last, std::uint64_t margin)
+        : first_(first), last_(last), margin_(margin) {}
 
     std::optional<std::uint64_t> first_;
     std::optional<std::uint64_t> last_;  // without a first: a count of bytes from the end
+    std::uint64_t margin_;
 };
 
 // Gives one part of what `filter` gives.

@@ -20,14 +20,11 @@ BodySwap::Syntax syntax_of(const RequestHead& head) {
 // A value has no control characters, which leaves few to escape.
 std::string escaped_for(BodySwap::Syntax syntax, std::string_view value) {
     if (syntax == BodySwap::Syntax::form) return percent_encoded(value);
+    if (syntax == BodySwap::Syntax::xml) return xml_escaped(value, Entities::numbered);
     std::string text;
     for (const char c : value) {
         if (syntax == BodySwap::Syntax::json && (c == '"' || c == '\\')) text += '\\';
-        if (syntax == BodySwap::Syntax::xml && std::string_view("<>&'\"").find(c) != std::string_view::npos) {
-            text.append("&#").append(std::to_string(c)).append(";");
-        } else {
-            text += c;
-        }
+        text += c;
     }
     return text;
 }

@@ -32,7 +32,10 @@ bool is_own_login(std::string_view login, HeldSecrets own) {
     const std::string_view before = login.substr(0, found->at);
     const std::string_view after = login.substr(found->at + found->length);
     if (before.empty()) return is_only_wording(after) || find_placeholder(after, own);
-    return before.ends_with(':') && after.empty() && (public_prefix(before).empty() || find_placeholder(before, own));
+    constexpr std::size_t longest_user_name = 25;
+    const bool is_name = public_prefix(before).empty() &&
+                         (before.size() <= longest_user_name || before.find('@') != std::string_view::npos);
+    return before.ends_with(':') && after.empty() && (is_name || find_placeholder(before, own));
 }
 
 bool is_own_value(std::string_view value, HeldSecrets own) {

@@ -41,6 +41,7 @@ def sized(request: Request) -> Response:
     return Response(f"{sum(map(len, request.chunks))}\n")
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("version", ["--http1.1", "--http2"])
 @pytest.mark.parametrize(
     "script",
