@@ -26,7 +26,7 @@ public:
         for (const auto& [path, shown] : shown_.marks()) uncover(path);
         if (hides_home_) uncover_writable();
         for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
-        for (const auto& path : layout_.git_configs) copy_without_tokens(locate(path));  // CI systems put one there
+        for (const auto& path : layout_.all_git_configs) copy_without_tokens(locate(path));  // CI systems put one there
         for (const auto& path : request.write) refuse_if_covered(locate(path.native()).path);
         if (layout_.hidden.at(layout_.workspace))
             throw Error(fmt::format("the current folder, {}, is hidden: change to another{}", layout_.workspace,

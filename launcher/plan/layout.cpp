@@ -194,7 +194,8 @@ FileLayout decide_layout(const FileRequest& request) {
     FileLayout layout(WritablePlaces(workspace, request.folders.home, others));
     layout.scope = request.scope;
     layout.workspace = workspace;
-    layout.git_configs = git.configs;
+    if (!git.folder.empty()) layout.git_config = git.folder + "/config";
+    layout.all_git_configs = git.configs;
     layout.home = resolve(request.folders.home.native()).path;
 
     WritePlanner(request, homes, resolve, layout).run(git);

@@ -18,7 +18,8 @@ struct FileLayout {
     WriteScope scope = WriteScope::workspace;
     std::string workspace;
     std::string home;
-    std::vector<std::string> git_configs;
+    std::string git_config;  // of the workspace's repository, if it has one
+    std::vector<std::string> all_git_configs;
     Regions writable;
     Regions hidden;
     std::set<std::string> links;          // on the way to something hidden or protected, so they must stay
