@@ -32,7 +32,7 @@ std::optional<std::string> from_base64url(std::string_view text) {
 }
 
 JsonMembers::JsonMembers(std::string_view json) {
-    boost::json::error_code error;
+    boost::system::error_code error;
     root_ = std::make_unique<boost::json::value>(boost::json::parse(json, error));
     if (error || !root_->is_object()) throw Error("is not a JSON object");
 }
@@ -62,7 +62,7 @@ std::string JsonMembers::bytes(std::string_view key, std::size_t size) const {
 // RFC 7519, 2 lets times have fractions.
 std::int64_t JsonMembers::number(std::string_view key) const {
     constexpr double largest = 1e15;
-    boost::json::error_code error;
+    boost::system::error_code error;
     const auto number = member(key).to_number<double>(error);
     if (error || !(std::abs(number) <= largest)) throw_wrong_type(key, "number");
     return static_cast<std::int64_t>(number);

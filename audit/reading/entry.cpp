@@ -18,7 +18,7 @@ std::string_view text_or_empty(const json::value& value) {
 
 template <typename Number>
 Number number_or_zero(const json::value& value) {
-    json::error_code error;
+    boost::system::error_code error;
     const auto number = value.to_number<Number>(error);
     return error ? 0 : number;
 }
@@ -63,7 +63,7 @@ std::optional<AuditEntry> EntryParser::parse(std::string_view line) {
     state_->line.reset();
     state_->parser.reset(&state_->memory);
     state_->memory.release();
-    json::error_code error;
+    boost::system::error_code error;
     state_->parser.write(line, error);
     if (error) return std::nullopt;
     const auto* members = state_->line.emplace(state_->parser.release()).if_object();

@@ -36,7 +36,7 @@ AwsKeys keys_beside(const SecretText& secret_key) {
 AwsKeys keys_in_json(std::string_view text) {
     std::string memory(4 * text.size() + 1024, '\0');  // the parsed copy, where it can be wiped
     boost::json::monotonic_resource resource(writable_bytes(memory), memory.size());
-    boost::json::error_code error;
+    boost::system::error_code error;
     const boost::json::value document = boost::json::parse(text, error, &resource);
     const auto member = [&](const char* name) {
         const auto* const value = document.is_object() ? document.get_object().if_contains(name) : nullptr;

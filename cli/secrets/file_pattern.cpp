@@ -54,7 +54,7 @@ SecretText with_plain_lines(std::string_view content) {
 // Some writers of JSON escape "/" and "=", which the origin must get as they are.
 SecretText as_read(std::string_view value, std::string_view file) {
     if (trimmed(file).starts_with('{') && value.find('\\') != std::string_view::npos) {
-        boost::json::error_code error;
+        boost::system::error_code error;
         const auto text = boost::json::parse(fmt::format("\"{}\"", value), error);
         if (!error) return SecretText(std::string(text.get_string()));
     }

@@ -97,6 +97,11 @@ private:
         }
     }
 
+    // Newer versions of Beast have this call for trailers, and older ones have nothing to override.
+    void on_trailer_field_impl(beast_http::field known, BeastText name, BeastText value, BeastError& error) {
+        on_field_impl(known, name, value, error);
+    }
+
     // RFC 9112, 3.2.
     void note_host(std::string_view value) {
         if constexpr (is_request<MessageHead>) {

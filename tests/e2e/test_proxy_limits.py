@@ -1,5 +1,6 @@
 """Size and number cost the proxy bounded memory, and running out is a quick refusal."""
 
+import contextlib
 import re
 import socket
 import time
@@ -197,7 +198,9 @@ def test_an_http2_client_that_floods_and_never_reads_is_cut_off(world: World) ->
         connection = wire.tls("api.test", protocol="h2")
         connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0")
         request = b"\0\0\x0e\1\4%s\x83\x87\x84\x01\x09evil.test"
-        connection.sendall(b"".join(request % number.to_bytes(4, "big") for number in range(1, 2_000_000, 2)))
-        wire.rest(connection)
+        connection.settimeout(3)
+        with contextlib.suppress(OSError):  # once cut off, it is read no more, or its bytes are dropped
+            for first in range(1, 4_000_000, 20_000):
+                connection.sendall(b"".join(request % n.to_bytes(4, "big") for n in range(first, first + 20_000, 2)))
 
     assert "Flooding" in wire.inside(world, client, *MASKED, env=KEY, timeout=60).err
