@@ -160,7 +160,6 @@ def test_no_hello_for_another_name_reaches_the_origin(world: World) -> None:
             assert wire.rest(connection)[:1] == b"\x15"
         connection = wire.tunnel("cdn.test")
         connection.sendall(wire.client_hello("CDN.test"))
-        connection.shutdown(socket.SHUT_WR)
         with contextlib.suppress(ConnectionError):
             wire.rest(connection)
 
