@@ -27,9 +27,10 @@ defaults
     option redispatch 1
 listen gateway
     bind {OWN_ADDRESS}:3128
-    balance roundrobin
+    # Not in turn: a job makes two connections, so of two replicas one would get every request.
+    balance random(1)
     option httpchk GET /readyz
-    default-server check inter 100ms fall 1 rise 1 addr 127.0.0.1
+    default-server weight 100 check inter 100ms fall 1 rise 1 addr 127.0.0.1
 """
 
 # POST, which nobody may retry. Each connection carries `sys.argv[1]` requests. It ends when its input does.
