@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "base/utc_time.hpp"
 #include "cli/commands.hpp"
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 #include "grants/encoding.hpp"
 #include "policy/layers/layer.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 
 namespace postern {
 

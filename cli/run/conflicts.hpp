@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 #include "policy/policy.hpp"
 
 // Options that are each sound but make no sense together. These throw Error.

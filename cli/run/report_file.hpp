@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/fd.hpp"
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 #include "launcher/writable_places.hpp"
 
 namespace postern {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 
 namespace postern {
 

@@ -1,4 +1,4 @@
-#include "cli/policy_option_table.hpp"
+#include "cli/policy/option_table.hpp"
 
 #include <array>
 

@@ -1,9 +1,9 @@
-#include "cli/policy_surroundings.hpp"
+#include "cli/policy/surroundings.hpp"
 
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "cli/policy_npm.hpp"
+#include "cli/policy/npm_registries.hpp"
 #include "launcher/outside_program.hpp"
 
 namespace postern {

@@ -8,7 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 #include "policy/describe.hpp"
 #include "policy/judges.hpp"
 

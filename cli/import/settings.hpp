@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/import_draft.hpp"
+#include "cli/import/draft.hpp"
 
 namespace postern {
 

@@ -5,7 +5,7 @@
 #include "base/say.hpp"
 #include "base/user_folders.hpp"
 #include "cli/commands.hpp"
-#include "cli/import_settings.hpp"
+#include "cli/import/settings.hpp"
 #include "policy/layers/policy_file.hpp"
 
 namespace postern {

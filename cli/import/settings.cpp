@@ -1,4 +1,4 @@
-#include "cli/import_settings.hpp"
+#include "cli/import/settings.hpp"
 
 #include <boost/json/stream_parser.hpp>
 #include <fmt/core.h>

@@ -7,7 +7,7 @@
 #include "base/say.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/policy_surroundings.hpp"
+#include "cli/policy/surroundings.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 

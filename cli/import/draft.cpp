@@ -1,4 +1,4 @@
-#include "cli/import_draft.hpp"
+#include "cli/import/draft.hpp"
 
 #include <fmt/core.h>
 

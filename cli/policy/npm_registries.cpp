@@ -1,4 +1,4 @@
-#include "cli/policy_npm.hpp"
+#include "cli/policy/npm_registries.hpp"
 
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "cli/policy_options.hpp"
+#include "cli/policy/options.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "cli/policy_option_table.hpp"
-#include "cli/policy_standing.hpp"
-#include "cli/policy_surroundings.hpp"
+#include "cli/policy/option_table.hpp"
+#include "cli/policy/standing.hpp"
+#include "cli/policy/surroundings.hpp"
 #include "policy/layers/layer_stack.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"

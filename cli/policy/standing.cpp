@@ -1,4 +1,4 @@
-#include "cli/policy_standing.hpp"
+#include "cli/policy/standing.hpp"
 
 #include <fmt/core.h>
 #include <pwd.h>
