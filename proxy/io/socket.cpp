@@ -22,7 +22,10 @@ Input Socket::receive_into_pipe(int pipe, std::size_t most, std::size_t& piped) 
 }
 
 Input Socket::outcome_of_read(ssize_t count) {
-    if (count > 0) return Input::data;
+    if (count > 0) {
+        batching_.note_read(reactor(), watch_.get(), count);
+        return Input::data;
+    }
     // The kernel reports a reset once: if a write took the report, the read looks like an orderly end.
     if (count == 0) return error_ == ECONNRESET ? Input::failed : Input::ended;
     if (errno == EAGAIN) return Input::later;
@@ -54,6 +57,7 @@ Output Socket::send_from_pipe(int pipe, std::size_t& piped) {
 }
 
 Output Socket::outcome_of_write(ssize_t count, std::size_t wanted) {
+    if (count > 0) batching_.note_write(watch_.get());
     if (count >= 0 || errno == EAGAIN) return std::cmp_equal(count, wanted) ? Output::sent : Output::later;
     if (error_ == 0) error_ = errno;
     output_failed_ = true;

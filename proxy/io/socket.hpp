@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxy/io/descriptor_watch.hpp"
+#include "proxy/io/read_batching.hpp"
 #include "proxy/io/stream.hpp"
 
 namespace postern {
@@ -40,6 +41,7 @@ private:
 
     DescriptorWatch watch_;
     ByteQueue output_;
+    ReadBatching batching_;
     int error_ = 0;
     bool output_failed_ = false;
     bool ending_ = false;
