@@ -64,14 +64,21 @@ private:
         link_.pause(false);
         // RFC 9112, 9.3.
         const bool reusable = sent_all_ && received_all_ && !upgraded_ && parser_.keeps_alive() && !output_failed_;
-        if (reusable && keeper_->keep_idle(*this)) {
-            deadline_.set(limits::idle_origin_time);
+        if (reusable && idle_time().count() > 0 && keeper_->keep_idle(*this)) {
+            deadline_.set(idle_time());
         } else if (sent_all_ && received_all_ && stream_->unsent() > 0) {
             closing_ = true;
             deadline_.set(limits::linger_time);
         } else {
             close();
         }
+    }
+
+    // A POST that crosses the origin's close cannot be sent again, so the connection is given up a little sooner.
+    std::chrono::seconds idle_time() const {
+        const auto announced = parser_.keep_alive_time();
+        if (!announced) return limits::idle_origin_time;
+        return std::min(*announced - std::chrono::seconds(1), limits::idle_origin_time);
     }
 
     void expect_reply() {

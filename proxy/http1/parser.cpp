@@ -3,6 +3,8 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/http1/reply_head.hpp"
@@ -45,6 +47,7 @@ public:
     std::string_view data;
     std::size_t framing_bytes = 0;  // since the last byte of data: Beast's own limit starts anew with each read
     bool http_1_0 = false;
+    std::optional<std::chrono::seconds> keep_alive_time;
 
 private:
     void on_request_impl(beast_http::verb /*known*/, BeastText method, BeastText target, int version,
@@ -90,6 +93,8 @@ private:
                 has_length_ = true;
                 break;
             case field::keep_alive:
+                note_keep_alive(value);
+                break;
             case field::proxy_authenticate:
                 break;
             default:
@@ -123,6 +128,17 @@ private:
             if (equals_ignoring_case(option, "keep-alive") || equals_ignoring_case(option, "close")) continue;
             if (++field_count_ > limits::head_fields) reject_oversize<MessageHead>();
             hop_fields_.emplace_back(option);
+        }
+    }
+
+    // RFC 2068, 19.7.1.1, as in `timeout=5, max=100`.
+    void note_keep_alive(std::string_view value) {
+        constexpr std::string_view name = "timeout=";
+        const auto at = value.find(name);
+        if (at == std::string_view::npos) return;
+        std::uint16_t seconds = 0;
+        if (std::from_chars(value.begin() + at + name.size(), value.end(), seconds).ec == std::errc()) {
+            keep_alive_time.emplace(seconds);
         }
     }
 
@@ -272,6 +288,11 @@ bool Http1Parser<MessageHead>::is_http_1_0() const {
 template <typename MessageHead>
 bool Http1Parser<MessageHead>::keeps_alive() const {
     return state_->message->is_header_done() && state_->message->keep_alive();
+}
+
+template <typename MessageHead>
+std::optional<std::chrono::seconds> Http1Parser<MessageHead>::keep_alive_time() const {
+    return state_->message->keep_alive_time;
 }
 
 template <typename MessageHead>

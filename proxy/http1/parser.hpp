@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "http/message.hpp"
@@ -34,6 +36,8 @@ public:
     bool has_begun() const;
     bool is_http_1_0() const;
     bool keeps_alive() const;
+    // For how long the peer said that it keeps an idle connection.
+    std::optional<std::chrono::seconds> keep_alive_time() const;
     bool ends_at_close() const;
 
 private:
