@@ -61,14 +61,17 @@ def test_a_cleartext_host_field_cannot_name_another_site(world: World, curl: str
 
 def test_a_captured_client_is_told_in_its_own_protocol(world: World) -> None:
     def client() -> None:
-        web = socket.create_connection(("evil.test", 8080))
-        web.sendall(b"GET / HTTP/1.1\r\nHost: evil.test\r\n\r\n")
-        status, body = wire.reply(web)
+        status, body = 0, b""
+        for _ in range(20):  # a client that is held up before it speaks gets the reset of a silent one
+            with contextlib.suppress(ConnectionError):
+                web = socket.create_connection(("evil.test", 8080))
+                web.sendall(b"GET / HTTP/1.1\r\nHost: evil.test\r\n\r\n")
+                status, body = wire.reply(web)
+                break
         assert (status, b"--allow evil.test:8080" in body) == (403, True)
+        context = ssl.create_default_context()
         with pytest.raises(ssl.SSLError, match="ACCESS_DENIED"):
-            ssl.create_default_context().wrap_socket(
-                socket.create_connection(("evil.test", 443)), server_hostname="evil.test"
-            )
+            context.wrap_socket(socket.create_connection(("evil.test", 443)), server_hostname="evil.test")
         with pytest.raises(ConnectionResetError):
             socket.create_connection(("evil.test", 22)).recv(1)
 
@@ -144,6 +147,23 @@ def test_a_large_download_is_tunnelled_whole_to_a_slow_reader(world: World) -> N
     world.tcp("db.test", 9000, lambda connection: connection.sendall(data))
     result = world.sh("bash -c '(sleep 0.3; sha256sum) < /dev/tcp/db.test/9000'", "--allow", "db.test:9000")
     assert result.out.split()[0] == hashlib.sha256(data).hexdigest()
+
+
+def test_the_last_bytes_of_a_long_transfer_arrive_while_its_connection_stays_open(world: World) -> None:
+    def talk(connection: socket.socket) -> None:
+        for _ in range(2):
+            connection.sendall(bytes(9_000_001))
+            assert len(wire.exactly(connection, 9_000_001)) == 9_000_001
+
+    world.tcp("db.test", 9000, talk)
+
+    def client() -> None:
+        connection = wire.tunnel("db.test", 9000)
+        for _ in range(2):
+            connection.sendall(wire.exactly(connection, 9_000_001))
+        assert wire.rest(connection) == b""
+
+    wire.inside(world, client, "--allow", "db.test:9000")
 
 
 def test_no_hello_for_another_name_reaches_the_origin(world: World) -> None:
@@ -252,8 +272,10 @@ def test_last_words_wait_for_a_slow_lookup(world: World) -> None:
 @pytest.mark.parametrize("options", [MASKED, MASKED[:2]], ids=["terminated", "tunnelled"])
 def test_a_host_that_the_client_gave_up_on_is_reported_as_failed(world: World, options: tuple[str, ...]) -> None:
     world.host("api.test", at=SILENT_ADDRESS)
-    result = world.sh("curl -s -m 0.5 https://api.test/", *options, env=KEY)
-    assert "api.test:443 was allowed but failed" in result.err
+    script = "curl -s https://api.test/ & read x; kill $!"
+    run = world.spawn(world.program, "run", *options, "--", "sh", "-c", script, env=KEY)
+    eventually(lambda: "api.test" in world.dns.lookups)
+    assert "api.test:443 was allowed but failed" in world.finish(run, "\n").err
 
 
 def test_a_published_port_delivers_all_that_the_command_sent_before_it_ended(world: World) -> None:

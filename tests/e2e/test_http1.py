@@ -192,6 +192,13 @@ def test_only_a_safe_request_is_sent_again(world: World, method: str, status: st
     assert [request.body for request in api.requests[1:]] == [b"body"] * times_sent
 
 
+@pytest.mark.parametrize(("promise", "connections"), [("timeout=1, max=5", 2), ("max=5, timeout=900", 1), ("x", 1)])
+def test_a_connection_is_not_used_when_its_origin_may_close_it(world: World, promise: str, connections: int) -> None:
+    api = world.http("api.test", lambda _: Response("ok", headers={"Keep-Alive": promise}))
+    result = world.sh("curl -sS -d x http://api.test/ http://api.test/", "--allow", "api.test")
+    assert (result.out, len(api.connections)) == ("okok", connections)
+
+
 def test_a_refusal_that_comes_before_the_upload_ends_arrives(world: World) -> None:
     def handler(request: Request) -> None:
         writes(b"HTTP/1.1 413 Too Large\r\nContent-Length: 3\r\n\r\nbig")(request)
@@ -277,17 +284,20 @@ def test_a_websocket_carries_both_ways_and_passes_on_the_end(world: World) -> No
 
 
 def test_a_client_that_hangs_up_cancels_its_request(world: World) -> None:
-    cancelled = threading.Event()
+    arrived, cancelled = threading.Event(), threading.Event()
 
     def handler(request: Request) -> None:
+        arrived.set()
         try:
             wire.rest(request.connection)
         finally:
             cancelled.set()
 
     world.http("api.test", handler)
-    script = "curl -s --http1.1 -m 0.5 https://api.test/; read x"
+    script = "curl -s --http1.1 https://api.test/ & read x; kill $!; read x"
     run = world.spawn(world.program, "run", *MASKED, "--", "sh", "-c", script, env=KEY)
+    assert arrived.wait(wire.PATIENCE)
+    print(file=run.stdin, flush=True)
     assert cancelled.wait(wire.PATIENCE)
     assert run.poll() is None
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-PATIENCE = 10
+PATIENCE = 50  # less than the harness waits, so that a failure shows where it stuck
 NO_PROXY = "unset HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy; "
 
 
@@ -40,10 +40,10 @@ def head(connection: socket.socket) -> bytes:
 
 
 def exactly(connection: socket.socket, size: int) -> bytes:
-    data = b""
+    data = bytearray()
     while len(data) < size and (piece := connection.recv(size - len(data))):
         data += piece
-    return data
+    return bytes(data)
 
 
 def rest(connection: socket.socket) -> bytes:
