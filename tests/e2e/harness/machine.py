@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -59,6 +60,10 @@ def enter(python_arguments: list[str]) -> None:
     if os.environ.get(_INSIDE) and os.getppid() == 1 and not routes:
         os.environ["PATH"] = PATH
         os.umask(0o022)
+        # A background job or nohup starts with these ignored, and every command would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+            signal.signal(number, signal.SIG_DFL)
         return
     unshare = ["unshare", "--net", "--mount", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
     if os.geteuid() != 0:
