@@ -19,6 +19,8 @@ namespace {
 
 std::string describe_fence(const InsideSockets& sockets, const Landlock& landlock, const Orders& orders) {
     std::string text = "namespaces, seccomp, " + landlock.description();
+    if (!landlock.guards_unix_sockets())
+        text += orders.sockets.empty() ? ", so all Unix sockets refused" : ", so Unix datagram sockets refused";
     if (sockets.captured.empty()) text += ", only clients that use the proxy variables get out (no nftables tproxy)";
     if (orders.guest) text += ", root may use the files of the checkout's owner";
     return text;
@@ -76,10 +78,6 @@ Fence::~Fence() = default;
 InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (state_->early_failure) std::rethrow_exception(state_->early_failure);
     const auto orders = write_orders(plan, spec, state_->channels.setup.expect(Topic::backstage).descriptors.at(0));
-    if (!orders.sockets.empty() && !state_->landlock.guards_unix_sockets())
-        throw Error(
-            "--allow-socket needs Landlock's right for Unix sockets (version 9), which this kernel lacks: "
-            "have the service listen on a loopback port, and use --forward-port");
     state_->terminal = spec.terminal;
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});

@@ -107,7 +107,7 @@ void probe_unix_sockets(Checklist& list) {
                "a Unix socket made outside is out of reach");
     const Fd server(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (!server) {
-        Checklist::print("note", "without Landlock 9, Unix sockets made inside are refused too");
+        Checklist::print("note", "without Landlock 9, Unix sockets made inside work only with --allow-socket");
         return;
     }
     const auto address = unix_address("inside.sock");

@@ -20,6 +20,7 @@
 #include "launcher/kernel/procfs.hpp"
 #include "launcher/kernel/seccomp.hpp"
 #include "launcher/kernel/signals.hpp"
+#include "launcher/kernel/socket_broker.hpp"
 #include "launcher/kernel/start_strings.hpp"
 #include "launcher/kernel/terminal.hpp"
 #include "launcher/refusal.hpp"
@@ -64,10 +65,11 @@ public:
             const Network network;
             send_listeners(network);
             if (::geteuid() == 0) freeze_kernel_settings();
-            filter_system_calls(landlock_.guards_unix_sockets());
+            if (landlock_.guards_unix_sockets()) filter_system_calls(UnixSockets::any);
 
             // Once it has:
             take_orders();
+            if (!landlock_.guards_unix_sockets()) filter_without_landlock();
             const Devices devices;
             mount_files(orders_.files, devices,
                         orders_.guest ? std::optional(orders_.guest->unmapped_group) : std::nullopt);
@@ -118,6 +120,18 @@ private:
         if (letter.descriptors.empty()) return;
         terminal_ = std::move(letter.descriptors.front());
         adopt_terminal(terminal_.get(), inherited_);
+    }
+
+    // The broker slows each connection, so only a run that needs one has it. If it ends, they all fail.
+    void filter_without_landlock() const {
+        if (orders_.sockets.empty()) {
+            filter_system_calls(UnixSockets::none);
+            return;
+        }
+        SocketBroker broker(orders_.sockets);
+        const auto [ours, theirs] = Channel::pair();
+        if (fork_into(0) == 0) broker.serve(theirs.expect(Topic::socket).descriptors.at(0));
+        ours.send(Topic::socket, true, {filter_system_calls(UnixSockets::brokered).get()});
     }
 
     pid_t fork_command() {

@@ -52,8 +52,7 @@ bool Landlock::guards_unix_sockets() const {
 
 std::string Landlock::description() const {
     if (guards_unix_sockets()) return "Landlock";
-    return fmt::format("{}, so all Unix sockets refused",
-                       version_ < version_with_refer ? "no Landlock" : fmt::format("only Landlock {}", version_));
+    return version_ < version_with_refer ? "no Landlock" : fmt::format("only Landlock {}", version_);
 }
 
 void Landlock::restrict_self(const std::vector<std::string>& writable, const std::vector<std::string>& sockets,
@@ -67,7 +66,8 @@ void Landlock::restrict_self(const std::vector<std::string>& writable, const std
 
     grant(ruleset, "/", right_refer);
     for (const auto& path : writable) grant(ruleset, path, writing);
-    for (const auto& path : sockets) grant(ruleset, path, right_resolve_unix);
+    if (guards_unix_sockets())
+        for (const auto& path : sockets) grant(ruleset, path, right_resolve_unix);
     // This fails for pipes and sockets, which Landlock leaves alone anyway.
     for (const int descriptor : inherited)
         if ((::fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY) grant(ruleset, descriptor, writing);

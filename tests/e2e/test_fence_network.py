@@ -62,10 +62,43 @@ def test_without_landlock_all_unix_sockets_are_refused(world: World) -> None:
     reached, said = sockets_reached(world, *older_kernel, "postern", "run")
     assert reached == ["pair"]
     assert "all Unix sockets refused" in said.splitlines()[0]
-    result = world.call(*older_kernel, "postern", "run", "--allow-socket", "early.sock", "--", "echo", "ran")
-    assert (result.code, result.out) == (125, "")
-    assert "--forward-port" in result.err
     assert world.call(*older_kernel, "postern", "doctor").code == 0
+
+
+@pytest.mark.parametrize("allowed", ["early.sock", "."])
+def test_without_landlock_allow_socket_opens_that_one_and_those_made_inside(world: World, allowed: str) -> None:
+    older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
+    reached, said = sockets_reached(world, *older_kernel, "postern", "run", "--allow-socket", allowed)
+    assert reached == ["early.sock", "inside", "pair"]
+    assert "Unix datagram sockets refused" in said.splitlines()[0]
+
+
+def test_without_landlock_allow_socket_leaves_other_connections_as_they_were(world: World) -> None:
+    world.http("api.test")
+    world.path("allowed").mkdir()
+    script = world.write(
+        "try.py",
+        """
+        import errno, multiprocessing, os, socket, subprocess, threading
+        def outcome(address, family=socket.AF_UNIX):
+            return errno.errorcode.get(socket.socket(family).connect_ex(address), "ok")
+        if __name__ == "__main__":
+            with multiprocessing.get_context("forkserver").Manager() as manager: print(manager.list([1]))
+            subprocess.run("curl -s https://api.test/; curl -s --noproxy '*' https://api.test/", shell=True)
+            os.rename("outside.sock", "allowed/moved.sock")
+            print(*map(outcome, ("allowed/moved.sock", "absent", "try.py")), outcome(("127.0.0.1", 9), socket.AF_INET))
+            server = socket.socket(socket.AF_UNIX); server.bind("\\0own"); server.listen(0)
+            crowd = [threading.Thread(target=lambda: print(outcome("\\0own"), end="")) for _ in range(4)]
+            for thread in crowd: thread.start()
+            for thread in crowd: outcome("absent"); server.accept()
+            for thread in crowd: thread.join()""",
+    )
+    older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
+    with socket.create_server(str(world.path("outside.sock")), family=socket.AF_UNIX):
+        world.own()
+        options = ("--allow", "api.test", "--allow-socket", "allowed")
+        result = world.call(*older_kernel, "postern", "run", *options, "--", "/usr/bin/python3", "-u", script)
+    assert result.out.splitlines() == ["[1]", "hello", "hello", "EACCES ENOENT ECONNREFUSED ECONNREFUSED", "ok" * 4]
 
 
 def test_udp_fails_at_once_except_on_loopback(world: World) -> None:
