@@ -5,9 +5,6 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include <chrono>
-#include <thread>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -38,8 +35,8 @@ off_t unfinished_line_end(int descriptor) {
 bool ends_torn(int descriptor) {
     const auto end = unfinished_line_end(descriptor);
     if (end == 0) return false;
-    // Another run may be in the middle of a write.
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    // Another run may be in the middle of a write. Setting the time waits for the lock that the kernel holds for it.
+    ::futimens(descriptor, nullptr);
     return unfinished_line_end(descriptor) == end;
 }
 
