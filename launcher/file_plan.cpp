@@ -35,8 +35,11 @@ bool FilePlan::is_hidden(const std::filesystem::path& path) const {
 }
 
 void FilePlan::adapt(Environment& environment) const {
-    if (const auto chosen = environment.find("TMPDIR"); chosen != environment.end() && !can_write(chosen->second))
-        chosen->second = "/tmp";
+    for (const char* name : {"TMPDIR", "TMP", "TEMP"}) {
+        const auto chosen = environment.find(name);
+        if (chosen != environment.end() && chosen->second.starts_with('/') && !can_write(chosen->second))
+            chosen->second = "/tmp";
+    }
     // As root, tar fails on every file that it cannot give to the owner in the archive.
     if (::geteuid() == 0) environment.try_emplace("TAR_OPTIONS", "--no-same-owner");
 }

@@ -22,6 +22,8 @@ struct FileRequest {
     std::filesystem::path workspace;  // absolute; the command starts here
     UserFolders folders;
     Paths write;      // one more writable path or device, or one protection lifted; an error if it can never exist
+    Paths optional;   // those of `write` that a policy file names: left out, and named, if they can never exist
+    Paths scratch;    // folders in `state` that the command finds empty, and whose files last for this run
     Paths state;      // presets' caches and state: writable folders, made if missing. May lie in folders.cache.
     Paths hide;       // hidden whatever `show` says; files that secrets come from belong here
     Paths show;       // lifts a default hide, or part of one
@@ -67,7 +69,7 @@ public:
     bool can_write(const std::filesystem::path& path) const;
     bool is_hidden(const std::filesystem::path& path) const;
 
-    // Points TMPDIR at /tmp if it names a folder that the command cannot write.
+    // Points TMPDIR and its like at /tmp if they name a folder that the command cannot write.
     void adapt(Environment& environment) const;
 
     // For the opening line, as in "writable: ., /tmp; hidden here: .env".

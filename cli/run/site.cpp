@@ -46,6 +46,9 @@ FileRequest Site::file_request(const Policy& policy) const {
                         .sockets = values_of(policy.sockets),
                         .protect = values_of(policy.files.protect),
                         .own_files = policy.policy_files};
+    // One policy serves many machines.
+    for (const auto& [path, source] : policy.files.write)
+        if (!source.starts_with("--")) request.optional.push_back(path);
     protect_secret_sources(policy.secrets, request);
     for (const auto& origin : policy.withheld_secrets) protect_withheld_source(origin.value, request);
     return request;

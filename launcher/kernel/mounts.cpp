@@ -146,10 +146,12 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
 
 void cover(const Mount& mount, const Fd& place) {
     Fd source;
-    if (mount.kind == Kind::memory) source = open_place(content_path(mount.content));
+    const bool is_scratch = mount.kind == Kind::scratch;
+    if (is_scratch) make_mount_point(content_path(mount.content), true, 0700);
+    if (is_scratch || mount.kind == Kind::memory) source = open_place(content_path(mount.content));
     if (mount.kind == Kind::hidden) source = open_place(backstage(is_folder(place) ? "folder" : "file"));
     const Fd& shown = mount.kind == Kind::read_only ? place : source;
-    attach_tree(copy_tree(shown, MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
+    attach_tree(copy_tree(shown, is_scratch ? no_devices : MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
 }
 
 }  // namespace postern::launcher

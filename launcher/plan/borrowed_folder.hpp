@@ -15,6 +15,8 @@ public:
     ~BorrowedFolder();
 
 private:
+    bool borrow();  // returns false if it must be tried again
+
     std::string path_;
     bool made_ = false;
     Fd lock_;

@@ -44,6 +44,7 @@ private:
         }
         found_.top = top;
         const auto folder = add_working_tree(top);
+        found_.named_folder = folder;
         if (resolved.links.empty() && !folder.empty() && (resolved.is_folder() || points_back(folder, top)))
             found_.folder = common_folder(folder);
         return true;

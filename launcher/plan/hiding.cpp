@@ -71,7 +71,7 @@ private:
         if (!found.links.empty() && (found.is_file() || found.is_folder()) && !holds_too_much) hide_by_default(found);
     }
 
-    // A hidden home keeps holes for what is writable or shown. Any other named hide has none.
+    // A hidden home keeps holes for the repository and for what is writable or shown. Any other named hide has none.
     void hide_named(const Resolved& found) {
         if (found.path == "/") throw Error("cannot hide /: the command would have nothing to run");
         if (const auto descriptor = found.descriptor()) layout_.hidden_descriptors.push_back(*descriptor);
@@ -98,6 +98,7 @@ private:
             if (!is_within(layout_.home, path) && std::ranges::none_of(layout_.hidden.marks(), covers)) uncover(path);
         };
         uncover_unless_secret(layout_.workspace);
+        if (!layout_.git_top.empty()) uncover_unless_secret(layout_.git_top);  // git looks at all of it
         for (const auto& [path, writable] : layout_.writable.marks())
             if (writable) uncover_unless_secret(path);
     }

@@ -28,9 +28,14 @@ public:
         for (const auto& path : request_.write) open_named(path);
         protect_settings(git);
         protect_own();
+        for (const auto& folder : request_.scratch) add_scratch(folder);
         for (const auto& path : lifted_)
-            if (!resolve_(path).exists() && !layout_.writable.above(path))
+            if (!resolve_(path).exists() && !layout_.writable.above(path) && !layout_.missing.contains(path))
                 throw Error(fmt::format("cannot make {} writable: it does not exist; create it first", path));
+        std::erase_if(layout_.missing, [&](const auto& path) { return layout_.writable.at(path); });
+        if (request_.scope == WriteScope::workspace && !git.named_folder.empty() && git.folder.empty() &&
+            !layout_.writable.at(git.named_folder))
+            layout_.untrusted_git_entry = git.top + "/.git";
     }
 
 private:
@@ -52,23 +57,25 @@ private:
             writable.mark("/proc", false);
             writable.mark(layout_.home, true);
         } else if (request_.scope == WriteScope::workspace) {
-            refuse_home_as_workspace();
+            refuse_unfit_workspace();
             writable.mark(layout_.workspace, true);
             if (!git.folder.empty()) open(git.folder);
-            if (git.folder.empty() && !git.top.empty()) layout_.untrusted_git_entry = git.top + "/.git";
         } else {
             for (const auto& kept : {layout_.workspace, git.folder})
                 if (!kept.empty() && !writable.marks().contains(kept)) writable.mark(kept, false);
         }
     }
 
-    void refuse_home_as_workspace() {
+    void refuse_unfit_workspace() {
+        constexpr std::string_view cure = "change to a project's folder, or use --mode read-only or --mode full-access";
+        for (const auto* kernels : {"/dev", "/proc", "/sys"})
+            if (is_within(layout_.workspace, kernels) && !is_within(layout_.workspace, "/dev/shm"))
+                throw Error(fmt::format("cannot make {} writable: it is the kernel's\n{}", layout_.workspace, cure));
         for (const auto& home : homes_.all())
             if (is_within(resolve_(home).path, layout_.workspace))
-                throw Error(
-                    fmt::format("{} is too much to make writable: it {} your home folder\n"
-                                "change to a project's folder, or use --mode read-only or --mode full-access",
-                                layout_.workspace, layout_.workspace == resolve_(home).path ? "is" : "holds"));
+                throw Error(fmt::format("{} is too much to make writable: it {} your home folder\n{}",
+                                        layout_.workspace, layout_.workspace == resolve_(home).path ? "is" : "holds",
+                                        cure));
     }
 
     void open_state(const std::filesystem::path& folder) {
@@ -78,7 +85,7 @@ private:
         const auto cache = resolve_(request_.folders.cache.native()).path;
         if (path != cache && is_within(path, cache)) {
             layout_.writable.mark(path, true);
-            caches_.insert(path);
+            layout_.caches.insert(path);
         } else {
             open(path);
         }
@@ -93,7 +100,15 @@ private:
             throw Error(fmt::format("cannot make {} writable: the fence has its own", found.path));
         if (is_within(found.path, "/dev") && !is_within(found.path, "/dev/shm")) layout_.devices.insert(found.path);
         lifted_.insert(found.path);
-        open(found.path);
+        if (!found.exists() && std::ranges::count(request_.optional, named) > 0)
+            layout_.missing.insert(found.path);
+        else
+            open(found.path);
+    }
+
+    void add_scratch(const std::filesystem::path& folder) {
+        const auto path = layout_.places.resolve_unless_redirected(folder).native();
+        if (layout_.writable.at(path) && !lifted_.contains(path)) layout_.scratch.insert(path);
     }
 
     // Returns whether there was anything to protect it from.
@@ -156,7 +171,7 @@ private:
 
     void refuse_marks_within(const std::string& own) const {
         for (const auto& [path, writable] : layout_.writable.marks())
-            if (writable && is_within(path, own) && !caches_.contains(path))
+            if (writable && is_within(path, own) && !layout_.caches.contains(path))
                 throw Error(fmt::format("cannot make {} writable: {} is postern's own", path, own));
     }
 
@@ -165,7 +180,6 @@ private:
     Resolver& resolve_;
     FileLayout& layout_;
     std::set<std::string> lifted_;
-    std::set<std::string> caches_;
 };
 
 void add_sockets(const FileRequest& request, Resolver& resolve, FileLayout& layout) {
@@ -195,6 +209,7 @@ FileLayout decide_layout(const FileRequest& request) {
     layout.scope = request.scope;
     layout.workspace = workspace;
     if (!git.folder.empty()) layout.git_config = git.folder + "/config";
+    if (!git.folder.empty()) layout.git_top = git.top;
     layout.all_git_configs = git.configs;
     layout.home = resolve(request.folders.home.native()).path;
 

@@ -18,6 +18,7 @@ struct FileLayout {
     WriteScope scope = WriteScope::workspace;
     std::string workspace;
     std::string home;
+    std::string git_top;     // of the working tree, if its git folder is trusted
     std::string git_config;  // of the workspace's repository, if it has one
     std::vector<std::string> all_git_configs;
     Regions writable;
@@ -26,12 +27,15 @@ struct FileLayout {
     std::set<std::string> held_if_new;    // protected, and missing at the start
     std::set<std::string> devices;        // named by --write
     std::set<std::string> sockets;        // named by --allow-socket
+    std::set<std::string> scratch;        // replaced by empty folders in memory
     std::vector<int> hidden_descriptors;  // hidden as /dev/fd/N
     std::vector<MemoryFile> copies;       // the fence's own, such as ~/.npmrc without tokens
     std::vector<BorrowedFolder> borrowed;
     // For messages.
     std::vector<std::string> named_writable;
     std::vector<std::string> named_hidden;
+    std::set<std::string> caches;
+    std::set<std::string> missing;   // would be writable
     std::set<std::string> stripped;  // copied without tokens
     std::string untrusted_git_entry;
 };

@@ -60,6 +60,8 @@ MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFi
     for (const auto* regions : {&layout.writable, &layout.hidden})
         for (const auto& [path, value] : regions->marks())
             if (const auto kind = mount_needed(path, layout)) mounts[path] = {path, *kind, layout.hidden.above(path)};
+    for (std::size_t index = files.size(); const auto& path : layout.scratch)
+        if (!layout.hidden.at(path)) mounts[path] = {path, Mount::Kind::scratch, false, index++};
     for (const auto& link : layout.links)
         if (layout.writable.above(link) && !layout.hidden.at(link)) mounts.try_emplace(link, Mount{link});
     for (std::size_t index = 0; index < files.size(); ++index) {

@@ -20,12 +20,13 @@ struct Mount {
         read_only,  // what is there already
         hidden,     // a stub that nobody may open
         memory,     // a memory file
+        scratch,    // an empty, writable folder in memory
     };
 
     std::string path;
     Kind kind = Kind::read_only;
     bool in_stub = false;     // its folder is hidden
-    std::size_t content = 0;  // which memory file
+    std::size_t content = 0;  // which memory file or folder
 
     auto fields(auto& archive) { return archive(path, kind, in_stub, content); }
 };

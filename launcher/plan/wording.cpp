@@ -16,7 +16,9 @@ std::string listed_paths(const std::set<std::string>& paths, const FileLayout& l
 
 std::string what_is_writable(const FileLayout& layout) {
     if (layout.writable.at("/")) return "everything but protected files";
-    std::string text = layout.scope == WriteScope::workspace ? "this folder, temporary folders" : "temporary folders";
+    const bool here = layout.scope == WriteScope::workspace && layout.writable.at(layout.workspace);
+    std::string text = here ? "this folder, temporary folders" : "temporary folders";
+    if (!layout.caches.empty()) text += ", presets' caches";
     if (!layout.named_writable.empty())
         text += ", " + listed_paths({layout.named_writable.begin(), layout.named_writable.end()}, layout);
     return text;
@@ -43,6 +45,7 @@ std::string short_path(const std::string& path, const FileLayout& layout) {
 
 std::string summarise(const FileLayout& layout) {
     auto text = "writable: " + what_is_writable(layout);
+    if (!layout.missing.empty()) text += "; missing, so not writable: " + listed_paths(layout.missing, layout);
     if (const auto hidden = hidden_in_workspace(layout); !hidden.empty())
         text += "; hidden here: " + listed_paths(hidden, layout);
     if (layout.stripped.contains(layout.git_config))

@@ -26,8 +26,9 @@ def test_tmp_is_the_real_one_and_files_move_freely(world: World) -> None:
 
 def test_tmpdir_does_not_widen_the_fence(world: World) -> None:
     world.write("~/scratch/keep", "")
-    attempts = ["rm $(mktemp)", "touch ~/scratch/new"]
-    assert succeeding(world, attempts, env={"TMPDIR": str(world.path("~/scratch"))}) == attempts[:1]
+    attempts = ["rm $(mktemp)", "rm $(mktemp -p $TMP)", "touch ~/scratch/new"]
+    env = dict.fromkeys(("TMPDIR", "TMP"), str(world.path("~/scratch")))
+    assert succeeding(world, attempts, env=env) == attempts[:2]
 
 
 def test_a_workspace_in_tmp_is_still_read_only_or_protected(world: World) -> None:
@@ -44,6 +45,13 @@ def test_write_adds_a_folder_or_a_file(world: World) -> None:
     attempts = ["touch ~/build/new", "echo x >> ~/notes", "touch ~/other"]
     assert succeeding(world, attempts, "--write", "../build", "--write", "../notes") == attempts[:2]
     assert "does not exist" in refusal(world, "--write", "../missing")
+
+
+def test_a_policy_may_name_a_writable_path_that_this_machine_lacks(world: World) -> None:
+    world.write("p.yaml", "files: {write: [~/.kube, .mcp.json]}\n")
+    result = world.sh("! mkdir ~/.kube && echo {} > .mcp.json", "--policy", "p.yaml")
+    assert result.code == 0
+    assert "; missing, so not writable: ~/.kube;" in result.err
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -172,8 +180,14 @@ def test_own_folders_hold_even_before_they_exist(world: World, options: tuple[st
     assert "postern's own" in refusal(world, "--write", "../.local/state/postern")
 
 
-def test_home_and_above_are_no_workspace(world: World) -> None:
-    for folder in (world.home, "/home", "/"):
+def test_concurrent_runs_never_take_an_own_folder_from_each_other(world: World) -> None:
+    launch = "postern run --quiet --mode full-access -- test -d ~/.config/postern || echo lost"
+    result = world.outside(f"for a in 1 2 3; do for b in 1 2 3 4 5; do {launch}; done & done; wait")
+    assert (result.out, result.err) == ("", "")
+
+
+def test_home_and_above_and_the_kernels_folders_are_no_workspace(world: World) -> None:
+    for folder in (world.home, "/home", "/", "/sys", "/proc/sys"):
         assert "--mode" in refusal(world, cwd=folder)
     assert world.sh("true", "--mode", "read-only", cwd="/").code == 0
 

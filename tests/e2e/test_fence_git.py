@@ -23,6 +23,20 @@ def test_commits_from_the_top_and_from_a_subfolder(world: World) -> None:
     assert succeeding(world, attempts[1:3], "--write", ".git/config") == attempts[2:3]
 
 
+def test_hiding_the_home_folder_keeps_the_repository_unless_it_is_the_home_folder(world: World) -> None:
+    prepare(world, repository("~") + repository(".") + "mkdir sub ~/plain; touch top ~/diary")
+    attempts = [COMMIT, "cat ../top", "touch ../top", "cat ~/diary"]
+    assert succeeding(world, attempts, "--hide", str(world.home), cwd="sub") == attempts[:2]
+    assert succeeding(world, attempts[3:], "--hide", str(world.home), cwd="~/plain") == []
+
+
+def test_a_git_folder_that_does_not_point_back_is_named_unless_it_is_writable(world: World) -> None:
+    prepare(world, f"{GIT} init -q --separate-git-dir ~/apart .")
+    assert "does not point back" in world.sh("true").err
+    result = world.sh(COMMIT, "--write", "../apart")
+    assert (result.code, "point back" in result.err) == (0, False)
+
+
 def test_a_linked_worktree(world: World) -> None:
     prepare(world, repository("~/repo") + "git -C ~/repo worktree add -q ~/project")
     own = "~/repo/.git/worktrees/project"
