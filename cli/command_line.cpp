@@ -71,8 +71,13 @@ int CommandLine::run(const std::vector<std::string>& arguments) const {
         return show_page(arguments.size() > 1 ? help_page(find_subcommand(*this, arguments[1])) : help_page(*this));
     }
     const auto& command = find_subcommand(*this, first);
-    if (parse_arguments(command, std::span(arguments).subspan(1)) == Invocation::wants_help) {
-        return show_page(help_page(command));
+    try {
+        if (parse_arguments(command, std::span(arguments).subspan(1)) == Invocation::wants_help) {
+            return show_page(help_page(command));
+        }
+    } catch (const Error& error) {
+        if (command.on_usage_error) command.on_usage_error(error.what());
+        throw;
     }
     return command.action();
 }

@@ -73,6 +73,8 @@ public:
     std::vector<std::string>* trailing_command = nullptr;
     bool hidden = false;
     std::function<int()> action;  // returns the exit code; an Error from it ends postern with 125
+    // Set: hears of a usage error before it ends postern. Some of the options may have been taken.
+    std::function<void(const std::string&)> on_usage_error;
 
 private:
     static Parameter& bind(Parameter& parameter, std::string& target);

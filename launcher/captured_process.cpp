@@ -53,8 +53,8 @@ pid_t spawn_outside(const char* file, const ExecList& arguments, const ExecList&
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
     pid_t pid = 0;
-    errno = ::posix_spawn(&pid, file, &actions, &attributes, arguments.get(), environment.get());
-    if (errno != 0) throw_errno(fmt::format("cannot run {}", file));
+    const int code = ::posix_spawn(&pid, file, &actions, &attributes, arguments.get(), environment.get());
+    if (code != 0) throw Error(exec_failure(file, code));
     return pid;
 }
 

@@ -12,12 +12,13 @@ namespace postern {
 
 using namespace launcher;
 
-namespace {
-constexpr int signal_code_base = 128;
+Ending Ending::by_signal(int signal) {
+    constexpr int signal_code_base = 128;
+    return {signal_code_base + signal, signal};
 }
 
 Ending Ending::from_wait_status(int status) {
-    if (WIFSIGNALED(status)) return {signal_code_base + WTERMSIG(status), WTERMSIG(status)};
+    if (WIFSIGNALED(status)) return by_signal(WTERMSIG(status));
     return {WEXITSTATUS(status), 0};
 }
 
@@ -26,7 +27,7 @@ void die_by(int signal) {
     set_disposition(signal, SIG_DFL);
     change_mask(SIG_UNBLOCK, signal);
     ::kill(::getpid(), signal);
-    ::_exit(signal_code_base + signal);  // process 1 of a container cannot signal itself
+    ::_exit(Ending::by_signal(signal).code);  // process 1 of a container cannot signal itself
 }
 
 }  // namespace postern

@@ -7,6 +7,7 @@ struct Ending {
     int code = 0;    // as a shell gives it: 128 + signal after a signal
     int signal = 0;  // 0 if it exited
 
+    static Ending by_signal(int signal);
     static Ending from_wait_status(int status);
 };
 

@@ -1,5 +1,6 @@
-#include "base/error.hpp"
+#include "audit/report.hpp"
 #include "cli/commands.hpp"
+#include "cli/exit_codes.hpp"
 #include "cli/run/run.hpp"
 
 namespace postern {
@@ -7,8 +8,13 @@ namespace {
 
 constexpr std::uint64_t longest_patience_seconds = std::uint64_t{24} * 60 * 60;
 
+// Otherwise an older report would pass for this run's.
+void report_usage_error(const RunOptions& options, const std::string& error) {
+    if (const auto file = ReportFile::open_without_policy(*options.policy))
+        file->write(report_json({.exit_code = exit_code::refused, .error = error}));
+}
+
 int run_and_end(const RunOptions& options) {
-    if (options.command.empty()) throw Error("no command to run: write it after --, as in `postern run -- make`");
     Run run(options);
     const auto ending = run.perform();
     if (ending.signal != 0) die_by(ending.signal);
@@ -38,6 +44,7 @@ void add_run_command(CommandLine& line) {
     command.example("postern run --allow api.github.com --secret GH_TOKEN=api.github.com -- gh pr list",
                     "gh uses a token that it cannot read");
     command.example("postern run --learn -- make", "Which hosts does it want?");
+    command.on_usage_error = [&options](const std::string& error) { report_usage_error(options, error); };
     command.action = [&options] { return run_and_end(options); };
 }
 

@@ -48,7 +48,7 @@ Learning::Learning(const std::optional<std::string>& file, const WritablePlaces&
     if (!file) return;
     file_ = places.workspace() / *file;
     resolved_ = places.resolve_unless_redirected(*file_);
-    existed_ = std::filesystem::exists(resolved_);
+    existed_ = std::filesystem::exists(*file_);  // /dev/stdout resolves to no path when it is a pipe
     if (existed_ && !std::filesystem::is_regular_file(resolved_))
         throw Error("--learn-into " + *file + " is not a file");
     checked(::access((existed_ ? resolved_ : resolved_.parent_path()).c_str(), W_OK),

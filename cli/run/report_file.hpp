@@ -20,6 +20,7 @@ public:
     static std::optional<ReportFile> open_without_policy(const PolicyOptions& options);
 
     const std::filesystem::path& path() const { return path_; }
+    int descriptor() const { return descriptor_.get(); }
     void write(std::string_view report) const;
 
 private:

@@ -1,6 +1,7 @@
 #include "cli/run/run.hpp"
 
 #include "audit/report.hpp"
+#include "base/error.hpp"
 #include "base/process_setup.hpp"
 #include "base/say.hpp"
 #include "cli/exit_codes.hpp"
@@ -45,12 +46,14 @@ Ending Run::perform() {
 
 // Meanwhile the fence's first process makes the namespaces.
 void Run::gather() {
+    if (options_->command.empty()) throw Error("no command to run: write it after --, as in `postern run -- make`");
     site_ = Site::here();
     policy_ = load_policy(*options_->policy, options_->command);
     if (!policy_->requests.unconfined) prepare_to_serve();  // an unconfined command would inherit the changes
     places_ = site_.writable_places(*policy_);
     refuse_shared_files(*options_->policy, *policy_);
     report_ = ReportFile::open(*options_->policy, *places_);
+    if (report_) report_on_signal_.emplace(*report_);
     refuse_contradictions(*options_->policy, *policy_);
     if (policy_->learn.value) learning_.emplace(options_->policy->find("--learn-into"), *places_);
     secrets_.emplace(policy_->secrets, *places_);
@@ -80,6 +83,7 @@ void Run::open_log() {
 void Run::run_without_fence() {
     fence_.reset();
     announce("unconfined, as approved: no fence, no proxy, no masking");
+    report_on_signal_.reset();
     note_ending(run_unconfined(options_->command, current_environment()));
 }
 
@@ -95,6 +99,7 @@ void Run::run_in_fence() {
     announce(
         opening_line(*policy_, {view.masked, view.withheld, way.description, plan_->summary(), fence_->description()}));
     fence_->start();
+    report_on_signal_.reset();
     started_in_fence_ = true;
     serve(way, std::move(inside), std::move(published));
 }
@@ -157,6 +162,7 @@ void Run::settle_exit_code() {
 }
 
 void Run::write_report() {
+    report_on_signal_.reset();
     if (!policy_) report_ = ReportFile::open_without_policy(*options_->policy);
     if (report_) report_->write(redacted(report_json(outcome_)));
 }

@@ -6,6 +6,7 @@
 #include "audit/audit_log.hpp"
 #include "audit/outcome.hpp"
 #include "cli/run/approvers.hpp"
+#include "cli/run/early_signals.hpp"
 #include "cli/run/learning.hpp"
 #include "cli/run/report_file.hpp"
 #include "cli/run/run_options.hpp"
@@ -54,6 +55,7 @@ private:
     std::optional<Policy> policy_;
     std::optional<WritablePlaces> places_;
     std::optional<ReportFile> report_;
+    std::optional<ReportOnSignal> report_on_signal_;
     std::optional<Learning> learning_;
     std::optional<Secrets> secrets_;
     std::optional<AuditLog> log_;

@@ -14,8 +14,13 @@
 namespace postern::launcher {
 namespace {
 
-constexpr std::array relayed_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                     SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH};
+// All that can be caught, but for those that tell of postern's own faults, children and output.
+std::vector<int> relayed_signals() {
+    std::vector signals{SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM,
+                        SIGPROF, SIGXCPU, SIGPWR,  SIGIO,   SIGURG,  SIGTSTP, SIGCONT, SIGWINCH};
+    for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) signals.push_back(signal);
+    return signals;
+}
 
 // A handler can be given no argument. Unlike a mask, it holds for threads that are already running.
 std::atomic<int> relay_socket{-1};
@@ -46,7 +51,7 @@ void Job::relay_signals(std::optional<OwnTerminal> terminal) {
     relay.sa_sigaction = relay_signal;
     relay.sa_flags = SA_SIGINFO | SA_RESTART;
     sigfillset(&relay.sa_mask);  // so that they are passed on in the order of their delivery
-    for (const int signal : relayed_signals) {
+    for (const int signal : relayed_signals()) {
         struct sigaction before{};
         ::sigaction(signal, nullptr, &before);
         if (before.sa_handler == SIG_IGN || (terminal_ && (signal == SIGWINCH || signal == SIGCONT))) continue;
@@ -61,7 +66,7 @@ std::optional<Ending> Job::advance() {
         if (!letter) {  // the supervisor was killed, and its namespace is empty once it can be reaped
             TEMP_FAILURE_RETRY(::waitpid(supervisor_, nullptr, 0));
             supervisor_ = 0;
-            ending_ = Ending::from_wait_status(W_EXITCODE(0, SIGKILL));
+            ending_ = Ending::by_signal(SIGKILL);
         } else if (letter->topic == Topic::ended) {
             ending_ = Ending::from_wait_status(letter->read<int>());
         } else if (letter->topic == Topic::stopped) {

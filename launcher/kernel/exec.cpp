@@ -49,6 +49,13 @@ ExecList::~ExecList() {
     for (auto& word : words_) ::explicit_bzero(word.data(), word.size());
 }
 
+std::string exec_failure(std::string_view name, int code) {
+    auto cause = std::generic_category().message(code);
+    if (code == ENOENT) cause = "its interpreter is missing (check its first line, and for CRLF line ends)";
+    if (code == ENOEXEC) cause += " (a script needs a first line such as #!/bin/sh)";
+    return fmt::format("cannot run {}: {}", printable(name), cause);
+}
+
 void become_command(const std::vector<std::string>& arguments, const Environment& environment, const sigset_t& mask) {
     const ExecList words(arguments);
     const ExecList variables(environment);
@@ -59,12 +66,12 @@ void become_command(const std::vector<std::string>& arguments, const Environment
 
     const int code = errno;
     if (!command_exists(name)) {
-        say(fmt::format("{}: command not found", printable(name)));
+        const bool needs_shell = name.find_first_of(" =") != std::string::npos;
+        say(fmt::format("{}: command not found{}", printable(name),
+                        needs_shell ? "; for a line of shell, write -- sh -c 'LINE'" : ""));
         ::_exit(not_found);
     }
-    say(fmt::format("cannot run {}: {}", printable(name),
-                    code == ENOENT ? "its interpreter is missing (check its first line, and for CRLF line ends)"
-                                   : std::generic_category().message(code)));
+    say(exec_failure(name, code));
     ::_exit(cannot_be_run);
 }
 

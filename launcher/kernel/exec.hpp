@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "launcher/environment.hpp"
@@ -22,6 +23,9 @@ private:
     std::vector<std::string> words_;
     std::vector<char*> pointers_;
 };
+
+// Why a file that exists cannot be run, given the error of its exec.
+std::string exec_failure(std::string_view name, int code);
 
 // Becomes the command, with `mask` as its blocked signals, or says why not and exits with 126 or 127.
 [[noreturn]] void become_command(const std::vector<std::string>& arguments, const Environment& environment,

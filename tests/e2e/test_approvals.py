@@ -39,18 +39,28 @@ def test_a_reviewer_is_asked_once_for_a_host_and_sees_no_secret(world: World) ->
     assert answers(world) == [("run", "reviewer")]
 
 
-@pytest.mark.parametrize(
-    ("behaviour", "said"),
-    [("echo not today; exit 1", "not today"), ("kill -KILL $$", "said no"), ("sleep 602", "no answer in 1 s")],
-)
+@pytest.mark.parametrize(("behaviour", "said"), [("echo not today; exit 1", "not today"), ("kill -KILL $$", "said no")])
 def test_anything_but_exit_0_is_a_no_for_the_whole_run(world: World, behaviour: str, said: str) -> None:
     api = world.http("api.test")
-    result = world.sh(f"{GET}; {GET}; true", *reviewer(world, behaviour), "--answer-within", "1")
+    result = world.sh(f"{GET}; {GET}; true", *reviewer(world, behaviour))
     assert (result.code, result.out, api.connections) == (77, "", [])
     assert "api.test:443 2 times (not-approved)" in result.err
     assert said in result.err
     assert len(world.json_lines("~/asked")) == 1
+
+
+def test_a_silent_reviewer_is_ended_and_not_asked_again(world: World) -> None:
+    api = world.http("api.test")
+    options = (*reviewer(world, "sleep 602"), "--answer-within", "1", "--audit", "log.jsonl")
+    result = world.sh(f"{GET}; {GET}; true", *options)
+    assert (result.code, api.connections, answers(world)) == (77, [], [("no", "nobody")])
+    assert "no answer in 1 s" in result.err
     eventually(lambda: not live_processes("sleep 602"))
+
+
+def test_a_reviewer_saved_with_crlf_is_a_no_that_names_the_cause(world: World) -> None:
+    result = world.sh(f"{GET}; true", "--reviewer", world.write("~/review", b"#!/bin/sh\r\n", 0o755))
+    assert (result.code, "CRLF" in result.err) == (77, True)
 
 
 def test_an_open_question_holds_up_neither_other_hosts_nor_the_end(world: World) -> None:
@@ -147,7 +157,7 @@ def test_always_is_saved_to_the_users_policy(world: World) -> None:
 @pytest.mark.parametrize(("keys", "code"), [("n\n", 77), ("\n", 77), ("y\x04", 77), ("y\x03", -signal.SIGINT)])
 def test_other_keys_are_a_no(world: World, keys: str, code: int) -> None:
     api = world.http("api.test")
-    terminal = asking(world, f"{GET}; sleep 0.1")
+    terminal = asking(world, GET + ("; true" if code == 77 else "; while :; do sleep 0.1; done"))
     terminal.expect("[N]o?")
     terminal.type(keys)
     assert (terminal.wait(), api.connections) == (code, [])
@@ -187,7 +197,8 @@ def test_a_question_shows_the_command_as_text(world: World) -> None:
 
 
 def test_the_relayed_terminal_resizes_suspends_and_is_given_back(world: World) -> None:
-    world.write("job.sh", "echo ready-$((1 + 1)); read x; stty size; echo got-$x; stty raw -echo")
+    resized = "until stty size | grep '31 97'; do sleep 0.02; done"
+    world.write("job.sh", f"echo ready-$((1 + 1)); read x; {resized}; echo got-$x; stty raw -echo")
     shell = world.terminal("bash", "--norc", "--noediting", "-i", env={"PS1": "prompt> "})
     shell.expect("prompt> ")
     settings = termios.tcgetattr(shell.fd)

@@ -113,6 +113,7 @@ def test_exit_codes_and_death_by_signal(world: World) -> None:
     world.write("dos.sh", b"#!/bin/sh\r\n", 0o755)
     codes = [world.postern("run", "--", name).code for name in ("./plain", "./dos.sh", "./absent", "absent")]
     assert codes == [126, 126, 127, 127]
+    assert "sh -c" in world.postern("run", "--", "make && make test").err
     assert world.sh("kill -KILL $$").code == -signal.SIGKILL
 
 
@@ -140,6 +141,20 @@ def test_a_signal_arrives_once_whether_sent_to_postern_or_to_its_group(world: Wo
         assert run.stdout.readline() == "SIGTERM\n"
         os.kill(run.pid, signal.SIGWINCH)  # delivered after SIGTERM, so the next one cannot merge with that
         assert run.stdout.readline() == "SIGWINCH\n"
+
+
+def test_a_rare_signal_reaches_the_command_too(world: World) -> None:
+    numbers = [signal.SIGABRT, signal.SIGXCPU, signal.SIGPWR, signal.SIGRTMIN + 3]
+    source = f"""
+        import signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()); print("ready", flush=True)
+        for _ in range({len(numbers)}): print(signal.sigwaitinfo(signal.valid_signals()).si_signo, flush=True)"""
+    run = world.spawn("postern", "run", "--", "/usr/bin/python3", world.write("wait.py", source))
+    assert run.stdout.readline() == "ready\n"
+    for number in numbers:
+        run.send_signal(number)
+        assert run.stdout.readline() == f"{number:d}\n"
+    assert world.finish(run).code == 0
 
 
 @needs_landlock(6)

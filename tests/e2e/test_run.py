@@ -120,12 +120,22 @@ def test_the_folder_of_the_report_cannot_be_swapped(world: World) -> None:
 
 
 def test_a_refused_run_replaces_an_older_report(world: World) -> None:
-    for mistake in (["--allow", "a..test"], ["--secret", "UNSET_KEY=api.test"]):
+    for mistake in (["--allow", "a..test"], ["--secret", "UNSET_KEY=api.test"], ["--quiet", "--alow"]):
         world.write("report.json", '{"exit_code": 0}')
         assert world.postern("run", *mistake, "--report", "report.json", "--", "true").code == 125
         report = world.json("report.json")
         assert (report["exit_code"], report["command_exit_code"]) == (125, None)
         assert mistake[1].partition("=")[0] in report["error"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_before_the_start_is_in_the_report(world: World, number: int) -> None:
+    run = world.spawn(world.program, "run", "--ask", "--request", "a.test", "--report", "r.json", "--", "echo", "ran")
+    assert "postern approve" in run.stderr.readline()
+    run.send_signal(number)
+    result, report = world.finish(run), world.json("r.json")
+    assert (result.code, result.out) == (-number, "")
+    assert (report["exit_code"], report["signal"], report["command_exit_code"]) == (128 + number, number, None)
 
 
 def test_a_report_that_the_lock_forbids_is_not_written(world: World) -> None:
@@ -253,6 +263,8 @@ def test_a_presets_cache_is_writable_and_belongs_to_one_project(world: World) ->
     first, again, other = (world.sh(script, "--preset", "pypi", cwd=folder).out for folder in (".", ".", "~/other"))
     assert first.startswith(str(world.path("~/.cache/postern")))
     assert first == again != other
+    result = world.sh(script, "--preset", "pypi", "--mode", "read-only")
+    assert (result.code, "writable: temporary folders, presets' caches;" in result.err) == (0, True)
 
 
 def test_learn_prints_a_policy_and_keeps_deny_rules(world: World) -> None:
@@ -277,7 +289,7 @@ def test_a_learned_policy_allows_the_same_run_and_no_new_host(world: World) -> N
     assert (result.code, result.out) == (77, "hello\nhello\n")
 
 
-@pytest.mark.parametrize("target", ["notes.txt", "missing/p.yaml", "."])
+@pytest.mark.parametrize("target", ["notes.txt", "missing/p.yaml", ".", "/dev/stdout"])
 def test_learn_into_something_that_is_no_policy_is_refused_before_the_run(world: World, target: str) -> None:
     world.write("notes.txt", "my notes\n")
     result = world.postern("run", "--learn-into", target, "--", "echo", "ran")
