@@ -39,16 +39,29 @@ bool is_shell_expansion(std::string_view value) {
                                       word.find_first_not_of("${}_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == npos);
 }
 
-// The value that follows a name which ends at `rest`, in INI, TOML, YAML or yarn's `"name" "value"`.
-std::string_view value_after_name(std::string_view rest) {
+// In `name = Mickey Mouse`, what precedes the space is part of a value. In `helper = tool --token WORD` it is a name.
+bool ends_inside_value(std::string_view start) {
+    return start.find('=') != npos && !start.substr(start.find_last_of("= \t") + 1).starts_with('-');
+}
+
+// The value that follows a name which ends at `end`, in INI, TOML, YAML or yarn's `"name" "value"`.
+std::string_view value_after_name(std::string_view line, std::size_t end) {
+    auto rest = line.substr(end);
     const bool quoted = rest.starts_with('"') || rest.starts_with('\'');
     if (quoted) rest.remove_prefix(1);
     if (rest.starts_with("[]")) rest.remove_prefix(2);
     const auto after = trimmed(rest);
     if (after.starts_with('=')) return trimmed(after.substr(1));
     if (after.starts_with(": ") || after.starts_with(":\"")) return trimmed(after.substr(1));
-    const bool spaced = rest.starts_with(' ') || rest.starts_with('\t');
+    const bool spaced = (rest.starts_with(' ') || rest.starts_with('\t')) && !ends_inside_value(line.substr(0, end));
     return spaced && (quoted || after.find_first_of(" \t") == npos) ? after : std::string_view{};
+}
+
+// As in git's `singleKey = true` and `sslKey = ~/client.pem`.
+bool is_switch_or_file(std::string_view value) {
+    const bool is_path =
+        value.starts_with("~/") || (value.starts_with('/') && (value.ends_with(".pem") || value.ends_with(".key")));
+    return is_path || value == "true" || value == "false";
 }
 
 // Comments count too: people keep old tokens in them.
@@ -56,10 +69,11 @@ bool holds_token(std::string_view line) {
     const auto lower = lowered(line);
     for (const auto name : token_settings) {
         for (auto at = lower.find(name); at != npos; at = lower.find(name, at + 1)) {
-            const auto value = value_after_name(line.substr(at + name.size()));
+            const auto value = value_after_name(line, at + name.size());
             const bool names_a_key = std::string_view(lower).substr(0, at + name.size()).ends_with("signingkey") &&
                                      value.size() < longest_key_name;
-            if (!value.empty() && !is_variable_reference(value) && !is_shell_expansion(value) && !names_a_key)
+            if (!value.empty() && !is_variable_reference(value) && !is_shell_expansion(value) && !names_a_key &&
+                !is_switch_or_file(value))
                 return true;
         }
     }

@@ -38,3 +38,8 @@ TEST_CASE("git's settings keep their helpers and their signing key") {
         "signingKey = 0A46826A\nhelper = !f() { echo password=$GH_TOKEN; }; f\nhelper = !echo password=$(cat a)\n";
     CHECK(without_tokens(kept + "extraheader = AUTHORIZATION: basic aHVzaA==\npassword=$hush\n") == kept);
 }
+
+TEST_CASE("names, switches and paths that only end like a token's name stay") {
+    const std::string kept = "\tname = Mickey Mouse\nsingleKey = true\nsslKey = ~/client\nsslKey = /etc/client.pem\n";
+    CHECK(without_tokens(kept + "helper = !tool --token hush\nkey = /hush+base64\n") == kept);
+}
