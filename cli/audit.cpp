@@ -117,7 +117,15 @@ int print_audit(const AuditOptions& options) {
             fmt::format("--html {} would overwrite a log; name the page, as in --html audit.html", *options.html));
     }
     Summary summary(options.filter);
-    for (const auto& log : logs) add_log(log, summary);
+    for (const auto& log : logs) {
+        try {
+            add_log(log, summary);
+        } catch (const NotAnAuditLog& error) {
+            // One ruined file in a folder must not keep the others from being read.
+            if (std::ranges::count(options.files, log.native()) > 0) throw;
+            summary.note(fmt::format("skipped: {}", error.what()));
+        }
+    }
     for (const auto& note : summary.notes()) say(note);
 
     if (!options.filter.run.empty() && summary.runs().empty()) {

@@ -37,12 +37,17 @@ void read_member(std::string_view key, const json::value& value, AuditEntry& ent
     if (key == "reason") entry.reason = text_or_empty(value);
     if (key == "fix") entry.fix = text_or_empty(value);
     if (key == "file") entry.file = text_or_empty(value);
+    if (key == "error") entry.error = text_or_empty(value);
+    if (key == "approved") entry.approved = value == true;
+    if (key == "unconfined") entry.unconfined = value == true;
     if (key == "port") entry.port = number_or_zero<std::uint16_t>(value);
     if (key == "bytes_up") entry.bytes_up = number_or_zero<std::uint64_t>(value);
     if (key == "bytes_down") entry.bytes_down = number_or_zero<std::uint64_t>(value);
     if (key == "version") entry.version = number_or_zero<std::uint64_t>(value);
     if (key == "exit_code" && value.is_number()) entry.exit_code = number_or_zero<std::uint64_t>(value);
     if (key == "secrets") read_texts(value, entry.secrets);
+    if (key == "hosts") read_texts(value, entry.hosts);
+    if (key == "write") read_texts(value, entry.write);
     if (key == "command") read_texts(value, entry.command);
 }
 

@@ -13,13 +13,15 @@ namespace postern {
 // What a summary needs of one line. audit/format.hpp describes the members.
 struct AuditEntry {
     std::chrono::sys_seconds time;
-    std::string_view run, event, subject, host, reason, fix, file;
+    std::string_view run, event, subject, host, reason, fix, file, error;
+    bool approved = false;
+    bool unconfined = false;
     std::uint16_t port = 0;
     std::uint64_t bytes_up = 0;
     std::uint64_t bytes_down = 0;
     std::uint64_t version = 0;
     std::optional<std::uint64_t> exit_code;
-    std::vector<std::string_view> secrets;
+    std::vector<std::string_view> secrets, hosts, write;
     std::vector<std::string> command;
 };
 

@@ -13,6 +13,15 @@ namespace {
 // Inside a string the quotes would be escaped, so nobody can plant this in a path or a command.
 constexpr std::string_view line_opening = R"({"time":)";
 
+// Editors put a byte order mark before a line, and journalctl, docker and kubectl a time or a name. Those three also
+// mix in a gateway's stderr, of which nothing is left.
+std::string_view without_prefix(std::string_view line) {
+    const auto prefix = line.substr(0, line.find('{'));
+    if (prefix.find('\0') != std::string_view::npos) return line;  // what a crash leaves of lost lines
+    if (prefix.find("postern:") != std::string_view::npos || line == "\xef\xbb\xbf") return {};
+    return line.substr(prefix.size()).starts_with(line_opening) ? line.substr(prefix.size()) : line;
+}
+
 }  // namespace
 
 LogReader::LogReader(std::string name, std::function<void(const AuditEntry&)> take)
@@ -32,7 +41,7 @@ std::optional<std::string> LogReader::finish() {
     const bool torn = skipped_ > skipped_before;
     if (skipped_ == 0) return std::nullopt;
     if (!looks_like_log_) {
-        throw Error(
+        throw NotAnAuditLog(
             fmt::format("{} is not an audit log: that is one JSON object a line, in UTF-8, not compressed", name_));
     }
     if (torn && skipped_ == 1) return fmt::format("{}: skipped the last line, which is torn (cut short)", name_);
@@ -46,11 +55,9 @@ void LogReader::hold(std::string_view part) {
 
 void LogReader::end_line(std::string_view last_part) {
     if (!unfinished_.empty()) hold(last_part);
-    auto line = trimmed(unfinished_.empty() ? last_part : unfinished_);
+    const auto line = without_prefix(trimmed(unfinished_.empty() ? last_part : unfinished_));
     ++lines_;
-    if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-    // A container's log has a gateway's stderr mixed in.
-    if (!line.empty() && !line.starts_with("postern:") && !take_line(line)) {
+    if (!line.empty() && !take_line(line)) {
         if (skipped_++ == 0) first_skipped_ = lines_;
         looks_like_log_ |= line_opening.starts_with(line) || (line.starts_with(line_opening) && !line.ends_with('}'));
         // Another run may have appended a whole line to a torn one.

@@ -7,8 +7,14 @@
 #include <string_view>
 
 #include "audit/reading/entry.hpp"
+#include "base/error.hpp"
 
 namespace postern {
+
+class NotAnAuditLog : public Error {
+public:
+    using Error::Error;
+};
 
 // Reads one log as it arrives, in pieces of any size, and gets past damaged lines.
 class LogReader {
@@ -19,7 +25,7 @@ public:
     // Throws Error for a format newer than this release knows.
     void read(std::string_view piece);
 
-    // What was skipped, in words. Throws Error if this was no audit log at all.
+    // What was skipped, in words. Throws NotAnAuditLog.
     std::optional<std::string> finish();
 
 private:

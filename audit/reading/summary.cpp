@@ -52,6 +52,19 @@ std::string command_text(const std::vector<std::string>& words) {
     return line.size() > limits::summary_command_bytes ? line.substr(0, limits::summary_command_bytes) + "…" : line;
 }
 
+void note_course(ActorRow& run, const AuditEntry& entry) {
+    if (entry.event == audit_event::end) {
+        run.exit_code = entry.exit_code;
+        run.error = bounded_name(entry.error);
+    } else if (entry.event == audit_event::held) {
+        run.held.add(entry.file);
+    } else if (entry.event == audit_event::approval && entry.approved) {
+        run.unconfined = run.unconfined || entry.unconfined;
+        for (const auto host : entry.hosts) run.approved.add(host);
+        for (const auto path : entry.write) run.approved.add(path);
+    }
+}
+
 // Leaves out rows that only remember the command of a run that the filter did not select.
 template <typename Row, typename Order>
 std::vector<const Row*> sorted_rows(const std::map<std::string, Row, std::less<>>& rows, Order order) {
@@ -97,8 +110,7 @@ void Summary::add(const AuditEntry& entry) {
     run.last_seen = std::max(run.last_seen, entry.time);
     if (entry.event == audit_event::start) run.command = command_text(entry.command);
     if (!selected) return;
-    if (entry.event == audit_event::end) run.exit_code = entry.exit_code;
-    if (entry.event == audit_event::held) run.held.add(entry.file);
+    note_course(run, entry);
 
     const auto outcomes = outcomes_of(entry.event);
     count_in(total_, entry, outcomes.value_or(Outcomes{}));

@@ -46,6 +46,9 @@ struct ActorRow : Activity {
     // Only of a run:
     std::string command;
     std::optional<std::uint64_t> exit_code;
+    std::string error;  // why postern stopped it, or did not start it
+    bool unconfined = false;
+    NameList approved;  // hosts, rules and paths
     NameList held;
 };
 

@@ -38,7 +38,8 @@ void write_actor(JsonObject& object, std::string_view kind, const ActorRow& row)
 void write_run(JsonObject& object, const ActorRow* row) {
     write_actor(object, "run", *row);
     write_names(object, "held_files", row->held);
-    object.text_if_any("command", row->command);
+    write_names(object, "approved", row->approved);
+    object.boolean("unconfined", row->unconfined).text_if_any("command", row->command).text_if_any("error", row->error);
     if (row->exit_code) object.number("exit_code", *row->exit_code);
 }
 

@@ -82,11 +82,15 @@ SummaryTable host_table(std::span<const HostRow* const> hosts) {
 SummaryTable run_table(std::span<const ActorRow* const> runs) {
     SummaryTable table{columns_of("Run", {{"Exit", true}})};
     for (const auto* row : runs) {
-        table.rows.push_back(row_of(row->name, *row, {row->exit_code ? std::to_string(*row->exit_code) : ""},
-                                    {{"command", printable(row->command)},
-                                     {"contacted", list_text(row->contacted)},
-                                     {"blocked", list_text(row->blocked)},
-                                     {"held", list_text(row->held)}}));
+        table.rows.push_back(
+            row_of(row->name, *row, {row->exit_code ? std::to_string(*row->exit_code) : ""},
+                   {{"command", printable(row->command)},
+                    {"unconfined", row->unconfined ? "it ran without the fence, so its traffic is not on record" : ""},
+                    {"approved", list_text(row->approved)},
+                    {"contacted", list_text(row->contacted)},
+                    {"blocked", list_text(row->blocked)},
+                    {"held", list_text(row->held)},
+                    {"error", printable(row->error)}}));
     }
     return table;
 }

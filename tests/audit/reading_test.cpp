@@ -6,6 +6,7 @@
 #include "audit/reading/tables.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/text.hpp"
 #include "base/utc_time.hpp"
 
 namespace postern {
@@ -89,8 +90,11 @@ TEST_CASE("a log torn at any byte is read up to there, and says so") {
 
 TEST_CASE("a log saved by an editor or a container runtime gives the clean result") {
     std::string saved = "\xef\xbb\xbf";
-    for (const char letter : sample_log())
-        saved += letter == '\n' ? " \r\n\r\npostern: reloaded\r\n" : std::string(1, letter);
+    const auto log = sample_log();
+    for (const auto line : split_list(log, '\n')) {
+        saved += fmt::format("{}{} \r\n\r\npostern: reloaded\r\n[pod/a] postern: said {}\n",
+                             saved.size() % 2 ? "" : "[pod/a] ", line, line);
+    }
     const auto summary = summary_of(saved);
     CHECK(hosts_text(summary) == hosts_text(summary_of(sample_log())));
     CHECK(summary.notes().empty());

@@ -46,6 +46,26 @@ def test_a_torn_log_on_standard_input_is_read_and_said_to_be_torn(logged: World)
     assert "torn" in result.err
 
 
+def test_one_ruined_log_does_not_hide_the_others(logged: World) -> None:
+    logged.write("~/.local/state/postern/audit/2001-01-01.jsonl", bytes(4096))
+    result = logged.postern("audit")
+    assert (result.code, "api.test:443" in result.out) == (0, True)
+    assert "2001-01-01.jsonl is not an audit log" in result.err
+
+
+def test_a_run_shows_what_was_approved_and_why_it_did_not_start(world: World) -> None:
+    for options in (["--unconfined"], ["--request", "a.test"]):
+        assert world.sh("true", "--reviewer", "true", *options).code == 0
+    assert world.postern("run", "--reviewer", "false", "--unconfined", "--", "true").code == 125
+    runs = json.loads(world.postern("audit", "--json").out)["runs"]
+    assert [(run["unconfined"], run["approved"], "error" in run) for run in runs] == [
+        (True, [], False),
+        (False, ["a.test"], False),
+        (False, [], True),
+    ]
+    assert world.postern("audit").out.count("its traffic is not on record") == 1
+
+
 def test_the_page_is_private_and_self_contained(logged: World) -> None:
     assert logged.postern("audit", "--html", "audit.html").code == 0
     page = logged.read("audit.html")
