@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/shell_words.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern {
 namespace {
@@ -27,7 +28,7 @@ Line line_of(const SecretSpec& secret) {
     if (!secret.places.empty()) text += ", in";
     for (const auto& place : secret.places) text += ' ' + place.text();
     if (secret.exclusive) text += ", exclusive";
-    if (secret.sign == Signing::aws_sigv4) text += ", aws-sigv4";
+    if (secret.sign == Signing::aws_sigv4) text += ", signed again with aws-sigv4";
     if (secret.refresh) text += fmt::format(", read again every {}s", secret.refresh->count());
     return {text, secret.source};
 }
@@ -47,6 +48,10 @@ std::string text_of(const Network& network) {
 }
 std::string text_of(std::uint16_t port) {
     return std::to_string(port);
+}
+std::string text_of(const SecretOrigin& origin) {
+    const auto* masked = std::get_if<FromMaskedFile>(&origin);
+    return std::visit(OriginText{}, masked ? FromFile{masked->path} : origin);
 }
 std::string text_of(const ToolVariable& variable) {
     return variable.name + (variable.appends ? " += " : " = ") + variable.value;
@@ -121,6 +126,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.list("deny", policy.deny);
     out.list("allow_private", policy.allow_private);
     out.list("secrets", policy.secrets);
+    out.list("withheld_secrets", policy.withheld_secrets);
     out.flag("inspect", policy.inspect);
     out.flag("learn", policy.learn);
     out.maybe("gateway", policy.gateway);
@@ -130,6 +136,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.list("files.show", policy.files.show);
     out.list("files.protect", policy.files.protect);
     out.list("folders", policy.files.tool_folders);
+    out.list("scratch", policy.files.scratch);
     out.list("env", policy.environment);
     out.list("pass_env", policy.pass_env);
     out.list("allow_sockets", policy.sockets);
@@ -144,6 +151,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.maybe("audit.file", policy.audit.file);
     out.one("audit.keep_days", std::to_string(policy.audit.keep.value.count()), policy.audit.keep.source);
     out.list("revoked", policy.revoked);
+    out.list("other_commands", policy.other_commands);
     return std::move(out.settings);
 }
 

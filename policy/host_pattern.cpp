@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern {
 namespace {
@@ -17,17 +18,15 @@ Ports ports_unless_named(Purpose purpose) {
     return {purpose == Purpose::allow ? Ports::Kind::web : Ports::Kind::all};
 }
 
-// Each take_ function removes what it reads from `text`.
-std::optional<Ports> take_scheme(std::string_view& text) {
-    const auto end = text.find("://");
-    if (end == npos) return {};
-    const auto scheme = lowered(text.substr(0, end));
-    text.remove_prefix(end + 3);
-    if (scheme == "https" || scheme == "wss") return Ports{Ports::Kind::one, 443};
-    if (scheme == "http" || scheme == "ws") return Ports{Ports::Kind::one, 80};
-    throw Error(fmt::format("{}:// has no meaning here: write HOST:PORT", printable(scheme)));
+// A rule has no say in the protocol or the login, so it must not seem to.
+void refuse_other_protocol(const PastedUrl& url) {
+    if (url.scheme.empty() || url.is_web()) return;
+    const auto destination = Destination::parse(url.authority, url.usual_port());
+    throw Error(fmt::format("a rule for anything but HTTP names just the host and port: write {}",
+                            destination ? destination->text() : "HOST:PORT"));
 }
 
+// Removes them from `text`.
 std::optional<Ports> take_ports(std::string_view& text) {
     const auto colon = text.find(':', text.starts_with('[') ? text.find(']') : 0);
     if (colon == npos || colon != text.rfind(':')) return {};  // none, or those of a bare IPv6 address
@@ -35,20 +34,31 @@ std::optional<Ports> take_ports(std::string_view& text) {
     text = text.substr(0, colon);
     if (digits == "*") return Ports{Ports::Kind::all};
     if (const auto port = parse_port(digits)) return Ports{Ports::Kind::one, *port};
-    throw Error("a port is a number from 1 to 65535, or *");
+    throw Error("after the colon comes one port from 1 to 65535, or *");
 }
 
 // Only the registries' own suffixes count: *.github.io is wide, but people do mean it.
 bool is_public_suffix(const std::string& name) {
+    // No registry sells names under these, and company networks use them.
+    if (name == "internal" || name == "local" || name == "lan" || name == "corp") return false;
     return name.find('.') == npos || ::psl_is_public_suffix2(::psl_builtin(), name.c_str(), PSL_TYPE_ICANN);
 }
 
 [[noreturn]] void refuse_name(std::string_view text) {
+    if (text.empty()) throw Error("it names no host");
+    if (text.find_first_of("*-") != npos && text.find_first_not_of("0123456789.*-") == npos && text.front() != '*') {
+        throw Error("write a range of addresses as in 192.168.1.0/24");
+    }
     if (text.find('*') != npos) throw Error("a wildcard stands alone or in front, as in *.example.com");
+    if (text.find('?') != npos) throw Error("a rule cannot match a query: end it before the ?");
     if (text.starts_with('.') && Host::parse(text.substr(1))) {
         throw Error(fmt::format("write *{} for the names below it", printable(text)));
     }
     if (text.find(',') != npos) throw Error("give each host a rule of its own");
+    if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
+        throw Error(
+            "it has a character that no host name may have, perhaps an invisible one: type it afresh, or in punycode");
+    }
     throw Error("it is not a host name or an address");
 }
 
@@ -56,9 +66,9 @@ HostPattern parse_wildcard(std::string_view parent, Purpose purpose) {
     const auto host = Host::parse(parent);
     if (!host || host->address()) refuse_name(parent);
     if (purpose != Purpose::deny && is_public_suffix(host->text())) {
-        throw Error(
-            fmt::format("it is too wide, since anyone can have a name under .{0}: name a domain, as in *.example.{0}",
-                        host->text()));
+        throw Error(fmt::format(
+            "it is too wide, since .{0} is a top-level or public suffix: name a domain, as in *.example.{0}",
+            host->text()));
     }
     return {HostPattern::Kind::below_name, host->text()};
 }
@@ -95,14 +105,17 @@ bool Ports::contains(const Ports& other) const {
 
 HostPattern HostPattern::parse(std::string_view text, Purpose purpose) {
     text = trimmed(text);
-    auto scheme_ports = take_scheme(text);
-    // Whoever denies a pasted URL means the site, by whatever scheme.
-    if (purpose == Purpose::deny) scheme_ports.reset();
-    if (text.find('@') != npos) throw Error("leave out the user name and password");
+    const auto url = PastedUrl::split(text);
+    refuse_other_protocol(url);
+    if (url.has_login) throw Error("leave out the user name and password");
+    text = {url.authority.begin(), text.end()};
     if (text.ends_with('/')) text.remove_suffix(1);
-    const auto named_ports = take_ports(text);
+    auto ports = take_ports(text);
+    // Whoever denies a pasted URL means the site, by whatever scheme.
+    if (const auto port = url.usual_port(); port && !ports && purpose != Purpose::deny)
+        ports = {Ports::Kind::one, *port};
     HostPattern pattern = parse_hosts(text, purpose);
-    pattern.ports = named_ports.value_or(scheme_ports.value_or(ports_unless_named(purpose)));
+    pattern.ports = ports.value_or(ports_unless_named(purpose));
     return pattern;
 }
 
@@ -144,14 +157,6 @@ std::string HostPattern::text(Purpose purpose) const {
     if (kind == Kind::network) hosts = network.base.is_v4() ? network.text() : '[' + network.text() + ']';
     if (ports == ports_unless_named(purpose)) return hosts;
     return hosts + ':' + (ports.kind == Ports::Kind::one ? std::to_string(ports.number) : "*");
-}
-
-std::string shown_without_login(std::string_view text) {
-    const auto scheme_end = text.find("://");
-    const auto start = scheme_end == npos ? 0 : scheme_end + 3;
-    const auto at = text.substr(0, text.find('/', start)).rfind('@');
-    if (at == npos || at < start) return printable(text);
-    return printable(text.substr(0, start)) + "..." + printable(text.substr(at));
 }
 
 }  // namespace postern

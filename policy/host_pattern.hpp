@@ -49,7 +49,4 @@ struct HostPattern {
     auto operator<=>(const HostPattern&) const = default;
 };
 
-// For messages: printable, and with ... in place of the user:password of a pasted URL.
-std::string shown_without_login(std::string_view text);
-
 }  // namespace postern

@@ -44,6 +44,16 @@ std::vector<Rule> rules_naming_metadata(const std::vector<Rule>& allow) {
     return rules;
 }
 
+// A rule for /a%2fb allows what a server may make of that request, but not a request for /a/b.
+const Rule* find_allowing_each(const RuleIndex& allow, const Destination& destination, std::string_view method,
+                               const std::vector<Segments>& readings) {
+    if (readings.empty()) return nullptr;
+    for (const auto& other : std::span(readings).subspan(1)) {
+        if (!allow.find_request(destination, method, &other, PatternReading::any)) return nullptr;
+    }
+    return allow.find_request(destination, method, &readings.front());
+}
+
 bool names_metadata(const Destination& destination) {
     return destination.host.address() && is_cloud_metadata(*destination.host.address());
 }
@@ -90,11 +100,7 @@ public:
 
         const auto readings = path_readings(target);
         if (readings.empty() && listed.has_paths) return ambiguous_path();
-        const Rule* rule = nullptr;
-        for (const auto& reading : readings) {
-            rule = allow.find_request(destination, method, &reading);
-            if (!rule) break;
-        }
+        const Rule* rule = find_allowing_each(allow, destination, method, readings);
         return rule ? allowed_by(*rule) : outside_path_rules(destination, method, readings, *listed.partial);
     }
 
@@ -154,8 +160,8 @@ private:
         const auto capitals = boost::to_upper_copy(std::string(method), std::locale::classic());
         for (auto& reading : readings) {
             for (auto& segment : reading) segment = lowered(segment);
-            const Rule* rule = deny_.find_request(destination, capitals, &reading);
-            if (!rule && behind) rule = deny_.find_request(*behind, capitals, &reading);
+            const Rule* rule = deny_.find_request(destination, capitals, &reading, PatternReading::any);
+            if (!rule && behind) rule = deny_.find_request(*behind, capitals, &reading, PatternReading::any);
             if (rule) return denied_by(*rule);
         }
         return {};

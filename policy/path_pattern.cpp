@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -38,16 +39,27 @@ bool segment_matches(const std::string& pattern, const std::string& segment) {
     return glob(pattern, segment, '*', std::equal_to());
 }
 
+// The inner one's stars are matched as plain text, which only a star of the outer one can absorb.
+bool segments_cover(const Segments& outer, const Segments& inner) {
+    return glob(outer, inner, "**", [](const std::string& mine, const std::string& theirs) {
+        return theirs != "**" && segment_matches(mine, theirs);
+    });
+}
+
 }  // namespace
 
 PathPattern PathPattern::parse(std::string_view text) {
-    if (text.find_first_of("?#") != std::string_view::npos) throw Error("a rule cannot match a query or a fragment");
+    if (text.find_first_of("?#") != std::string_view::npos) {
+        throw Error("a rule cannot match a query or a fragment: end it before the ? or #");
+    }
+    if (text.find('{') != std::string_view::npos) throw Error("write * for any one segment, in place of {...}");
     if (lowered(text).find("%2a") != std::string::npos) throw Error("a rule cannot match a literal *");
-    const auto readings = path_readings(text);
-    if (readings.empty()) throw Error("its path has a dot segment, a backslash, or a broken or double escape");
     PathPattern pattern;
-    pattern.segments_ = readings.front();
-    for (const auto& segment : pattern.segments_) {
+    pattern.readings_ = path_readings(text);
+    if (pattern.readings_.empty()) {
+        throw Error("its path starts with //, or has a dot segment, a backslash, or a broken or double escape");
+    }
+    for (const auto& segment : pattern.segments()) {
         if (segment != "**" && segment.find("**") != std::string::npos) {
             throw Error("** must be a whole segment, as in /docs/**");
         }
@@ -55,37 +67,40 @@ PathPattern PathPattern::parse(std::string_view text) {
     return pattern;
 }
 
-std::optional<PathPattern> PathPattern::of(const Segments& path) {
+std::optional<PathPattern> PathPattern::of(const std::vector<Segments>& readings) {
     const auto has_star = [](const std::string& segment) { return segment.find('*') != std::string::npos; };
-    if (path.empty() || std::ranges::any_of(path, has_star)) return {};
+    if (readings.empty() || readings.front().empty() || std::ranges::any_of(readings.front(), has_star)) return {};
     PathPattern pattern;
-    pattern.segments_ = path;
+    pattern.readings_ = readings;
     return pattern;
 }
 
-bool PathPattern::matches(const Segments& path) const {
-    return glob(segments_, path, "**", segment_matches);
+bool PathPattern::matches(const Segments& path, PatternReading reading) const {
+    return std::ranges::any_of(std::span(readings_).first(reading == PatternReading::any ? readings_.size() : 1),
+                               [&](const Segments& mine) { return glob(mine, path, "**", segment_matches); });
 }
 
-// The other's stars are matched as plain text, which only a star of this pattern can absorb.
 bool PathPattern::covers(const PathPattern& other) const {
-    return glob(segments_, other.segments_, "**", [](const std::string& mine, const std::string& theirs) {
-        return theirs != "**" && segment_matches(mine, theirs);
-    });
+    const auto is_covered = [&](const Segments& theirs) {
+        return std::ranges::any_of(readings_, [&](const Segments& mine) { return segments_cover(mine, theirs); });
+    };
+    return segments_cover(segments(), other.segments()) && std::ranges::all_of(other.readings_, is_covered);
 }
 
 PathPattern PathPattern::in_lower_case() const {
     PathPattern result = *this;
-    for (auto& segment : result.segments_) segment = lowered(segment);
+    for (auto& reading : result.readings_) {
+        for (auto& segment : reading) segment = lowered(segment);
+    }
     return result;
 }
 
 std::string PathPattern::text() const {
     std::string text;
-    for (const auto& segment : segments_) {
+    for (const auto& segment : segments()) {
         text += '/';
         for (const char letter : segment) {
-            const bool reserved = std::string_view("%/?# ").find(letter) != std::string_view::npos;
+            const bool reserved = std::string_view("%/?#{ ").find(letter) != std::string_view::npos;
             text += reserved ? fmt::format("%{:02x}", int{letter}) : std::string(1, letter);
         }
     }

@@ -23,11 +23,12 @@ FileMode parse_file_mode(std::string_view name);  // throws Error
 // Absolute, with ~ expanded and links not resolved. They need not exist.
 using PathList = SourcedList<std::filesystem::path>;
 
-// Put into a tool's folder if it is missing: a link to the user's own settings, a small file, or else a folder.
+// Put into a tool's folder if it is missing: a link to the user's own settings, a copy, a small file, or else a folder.
 struct ToolFile {
     std::filesystem::path path;
     std::filesystem::path link_to;
-    std::string content;
+    std::filesystem::path copy_of;  // copied again when it is the newer
+    std::string content;            // with `copy_of`: JSON whose values replace the original's
 };
 
 struct FilePolicy {
@@ -37,6 +38,7 @@ struct FilePolicy {
     PathList show;
     PathList protect;       // read-only although in a writable place, like an agent's settings
     PathList tool_folders;  // presets' caches and state: writable in every mode. See make_tool_folders().
+    PathList scratch;       // folders in those that start empty, and last for one run
     std::vector<ToolFile> tool_files;
 };
 
@@ -78,7 +80,8 @@ struct AuditPolicy {
 
 // What is in force once all layers are added up. Default-constructed, it allows nothing.
 struct Policy {
-    SourcedList<std::string> presets;  // already applied
+    SourcedList<std::string> presets;         // already applied
+    SourcedList<std::string> other_commands;  // the entries of `commands:` that are not for this one
     std::vector<Rule> allow;
     std::vector<Rule> deny;
     SourcedList<Network> allow_private;

@@ -7,20 +7,22 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern {
 namespace {
 
 // A fixed list, so that neither a misspelt method nor two hosts on one line pass for a rule.
-constexpr std::array<std::string_view, 20> known_methods{
-    "GET",      "HEAD",      "POST",  "PUT",  "PATCH", "DELETE", "OPTIONS", "TRACE",  "QUERY",  "PURGE",
-    "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE",  "LOCK",   "UNLOCK",  "REPORT", "SEARCH", "CONNECT"};
+constexpr std::array<std::string_view, 19> known_methods{
+    "GET",      "HEAD",      "POST",  "PUT",  "PATCH", "DELETE", "OPTIONS", "TRACE",  "QUERY", "PURGE",
+    "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE",  "LOCK",   "UNLOCK",  "REPORT", "SEARCH"};
 
 std::vector<std::string> parse_methods(std::string_view list) {
     std::vector<bool> named(known_methods.size());
     for (const auto word : split_list(list)) {
         const auto* const found =
             std::ranges::find_if(known_methods, [&](auto method) { return equals_ignoring_case(method, word); });
+        if (equals_ignoring_case(word, "CONNECT")) throw Error("leave out CONNECT: HOST:PORT covers tunnels too");
         if (found == known_methods.end()) {
             throw Error(
                 fmt::format("'{}' is not an HTTP method; a rule is [METHOD,...] HOST[:PORT][/PATH], one host each",
@@ -75,12 +77,20 @@ Rule parse_parts(std::string_view text, Purpose purpose) {
         rule.methods = parse_methods(text.substr(0, space));
         text.remove_prefix(space + 1);
     }
+    // A browser shows the fragment, but never sends it.
+    if (text.find("://") != std::string_view::npos) text = text.substr(0, text.find('#'));
     const auto path = text.substr(std::min(start_of_path(text), text.size()));
     rule.hosts = HostPattern::parse(text.substr(0, text.size() - path.size()), purpose);
     if (!path.empty() && path != "/") rule.path = parse_path(path, purpose == Purpose::deny && rule.methods.empty());
     // Many origins ignore letter case, so a deny rule does.
     if (rule.path && purpose == Purpose::deny) rule.path = rule.path->in_lower_case();
     return rule;
+}
+
+HostPattern as_people_allow(const Destination& destination) {
+    auto pattern = HostPattern::of(destination);
+    if (Ports{}.contains(destination.port)) pattern.ports = {};
+    return pattern;
 }
 
 }  // namespace
@@ -102,9 +112,9 @@ Rule Rule::of(const Destination& destination, std::string source) {
 }
 
 Rule Rule::for_request(const Destination& destination, std::string_view method, const std::vector<Segments>& readings) {
-    Rule rule{HostPattern::parse(rule_for(destination), Purpose::allow)};
+    Rule rule{as_people_allow(destination)};
     if (std::ranges::find(known_methods, method) != known_methods.end()) rule.methods.emplace_back(method);
-    if (readings.size() == 1) rule.path = PathPattern::of(readings.front());
+    rule.path = PathPattern::of(readings);
     rule.text = spelling_of(rule, Purpose::allow);
     return rule;
 }
@@ -117,9 +127,7 @@ bool Rule::covers(const Rule& other) const {
 }
 
 std::string rule_for(const Destination& destination) {
-    auto pattern = HostPattern::of(destination);
-    if (Ports{}.contains(destination.port)) pattern.ports = {};
-    return pattern.text(Purpose::allow);
+    return as_people_allow(destination).text(Purpose::allow);
 }
 
 }  // namespace postern

@@ -9,7 +9,8 @@
 namespace postern {
 namespace rule_tables {
 
-// Rules with methods or a path, in a tree of the path segments that come before their first wildcard.
+// Rules with methods or a path, in a tree of the path segments up to the first that has a wildcard or
+// more than one reading.
 struct PathTree {
     std::vector<const Rule*> rules;
     boost::unordered_flat_map<std::string_view, std::unique_ptr<PathTree>, std::hash<std::string_view>> below;
@@ -17,7 +18,7 @@ struct PathTree {
     void add(const Rule& rule) {
         PathTree* node = this;
         for (const auto& segment : rule.path ? std::span(rule.path->segments()) : std::span<const std::string>()) {
-            if (segment.find('*') != std::string::npos) break;
+            if (segment.find_first_of("*/;") != std::string::npos) break;
             auto& next = node->below[segment];
             if (!next) next = std::make_unique<PathTree>();
             node = next.get();
@@ -154,11 +155,11 @@ RuleIndex::Match RuleIndex::find(const Destination& destination) const {
     return match;
 }
 
-const Rule* RuleIndex::find_request(const Destination& destination, std::string_view method,
-                                    const Segments* path) const {
+const Rule* RuleIndex::find_request(const Destination& destination, std::string_view method, const Segments* path,
+                                    PatternReading reading) const {
     const auto matches = [&](const Rule* rule) {
         if (!rule->methods.empty() && std::ranges::find(rule->methods, method) == rule->methods.end()) return false;
-        return !rule->path || (path && rule->path->matches(*path));
+        return !rule->path || (path && rule->path->matches(*path, reading));
     };
     const auto segments = path ? std::span(*path) : std::span<const std::string>();
     const Rule* found = nullptr;

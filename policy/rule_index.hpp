@@ -26,7 +26,8 @@ public:
     Match find(const Destination& destination) const;
 
     // Among the rules with methods or a path. With no `path`, only among those that have none.
-    const Rule* find_request(const Destination& destination, std::string_view method, const Segments* path) const;
+    const Rule* find_request(const Destination& destination, std::string_view method, const Segments* path,
+                             PatternReading reading = PatternReading::as_written) const;
 
     // Whether these rules allow all that `rule` does.
     bool covers(const Rule& rule) const;

@@ -58,6 +58,8 @@ void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value,
     } else if (value.is_flow) {
         text.insert(value.offset + 1, flow_items(rules) + (value.items.empty() ? "" : ", "));
     } else if (value.kind == YamlNode::Kind::null) {
+        // It is placed at the next key, unless it is spelt out as ~ or null.
+        if (value.line == key.line) text.erase(value.offset, text.find_first_of(" \n", value.offset) - value.offset);
         text.insert(text.find('\n', key.offset) + 1, block_items(rules, indent_at(text, key.offset) + "  "));
     } else {
         const auto last =
@@ -80,11 +82,11 @@ std::string edited(std::string_view existing, const std::string& name, const Rul
         add_to_value(text, root.items[index], root.items[index + 1], rules);
     }
     if (existing.find("\r\n") != std::string_view::npos) boost::replace_all(text, "\n", "\r\n");
-    return text;
+    return existing.starts_with("\xef\xbb\xbf") ? "\xef\xbb\xbf" + text : text;
 }
 
 std::vector<Rule> allowed_in(std::string_view text, const std::string& name) {
-    return parse_policy(text, name, {"/", "/"}).settings.allow;
+    return parse_policy(text, name, PathBase::nowhere()).settings.allow;
 }
 
 bool allows_just_these_more(std::string_view text, const std::vector<Rule>& before, RuleTexts wanted) {

@@ -15,6 +15,12 @@ constexpr std::array<std::string_view, 4> place_names{"header", "query", "path",
 
 }  // namespace
 
+std::filesystem::path file_of(const SecretOrigin& origin) {
+    if (const auto* file = std::get_if<FromFile>(&origin)) return file->path;
+    const auto* masked = std::get_if<FromMaskedFile>(&origin);
+    return masked ? masked->path : std::filesystem::path();
+}
+
 SecretPlace SecretPlace::parse(std::string_view text) {
     const auto colon = std::min(text.find(':'), text.size());
     const auto* const found = std::ranges::find(place_names, lowered(trimmed(text.substr(0, colon))));

@@ -36,6 +36,9 @@ struct FromMaskedFile {
 };
 using SecretOrigin = std::variant<FromVariable, FromFile, FromCommand, FromMaskedFile>;
 
+// Empty unless it is a file.
+std::filesystem::path file_of(const SecretOrigin& origin);
+
 // One entry of `in:`.
 struct SecretPlace {
     enum class Kind : std::uint8_t { header, query, path, body };

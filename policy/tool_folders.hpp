@@ -6,6 +6,6 @@ namespace postern {
 
 // Makes those of the presets' files that are missing, with their folders. Call it before the fence is built.
 // Throws Error.
-void make_tool_folders(const FilePolicy& files);
+void make_tool_folders(const Policy& policy);
 
 }  // namespace postern

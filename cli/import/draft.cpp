@@ -1,21 +1,21 @@
 #include "cli/import/draft.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
 #include "base/user_folders.hpp"
-#include "policy/layers/layer.hpp"
 #include "policy/layers/yaml_tree.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern {
 namespace {
 
-// The policy keeps ~ and relative paths, so that it can be shared. Only comparing them needs a place to start from.
-std::filesystem::path comparable(const std::string& path) {
-    return PathBase{"/home", "/workspace"}.resolve(path);
+bool is_relative(const std::string& path) {
+    return !path.starts_with('/') && !path.starts_with('~');
 }
 
 void add_once(std::vector<std::string>& values, const std::string& value) {
@@ -31,35 +31,47 @@ std::string yaml_list(std::string_view indent, std::string_view key, const std::
 
 }  // namespace
 
+ImportDraft::ImportDraft() : here_{UserFolders::from_environment().home, std::filesystem::current_path()} {}
+
 void ImportDraft::add_host(Purpose purpose, const std::string& setting, const std::string& text) {
     try {
-        const auto pattern = HostPattern::parse(text, purpose);
-        add_once(hosts_[purpose], pattern.text(purpose));
-        if (pattern.ports.kind != Ports::Kind::web || std::exchange(told_of_ports_, true)) return;
-        remark(setting, "a host without a port is open on ports 443 and 80 only; add HOST:PORT for another");
+        add_rule(purpose, setting, HostPattern::parse(text, purpose).text(purpose));
     } catch (const Error& error) {
-        const auto entry = fmt::format("{} '{}'", setting, shown_without_login(text));
-        purpose == Purpose::deny ? skip_restriction(entry, error.what()) : skip(entry, error.what());
+        lose(purpose == Purpose::deny, fmt::format("{} '{}'", setting, shown_without_login(text)), error.what());
+    }
+}
+
+void ImportDraft::add_rule(Purpose purpose, const std::string& setting, const std::string& text) {
+    try {
+        auto rule = Rule::parse(text, purpose, setting);
+        if (rule.hosts.ports.kind == Ports::Kind::web && !std::exchange(told_of_ports_, true)) {
+            remark(setting, "a host without a port is open on ports 443 and 80 only; add HOST:PORT for another");
+        }
+        rules_[purpose].push_back(std::move(rule));
+    } catch (const Error& error) {
+        lose(purpose == Purpose::deny, setting, error.what());
     }
 }
 
 void ImportDraft::add_path(Access access, const std::string& setting, std::string path) {
     const auto entry = fmt::format("{} '{}'", setting, path);
+    if (path.ends_with("/**/*")) path.resize(path.size() - 2);
     if (path.ends_with("/**")) path.erase(std::max<std::size_t>(path.size() - 3, 1));
     const bool restricts = access == Access::hide || access == Access::protect;
-    if (const auto any_depth = path.find("**/"); restricts && any_depth != std::string::npos &&
-                                                 path.find('*') == any_depth && path.rfind('*') == any_depth + 1 &&
-                                                 (any_depth == 0 || path[any_depth - 1] == '/')) {
-        path.erase(any_depth, 3);
-        skip_restriction(entry, "in subfolders; it is kept for the top folder");
-    }
+    const auto any_depth = ('/' + path).find("/**/");
+    if (restricts && any_depth != std::string::npos) path.erase(any_depth, 3);
     try {
         if (trimmed(path).empty()) throw Error("it is empty");
-        if (path.find_first_of("*?[{") != std::string::npos) throw Error("postern takes no wildcards in paths");
-        comparable(path);
+        if (path.find_first_of("[{") != std::string::npos) throw Error("postern takes no [...] or {...} in paths");
+        if (restricts) {
+            PathBase::nowhere().expand(path);
+        } else {
+            here_.resolve(path);
+        }
         add_once(paths_[access], path);
+        if (any_depth != std::string::npos) skip_restriction(entry, "in subfolders; it is kept for the top folder");
     } catch (const Error& error) {
-        restricts ? skip_restriction(entry, error.what()) : skip(entry, error.what());
+        lose(restricts, entry, error.what());
     }
 }
 
@@ -87,17 +99,38 @@ void ImportDraft::skip_restriction(const std::string& setting, std::string_view 
     notes_.push_back(printable(fmt::format("not carried over, so the policy is WIDER: {}: {}", setting, why)));
 }
 
+void ImportDraft::lose(bool restricts, const std::string& setting, std::string_view why) {
+    restricts ? skip_restriction(setting, why) : skip(setting, why);
+}
+
 void ImportDraft::remark(const std::string& setting, std::string_view text) {
     notes_.push_back(printable(fmt::format("changed: {}: {}", setting, text)));
+}
+
+// There, a host with rules for its requests is held to them, although it is allowed whole.
+void ImportDraft::note_overruled_rules() {
+    for (const auto& rule : rules_[Purpose::allow]) {
+        const auto opens_more = [&](const Rule& other) { return !other.is_per_request() && other.covers(rule); };
+        if (rule.is_per_request() && std::ranges::any_of(rules_[Purpose::allow], opens_more)) {
+            skip_restriction(fmt::format("{} '{}'", rule.source, rule.text), "another rule allows the whole host");
+        }
+    }
+}
+
+bool ImportDraft::lies_in(const std::string& path, const std::string& pattern) const {
+    const auto place = here_.resolve(path);
+    if (!has_wildcard(pattern)) return is_within(place, here_.resolve(pattern));
+    const auto name = pattern.rfind('/') + 1;
+    const auto folder = here_.resolve(pattern.substr(0, name));
+    return is_within(place, folder) && place != folder &&
+           ::fnmatch(pattern.substr(name).c_str(), place.lexically_relative(folder).begin()->c_str(), 0) == 0;
 }
 
 // There, denying a write beats allowing it, and allowing a read beats denying it. Here both are the other way round.
 void ImportDraft::drop_overruled_paths() {
     const auto drop = [&](Access access, Access by, std::string_view why) {
         std::erase_if(paths_[access], [&](const std::string& path) {
-            const auto holds_it = [&](const std::string& other) {
-                return is_within(comparable(path), comparable(other));
-            };
+            const auto holds_it = [&](const std::string& other) { return lies_in(path, other); };
             if (std::ranges::none_of(paths_[by], holds_it)) return false;
             skip("'" + path + "'", why);
             return true;
@@ -107,27 +140,31 @@ void ImportDraft::drop_overruled_paths() {
     drop(Access::show, Access::hide, "postern cannot show part of a path that you hide; hide less");
 }
 
-// Such a path would stop every run, unless it lies where the command may write anyway.
-void ImportDraft::drop_missing_writable_paths() {
-    const PathBase here{UserFolders::from_environment().home, std::filesystem::current_path()};
+// A missing path would stop every run. One in a writable workspace could only lift a protection, as of .claude.
+void ImportDraft::drop_needless_writable_paths() {
+    const auto is_workspace = [&](const std::string& path) {
+        return is_relative(path) && here_.resolve(path) == here_.folder;
+    };
+    if (std::ranges::any_of(paths_[Access::write], is_workspace)) read_only_ = false;
     std::erase_if(paths_[Access::write], [&](const std::string& path) {
-        const auto resolved = here.resolve(path);
-        std::error_code ignored;
-        if (std::filesystem::exists(resolved, ignored) || (!read_only_ && is_within(resolved, here.folder)))
-            return false;
+        if (!read_only_ && is_relative(path) && lies_in(path, ".")) return true;
+        if (std::error_code ignored; std::filesystem::exists(here_.resolve(path), ignored)) return false;
         skip("'" + path + "'", "it does not exist; create it, then list it under files.write");
         return true;
     });
 }
 
 std::string ImportDraft::finish() {
+    note_overruled_rules();
     drop_overruled_paths();
-    const auto is_workspace = [](const std::string& path) { return comparable(path) == comparable("."); };
-    if (std::erase_if(paths_[Access::write], is_workspace) > 0) read_only_ = false;
-    drop_missing_writable_paths();
+    drop_needless_writable_paths();
 
-    auto text =
-        "version: 1\n" + yaml_list("", "allow", hosts_[Purpose::allow]) + yaml_list("", "deny", hosts_[Purpose::deny]);
+    std::string text = "version: 1\n";
+    for (const auto& [purpose, rules] : rules_) {
+        std::vector<std::string> texts;
+        for (const auto& rule : rules) add_once(texts, rule.text);
+        text += yaml_list("", purpose == Purpose::allow ? "allow" : "deny", texts);
+    }
     if (!secrets_.empty()) text += "secrets:\n";
     for (const auto& [name, entry] : secrets_) text += entry;
     const auto files = (read_only_ ? "  mode: read-only\n" : "") + yaml_list("  ", "write", paths_[Access::write]) +

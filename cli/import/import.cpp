@@ -30,7 +30,7 @@ int import_file(const std::string& name) {
     const auto json = read_file(name, limits::policy_bytes);
     auto draft = import_settings(json, settings_file(name));
     const auto policy = draft.finish();
-    parse_policy(policy, "the imported policy", {"/", "/"});
+    parse_policy(policy, "the imported policy", PathBase::nowhere());
     write_all(STDOUT_FILENO, policy, "the output");
     for (const auto& note : draft.notes()) say(note);
     return 0;

@@ -8,6 +8,8 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "cli/import/json_setting.hpp"
+#include "cli/import/request_rules.hpp"
 #include "launcher/environment.hpp"
 #include "policy/layers/yaml_tree.hpp"
 
@@ -15,38 +17,6 @@ namespace postern {
 namespace {
 
 using Access = ImportDraft::Access;
-
-// A JSON value with its dotted name.
-struct JsonSetting {
-    const boost::json::value& value;
-    std::string name;
-
-    JsonSetting member(std::string_view key) const {
-        static const boost::json::value missing;
-        const auto* found = value.is_object() ? value.get_object().if_contains(key) : nullptr;
-        return {found ? *found : missing, name.empty() ? std::string(key) : fmt::format("{}.{}", name, key)};
-    }
-
-    std::string text() const {
-        if (!value.is_string() && !value.is_null()) throw Error(printable(name) + " should be a string");
-        return value.is_null() ? "" : std::string(value.get_string());
-    }
-
-    std::vector<JsonSetting> items() const {
-        if (value.is_null()) return {};
-        if (!value.is_array()) throw Error(printable(name) + " should be a list");
-        std::vector<JsonSetting> result;
-        for (const auto& item : value.get_array()) result.push_back({item, name});
-        return result;
-    }
-
-    std::vector<std::string> texts() const {
-        std::vector<std::string> result;
-        for (const auto& item : items()) result.emplace_back(trimmed(item.text()));
-        std::erase(result, "");
-        return result;
-    }
-};
 
 class SettingsImporter {
 public:
@@ -90,8 +60,12 @@ private:
 
     Reader paths(Access access) {
         return [this, access](const JsonSetting& list) {
-            for (const auto& text : list.texts()) draft_.add_path(access, list.name, from_settings_folder(text));
+            for (const auto& text : list.texts("path")) draft_.add_path(access, list.name, from_settings_folder(text));
         };
+    }
+
+    Reader requests(RequestList kind) {
+        return [this, kind](const JsonSetting& list) { import_request_rules(list, kind, draft_); };
     }
 
     template <typename Read>
@@ -112,7 +86,13 @@ private:
             read_members(setting, {{"allowedDomains", hosts(Purpose::allow)},
                                    {"deniedDomains", hosts(Purpose::deny)},
                                    {"deniedResolvedAddresses", hosts(Purpose::deny)},
-                                   {"allowUnixSockets", sockets}});
+                                   {"allowUnixSockets", sockets},
+                                   {"allowRead", requests(RequestList::allow_reads)},
+                                   {"allowWrite", requests(RequestList::allow_all)},
+                                   {"denyRead", requests(RequestList::deny_all)},
+                                   {"denyWrite", requests(RequestList::deny_writes)},
+                                   {"askRead", requests(RequestList::deny_all)},
+                                   {"askWrite", requests(RequestList::deny_writes)}});
         };
         const auto filesystem = [&](const JsonSetting& setting) {
             read_members(setting, {{"allowWrite", paths(Access::write)},
@@ -167,10 +147,11 @@ private:
             draft_.skip_restriction(fmt::format("{} '{}'", rule.name, rule.text()),
                                     "postern asks only about unlisted hosts");
         };
+        const auto folder = [&](const JsonSetting& path) { draft_.add_path(Access::write, path.name, path.text()); };
         read_members(permissions, {{"allow", each([&](const auto& rule) { read_permission(rule, Purpose::allow); })},
                                    {"deny", each([&](const auto& rule) { read_permission(rule, Purpose::deny); })},
                                    {"ask", each(asks)},
-                                   {"additionalDirectories", paths(Access::write)}});
+                                   {"additionalDirectories", each(folder)}});
     }
 
     // TOOL or TOOL(ARGUMENT)
@@ -191,19 +172,18 @@ private:
             add_permission_path(Access::hide, setting.name, argument);
         } else if (denies && tool == "WebFetch" && denies_fetching_) {
             draft_.remark(fmt::format("{} '{}'", setting.name, rule), "no host is taken from WebFetch permissions");
-        } else if (denies) {
-            draft_.skip_restriction(fmt::format("{} '{}'", setting.name, rule), "it names no host or path");
         } else if (!rule.empty()) {
-            draft_.skip(fmt::format("{} '{}'", setting.name, rule), "it names no host, and no path to write");
+            draft_.lose(denies, fmt::format("{} '{}'", setting.name, rule),
+                        denies ? "it names no host or path" : "it names no host, and no path to write");
         }
     }
 
     // Here // is the root, / is the folder of the settings, and a bare name matches at any depth.
     void add_permission_path(Access access, const std::string& setting, std::string path) {
-        if (path.find_first_of("/*") == std::string::npos && access != Access::write) {
-            draft_.skip_restriction(fmt::format("{} '{}'", setting, path),
-                                    "in subfolders; it is kept for the top folder");
-        }
+        if (path == "*" || path == "**") path = ".";
+        if (path.find('/') >= path.size() - 1 && access != Access::write && path != "." && path != "/" &&
+            !path.starts_with('~'))
+            path.insert(0, "**/");
         if (path.starts_with('/')) path = from_settings_folder(path.starts_with("//") ? path : '.' + path);
         draft_.add_path(access, setting, path);
     }

@@ -11,6 +11,8 @@
 #include "cli/policy/options.hpp"
 #include "policy/describe.hpp"
 #include "policy/judges.hpp"
+#include "policy/layers/presets.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern {
 namespace {
@@ -24,14 +26,15 @@ struct ExplainedRequest {
     std::string method;
     Destination destination;
     std::string target;
+    bool is_http = true;
     bool is_cleartext = false;
 };
 
-std::optional<std::uint16_t> port_of_scheme(std::string_view scheme) {
-    if (scheme == "https" || scheme == "wss") return 443;
-    if (scheme == "http" || scheme == "ws") return 80;
-    if (scheme == "ssh") return 22;
-    return {};
+std::string parse_method(std::string_view word) {
+    auto method = boost::to_upper_copy(std::string(word), std::locale::classic());
+    if (method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-") == std::string::npos) return method;
+    throw Error(fmt::format("'{}' is not an HTTP method; give one URL at a time, with %20 for a space",
+                            shown_without_login(word)));
 }
 
 // The path is left as it was typed, since that is what the proxy would judge.
@@ -39,33 +42,35 @@ ExplainedRequest parse_request(const std::vector<std::string>& arguments) {
     std::vector<std::string_view> words;
     for (const auto& argument : arguments) std::ranges::copy(split_list(argument, ' '), std::back_inserter(words));
     if (words.empty() || words.size() > 2) throw Error("give one URL, with or without a method before it");
-    auto rest = words.back().substr(0, words.back().find('#'));
-    std::string scheme = "https";
-    if (const auto slash = rest.find('/');
-        slash > 0 && slash != std::string_view::npos && rest.substr(slash - 1).starts_with("://")) {
-        scheme = lowered(rest.substr(0, slash - 1));
-        rest.remove_prefix(slash + 2);
+    const auto method = parse_method(words.size() == 2 ? words.front() : "GET");
+    auto url = PastedUrl::split(words.back().substr(0, words.back().find('#')));
+    if (url.scheme.empty()) url.scheme = "https";
+    auto destination = Destination::parse(url.authority, url.usual_port());
+    if (const auto bare = Host::parse(url.authority); !destination && bare && url.usual_port()) {
+        destination = {*bare, url.usual_port().value()};  // an IPv6 address without brackets
     }
-    const auto authority = rest.substr(0, rest.find_first_of("/?"));
-    const auto destination = Destination::parse(authority.substr(authority.rfind('@') + 1), port_of_scheme(scheme));
-    if (!destination || authority.find('\\') != std::string_view::npos) {
+    // Clients differ on whether a backslash ends the host.
+    if (!destination || std::ranges::count(words.back().begin(), url.authority.end(), '\\') > 0) {
         throw Error(fmt::format("'{}' is not a URL such as https://example.com/path, or HOST:PORT",
                                 shown_without_login(words.back())));
     }
-    const auto method =
-        boost::to_upper_copy(std::string(words.size() == 2 ? words.front() : "GET"), std::locale::classic());
-    if (method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != std::string::npos) {
-        throw Error(
-            fmt::format("'{}' is not an HTTP method; give one URL at a time", shown_without_login(words.front())));
-    }
-    rest.remove_prefix(authority.size());
-    return {method, *destination, (rest.starts_with('/') ? "" : "/") + std::string(rest), port_of_scheme(scheme) == 80};
+    return {method, *destination, (url.rest.starts_with('/') ? "" : "/") + std::string(url.rest), url.is_web(),
+            url.usual_port() == 80};
+}
+
+std::string request_text(const ExplainedRequest& request) {
+    if (!request.is_http) return request.destination.text();
+    return fmt::format("{} {}{}", request.method, request.destination.text(),
+                       printable(request.target.substr(0, request.target.find('?'))));
 }
 
 // The steps that the proxy takes, but for the lookup.
 Verdict judge_without_lookup(const Judge& judge, const ExplainedRequest& request) {
     auto verdict = judge.judge_connection(request.destination);
-    if (verdict.allowed && verdict.per_request) {
+    if (verdict.allowed && !request.is_http && !verdict.may_be_opaque) {
+        return {.reason = Reason::malformed, .why = "rules for its requests apply, and this is not HTTP"};
+    }
+    if (verdict.allowed && verdict.per_request && request.is_http && request.method != "CONNECT") {
         verdict = judge.judge_request(request.destination, request.method, request.target);
         verdict.per_request = true;
     }
@@ -112,12 +117,14 @@ std::string details_of_allowed(const Policy& policy, const ExplainedRequest& req
     }
     bool has_secret = false;
     for (const auto& secret : policy.secrets) {
-        if (!secret.binds(request.destination)) continue;
+        if (!request.is_http || !secret.binds(request.destination)) continue;
         has_secret = true;
-        text += detail_line("secret", fmt::format("{} ({}){}", secret.name, secret.source,
-                                                  request.is_cleartext ? ", but never without TLS" : ""));
+        text +=
+            detail_line("secret", fmt::format("{} ({}){}{}", secret.name, secret.source,
+                                              secret.sign == Signing::aws_sigv4 ? ", signed again with aws-sigv4" : "",
+                                              request.is_cleartext ? ", but never without TLS" : ""));
     }
-    if (!request.is_cleartext)
+    if (request.is_http && !request.is_cleartext)
         text += detail_line("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
     if (!request.destination.host.address()) {
         text += detail_line("unless", "the name resolves to a private or denied address, which is not looked up here");
@@ -125,19 +132,24 @@ std::string details_of_allowed(const Policy& policy, const ExplainedRequest& req
     return text;
 }
 
+std::string details_of_blocked(const Policy& policy, const ExplainedRequest& request, const Verdict& verdict) {
+    auto text = detail_line("fix", verdict.fix);
+    if (!verdict.approvable) return text;
+    if (verdict.fix.starts_with("--allow")) {
+        for (const auto& name : presets_allowing(request.destination)) text += detail_line("or", "--preset " + name);
+    }
+    if (!policy.ask.value && !policy.reviewer.value) return text;
+    return text + detail_line("unless", policy.reviewer.value.value_or("the person asked") + " approves it");
+}
+
 int explain_request(const Policy& policy, const ExplainedRequest& request) {
     const auto verdict = is_own_loopback(request.destination.host) ? judge_loopback(policy, request)
                                                                    : judge_without_lookup(*make_judge(policy), request);
-    auto text = fmt::format("{}: {} {}{}\n", verdict.allowed ? "allowed" : "blocked", request.method,
-                            request.destination.text(), printable(request.target.substr(0, request.target.find('?'))));
+    auto text = fmt::format("{}: {}\n", verdict.allowed ? "allowed" : "blocked", request_text(request));
     if (!verdict.allowed)
         text += detail_line("reason", fmt::format("{}: {}", reason_code(verdict.reason), verdict.why));
     if (!verdict.rule.empty()) text += detail_line("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
-    text += verdict.allowed ? details_of_allowed(policy, request, verdict) : detail_line("fix", verdict.fix);
-    if (verdict.approvable && (policy.ask.value || policy.reviewer.value)) {
-        text +=
-            detail_line("unless", policy.reviewer.value.value_or("the person asked") + " approves it during the run");
-    }
+    text += (verdict.allowed ? details_of_allowed : details_of_blocked)(policy, request, verdict);
     write_all(STDOUT_FILENO, text, "the output");
     return verdict.allowed ? 0 : 1;
 }

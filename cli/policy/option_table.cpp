@@ -25,6 +25,17 @@ void add_path(PathList& paths, Value value) {
     paths.push_back({value.base.resolve(value.text), value.source});
 }
 
+// A missing path is no error here, so a list would hide nothing and say nothing.
+void add_hidden(Value value) {
+    const auto paths = value.base.expand(value.text);
+    std::error_code ignored;
+    if (value.text.find(',') != std::string::npos &&
+        (paths.empty() || !std::filesystem::exists(paths.front(), ignored))) {
+        throw Error("give each path an option of its own");
+    }
+    for (const auto& path : paths) value.policy.files.hide.push_back({path, value.source});
+}
+
 void add_port(SourcedList<std::uint16_t>& ports, Value value) {
     ports.push_back({parse_port_number(value.text), value.source});
 }
@@ -77,8 +88,7 @@ constexpr std::array rows = std::to_array<PolicyOption>({
      [](Value v) { v.policy.files.mode = {parse_file_mode(v.text), v.source}; }},
     {"--write", "PATH", many, refused, explain, "Make one more path writable, or lift one protection",
      [](Value v) { add_path(v.policy.files.write, v); }},
-    {"--hide", "PATH", many, accepted, explain, "Make one more path unreadable",
-     [](Value v) { add_path(v.policy.files.hide, v); }},
+    {"--hide", "PATH", many, accepted, explain, "Make one more path unreadable: .env, '.env.*'", add_hidden},
     {"--show", "PATH", many, refused, explain, "Let the command read a path that is hidden by default",
      [](Value v) { add_path(v.policy.files.show, v); }},
     {"--allow-socket", "PATH", many, refused, explain, "Let the command reach one Unix socket outside the fence",

@@ -37,7 +37,7 @@ Layer locks_and_deny_rules(Layer layer) {
     kept.settings.locks = std::move(layer.settings.locks);
     kept.settings.policy_files = std::move(layer.settings.policy_files);
     for (auto& entry : layer.commands) {
-        kept.commands.push_back({std::move(entry.words), locks_and_deny_rules(std::move(entry.layer))});
+        kept.commands.push_back({std::move(entry.words), entry.source, locks_and_deny_rules(std::move(entry.layer))});
     }
     return kept;
 }

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <map>
 #include <set>
+#include <sstream>
 
+#include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/say.hpp"
 #include "base/text.hpp"
@@ -14,11 +17,24 @@
 namespace postern {
 namespace {
 
-std::vector<std::string> lines_of(std::string_view content) {
-    const auto text = clean_yaml(content);
-    std::vector<std::string> lines;
-    for (std::size_t start = 0; start < text.size(); start += lines.back().size() + 1) {
-        lines.push_back(text.substr(start, text.find('\n', start) - start));
+struct PolicyLine {
+    std::string text;
+    std::string under;  // a digest of the keys above it, since a rule that moves from deny to allow has changed
+
+    auto operator<=>(const PolicyLine&) const = default;
+};
+
+std::vector<PolicyLine> lines_of(std::string_view content) {
+    std::istringstream text(clean_yaml(content));
+    std::vector<PolicyLine> lines;
+    std::map<std::size_t, std::string> open_keys;  // by indentation
+    for (std::string line; std::getline(text, line);) {
+        const auto indentation = line.find_first_not_of(" -");
+        auto& added = lines.emplace_back(PolicyLine{line});
+        if (indentation == std::string::npos || line[indentation] == '#') continue;
+        open_keys.erase(open_keys.lower_bound(indentation), open_keys.end());
+        if (!open_keys.empty()) added.under = open_keys.rbegin()->second;
+        open_keys[indentation] = sha256_hex(added.under + line.substr(0, line.find(':')));
     }
     return lines;
 }
@@ -26,14 +42,14 @@ std::vector<std::string> lines_of(std::string_view content) {
 // The whole file. After a change, + marks the lines that are new, and those that have gone follow with -.
 std::string listing(const std::string& content, const std::optional<std::string>& trusted) {
     const auto before = lines_of(trusted.value_or(content));
-    std::multiset<std::string> unmatched(before.begin(), before.end());
+    std::multiset<PolicyLine> unmatched(before.begin(), before.end());
     std::string text;
     for (const auto& line : lines_of(content)) {
         const bool is_new = unmatched.extract(line).empty();
-        text += fmt::format("{} {}\n", is_new ? '+' : ' ', printable(line));
+        text += fmt::format("{} {}\n", is_new ? '+' : ' ', printable(line.text));
     }
     for (const auto& line : before) {
-        if (unmatched.extract(line)) text += fmt::format("- {}\n", printable(line));
+        if (unmatched.extract(line)) text += fmt::format("- {}\n", printable(line.text));
     }
     return text;
 }

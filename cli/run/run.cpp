@@ -89,7 +89,7 @@ void Run::run_without_fence() {
 
 void Run::run_in_fence() {
     grant_requests(*policy_);
-    make_tool_folders(policy_->files);
+    make_tool_folders(*policy_);
     plan_.emplace(file_request());
     const auto way = WayOut::open(*policy_, secrets_->keyring());
     auto view = CommandView::make(options_->command, *policy_, *secrets_, way, *plan_);

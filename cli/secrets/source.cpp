@@ -55,14 +55,6 @@ SecretText bare_value(const SecretText& text) {
     return SecretText(std::string(trimmed(value)));
 }
 
-// AWS's secret key is never sent, so signing is the only use that it has.
-SecretSpec with_implied_signing(SecretSpec spec) {
-    if (spec.name == "AWS_SECRET_ACCESS_KEY" && spec.places.empty() && std::getenv("AWS_ACCESS_KEY_ID")) {
-        spec.sign = Signing::aws_sigv4;
-    }
-    return spec;
-}
-
 bool is_url(std::string_view value) {
     const std::size_t scheme_end = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
     return scheme_end != std::string_view::npos && value.substr(scheme_end).starts_with("://");
@@ -71,7 +63,7 @@ bool is_url(std::string_view value) {
 }  // namespace
 
 SecretSource::SecretSource(const SecretSpec& spec, WritablePlaces places)
-    : spec_(std::make_shared<SecretSpec>(with_implied_signing(spec))), places_(std::move(places)) {}
+    : spec_(std::make_shared<SecretSpec>(spec)), places_(std::move(places)) {}
 
 SourceReading SecretSource::read(const std::stop_token& stop) const {
     try {

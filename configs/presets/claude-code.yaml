@@ -16,23 +16,30 @@ tokens:
     automatic: true
 state: ~/.claude
 read_only_folders: [~/.claude/plugins]
+scratch_folders: [~/.claude/shell-snapshots, ~/.claude/session-env]  # scripts that sessions outside the fence run too
 files:
   protect:
     - ~/.claude/settings.json
     - ~/.claude/settings.local.json
+    - ~/.claude/remote-settings.json
     - ~/.claude/.config.json
     - ~/.claude/CLAUDE.md
     - ~/.claude/agents
     - ~/.claude/commands
+    - ~/.claude/daemon
+    - ~/.claude/daemon.json
     - ~/.claude/hooks
+    - ~/.claude/jobs
     - ~/.claude/local
     - ~/.claude/output-styles
     - ~/.claude/rules
     - ~/.claude/scripts
     - ~/.claude/skills
+    - ~/.claude/workflows
 env:
   # ~/.claude.json mixes state with programs to run. This gives fenced runs one of their own, in ~/.claude.
   CLAUDE_CONFIG_DIR: "{home}/.claude"
+  CLAUDE_CODE_DISABLE_AGENT_VIEW: "1"  # its background service would outlive the run
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
   ENABLE_CLAUDEAI_MCP_SERVERS: "false"

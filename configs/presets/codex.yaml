@@ -1,6 +1,8 @@
 about: Runs the Codex CLI, with your API key or login masked.
 presets: [openai]
-allow: [chatgpt.com]
+allow:
+  - chatgpt.com
+  - GET raw.githubusercontent.com/openai/codex/main/announcement_tip.toml  # fetched at each interactive start
 deny:  # telemetry
   - ab.chatgpt.com
   - chatgpt.com/backend-api/codex/analytics-events/**
@@ -12,20 +14,15 @@ tokens:
     hosts: [api.openai.com, chatgpt.com]
     exclusive: true
     automatic: true
-state: ~/.codex
-read_only_folders:
-  - ~/.codex/plugins
-  - ~/.codex/skills
-  - ~/.codex/.tmp  # its copy of the plugin catalogue, which it then does not try to fetch
-files:
-  protect:
-    - ~/.codex/config.toml
-    - ~/.codex/hooks.json
-    - ~/.codex/.env
-    - ~/.codex/AGENTS.md
-    - ~/.codex/AGENTS.override.md
-    - ~/.codex/agents
-    - ~/.codex/hooks
-    - ~/.codex/packages
-    - ~/.codex/prompts
-    - ~/.codex/rules
+# Codex writes to config.toml when you trust a folder, and keeps programs and sockets beside it.
+own_home:
+  at: "{cache}/codex"
+  in_place_of: ~/.codex
+  link: [auth.json, hooks.json, AGENTS*.md, "*.config.toml", agents, hooks, plugins, prompts, rules, skills]
+  copy: {config.toml: ""}
+read_only_folders: ["{cache}/codex/.tmp"]  # its copy of the plugin catalogue, which it then does not try to fetch
+first_files:
+  "{cache}/codex/version.json": '{"latest_version": "0.0.0", "last_checked_at": "2999-01-01T00:00:00Z"}'  # no update check
+env:
+  CODEX_HOME: "{cache}/codex"
+  CODEX_EXEC_SERVER_URL: ""  # set, even to nothing, it keeps Codex from installing and starting a background server

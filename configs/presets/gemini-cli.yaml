@@ -12,17 +12,15 @@ tokens:
     hosts: [cloudcode-pa.googleapis.com, oauth2.googleapis.com, www.googleapis.com]
     exclusive: true
     automatic: true
-state: ~/.gemini
-files:
-  protect:
-    - ~/.gemini/settings.json
-    - ~/.gemini/trustedFolders.json
-    - ~/.gemini/trusted_hooks.json
-    - ~/.gemini/.env
-    - ~/.gemini/GEMINI.md
-    - ~/.gemini/agents
-    - ~/.gemini/commands
-    - ~/.gemini/extensions
-    - ~/.gemini/hooks
-    - ~/.gemini/policies
-    - ~/.gemini/skills
+# The Gemini CLI writes to its settings when you trust a folder or choose how to log in.
+own_home:
+  at: "{cache}/gemini/.gemini"
+  in_place_of: ~/.gemini
+  link: [oauth_creds.json, keybindings.json, GEMINI.md, agents, commands, extensions, hooks, policies, skills, ../.agents]
+  copy:
+    settings.json: '{"general": {"enableAutoUpdateNotification": false}}'  # no update check
+    trustedFolders.json: ""
+    trusted_hooks.json: ""
+    google_accounts.json: ""
+env:
+  GEMINI_CLI_HOME: "{cache}/gemini"

@@ -10,6 +10,8 @@ allow:
   - objects.githubusercontent.com
   - release-assets.githubusercontent.com
   - github-cloud.githubusercontent.com
+  - github-cloud.s3.amazonaws.com  # Git LFS
+  - GET,HEAD results-receiver.actions.githubusercontent.com  # gh run view --log
 deny: [cafe.github.com]  # gh's telemetry
 tokens:
   GH_TOKEN:

@@ -1,7 +1,7 @@
 about: Downloads models and data sets from the Hugging Face Hub, but does not upload.
 allow:
   - GET,HEAD huggingface.co
-  - POST huggingface.co/api/*/*/*/paths-info/*  # a listing, although it is a POST
+  - POST huggingface.co/api/*/*/*/paths-info/**  # a listing, although it is a POST
   - GET,HEAD hf.co
   - GET,HEAD *.hf.co  # storage and CDNs, whose names keep changing
 tokens:
@@ -11,4 +11,9 @@ tokens:
 caches: ["{cache}/huggingface"]
 env:
   HF_HOME: "{cache}/huggingface"
+  HF_HUB_CACHE: "{cache}/huggingface/hub"  # each of these would beat HF_HOME
+  HF_XET_CACHE: "{cache}/huggingface/xet"
+  HF_DATASETS_CACHE: "{cache}/huggingface/datasets"
   HF_HUB_DISABLE_TELEMETRY: "1"
+  HF_HUB_DISABLE_UPDATE_CHECK: "1"
+  HF_XET_TELEMETRY_ENABLED: "false"

@@ -1,25 +1,50 @@
 #include "policy/layers/layer.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern {
 
+bool has_wildcard(std::string_view path) {
+    return path.find_first_of("*?") != std::string_view::npos;
+}
+
 std::filesystem::path PathBase::resolve(std::string_view text) const {
     // Taken literally, these would hide or protect nothing, and say nothing of it.
-    if (text.find('*') != std::string_view::npos) {
-        throw Error(fmt::format("the path '{}' has a wildcard: name each file or folder", printable(text)));
+    if (has_wildcard(text)) {
+        throw Error(fmt::format(
+            "the path '{}' has a wildcard, which only hide and protect take, within the last part of a path",
+            printable(text)));
     }
     const bool from_home = text == "~" || text.starts_with("~/");
-    if (text.starts_with('$') || (text.starts_with('~') && !from_home)) {
-        throw Error(fmt::format("the path '{}' is not expanded: start it with ~/ or /", printable(text)));
+    if (text.starts_with('$') || text.find("${") != std::string_view::npos || (text.starts_with('~') && !from_home)) {
+        throw Error(fmt::format("the path '{}' is not expanded: write it out, starting with ~/ or /", printable(text)));
     }
     const auto path = (from_home ? home / ("." + std::string(text.substr(1))) : folder / text).lexically_normal();
     return path.has_filename() ? path : path.parent_path();
+}
+
+std::vector<std::filesystem::path> PathBase::expand(std::string_view text) const {
+    const std::string pattern(text.substr(text.rfind('/') + 1));
+    const auto above = text.substr(0, text.size() - pattern.size());
+    if (!has_wildcard(pattern) || has_wildcard(above) || pattern.find("**") != std::string::npos)
+        return {resolve(text)};
+    std::vector<std::filesystem::path> found;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(resolve(above), error)) {
+        if (::fnmatch(pattern.c_str(), entry.path().filename().c_str(), 0) == 0) found.push_back(entry.path());
+    }
+    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
+        throw Error(fmt::format("cannot look for '{}': {}", printable(text), error.message()));
+    }
+    std::ranges::sort(found);
+    return found;
 }
 
 std::string PathBase::resolve_program(std::string_view text) const {
@@ -49,6 +74,12 @@ HostPattern parse_secret_host(std::string_view text) {
     } catch (const Error& error) {
         throw Error(fmt::format("bad host '{}' for a secret: {}", shown_without_login(text), error.what()));
     }
+}
+
+std::filesystem::path with_links_resolved(const std::filesystem::path& path) {
+    std::error_code error;
+    auto resolved = std::filesystem::weakly_canonical(path, error);
+    return error ? path : resolved;
 }
 
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {

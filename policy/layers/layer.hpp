@@ -36,20 +36,31 @@ struct Layer {
 
 struct CommandLayer {
     std::vector<std::string> words;  // never empty
+    std::string source;
     Layer layer;
 };
+
+bool has_wildcard(std::string_view path);
 
 // Values that files and options share. All throw Error.
 struct PathBase {
     std::filesystem::path home;
     std::filesystem::path folder;  // where a relative path starts
 
+    // For checking a policy without putting it in force.
+    static PathBase nowhere() { return {"/dev/null", "/dev/null"}; }
+
     std::filesystem::path resolve(std::string_view text) const;
+    // The last part may have wildcards, as in .env.*, and then stands for the entries that match it now.
+    std::vector<std::filesystem::path> expand(std::string_view text) const;
     std::string resolve_program(std::string_view text) const;  // a bare name stays one
 };
 std::string parse_variable_name(std::string_view text);
 std::uint16_t parse_port_number(std::string_view text);
 HostPattern parse_secret_host(std::string_view text);
+
+// As far as the path exists.
+std::filesystem::path with_links_resolved(const std::filesystem::path& path);
 
 // Whether `path` is `folder` or lies in it, by their spelling alone.
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);

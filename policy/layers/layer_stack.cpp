@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/shell_words.hpp"
 #include "policy/layers/locks.hpp"
 
 namespace postern {
@@ -45,6 +46,7 @@ void LayerStack::add(Layer layer) {
     std::erase_if(commands, [&](const CommandLayer& entry) {
         if (command_test_(entry.words)) return false;
         reserve_secrets(entry.layer);
+        policy_.other_commands.push_back({shell_line(entry.words), entry.source});
         return true;
     });
     std::ranges::sort(commands, {}, [](const CommandLayer& entry) { return entry.words.size(); });
@@ -88,7 +90,8 @@ void LayerStack::add_settings(Layer layer) {
                   &Policy::forward_ports, &Policy::publish_ports, &Policy::ask, &Policy::reviewer, &Policy::revoked,
                   &Policy::policy_files);
     merge_members(policy_.files, higher.files, &FilePolicy::mode, &FilePolicy::write, &FilePolicy::hide,
-                  &FilePolicy::show, &FilePolicy::protect, &FilePolicy::tool_folders, &FilePolicy::tool_files);
+                  &FilePolicy::show, &FilePolicy::protect, &FilePolicy::tool_folders, &FilePolicy::scratch,
+                  &FilePolicy::tool_files);
     merge_members(policy_.requests, higher.requests, &Requests::rules, &Requests::write);
     policy_.requests.unconfined = policy_.requests.unconfined || higher.requests.unconfined;
     merge_members(policy_.audit, higher.audit, &AuditPolicy::file, &AuditPolicy::keep);

@@ -38,12 +38,6 @@ void check_hosts(const Lock& lock, const Policy& higher) {
     }
 }
 
-std::filesystem::path with_links_resolved(const std::filesystem::path& path) {
-    std::error_code error;
-    auto resolved = std::filesystem::weakly_canonical(path, error);
-    return error ? path : resolved;
-}
-
 void check_files(const Lock& lock, const Policy& higher, const std::filesystem::path& home) {
     const auto& mode = higher.files.mode;
     if (!mode.source.empty() && mode.value > lock.loosest_mode) {

@@ -32,6 +32,14 @@ NodeReader into_paths(PathList& paths, const PathBase& base) {
     return into_list(paths, [&base](const std::string& text) { return base.resolve(text); });
 }
 
+NodeReader into_matching_paths(PathList& paths, const PathBase& base) {
+    return [&paths, &base](const YamlNode& list) {
+        read_items(list, [&](const YamlNode& item) {
+            for (auto& path : base.expand(read_text(item))) paths.push_back({std::move(path), item.source()});
+        });
+    };
+}
+
 template <typename Value, typename Parse>
 NodeReader into_value(Sourced<Value>& setting, Parse parse) {
     return [&setting, parse](const YamlNode& node) { setting = {parse(read_text(node)), node.source()}; };
@@ -44,9 +52,9 @@ NodeReader into_flag(Sourced<bool>& setting) {
 void read_files(const YamlNode& map, FilePolicy& files, const PathBase& base) {
     read_keys(map, {{"mode", into_value(files.mode, parse_file_mode)},
                     {"write", into_paths(files.write, base)},
-                    {"hide", into_paths(files.hide, base)},
+                    {"hide", into_matching_paths(files.hide, base)},
                     {"show", into_paths(files.show, base)},
-                    {"protect", into_paths(files.protect, base)}});
+                    {"protect", into_matching_paths(files.protect, base)}});
 }
 
 FileMode read_loosest_mode(const YamlNode& list) {
@@ -99,7 +107,7 @@ void read_commands(const YamlNode& map, std::vector<CommandLayer>& commands, con
                 fmt::format("'{}' must be the first words of one command, with no wildcard, variable or operator",
                             printable(key.text)));
         }
-        auto& entry = commands.emplace_back(CommandLayer{command->words});
+        auto& entry = commands.emplace_back(CommandLayer{command->words, key.source()});
         read_keys(value, command_keys(entry.layer, base));
     });
 }
@@ -109,6 +117,14 @@ void check_version(const YamlNode& root) {
     read_entries(root, [](const YamlNode& key, const YamlNode& value) {
         if (key.text != "version" || read_number(value, 1000) == format_version) return;
         throw Error(fmt::format("this postern reads policies of version {}, not {}", format_version, value.text));
+    });
+}
+
+// Their options have no prefix, so people put these at the top.
+void refuse_loose_file_keys(const YamlNode& root) {
+    read_entries(root, [](const YamlNode& key, const YamlNode& /*value*/) {
+        if (key.text != "mode" && key.text != "write" && key.text != "hide" && key.text != "show") return;
+        throw Error(fmt::format("unknown key '{0}'; it belongs under files, as in files: {{{0}: ...}}", key.text));
     });
 }
 
@@ -125,6 +141,7 @@ std::vector<KeyReader> shared_keys(Layer& layer, const PathBase& base) {
 Layer parse_policy(std::string_view text, std::string_view name, const PathBase& base) {
     const auto root = parse_yaml(text, name);
     check_version(root);
+    refuse_loose_file_keys(root);
     Layer layer;
     auto& settings = layer.settings;
     auto keys = command_keys(layer, base);

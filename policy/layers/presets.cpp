@@ -39,7 +39,9 @@ public:
                      {"env", [&](const auto& map) { read_variables(map, false); }},
                      {"append_env", [&](const auto& map) { read_variables(map, true); }},
                      {"state", [&](const auto& node) { read_state(node); }},
-                     {"read_only_folders", [&](const auto& list) { read_read_only_folders(list); }},
+                     {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
+                     {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
+                     {"own_home", [&](const auto& map) { read_own_home(map); }},
                      {"first_files", [&](const auto& map) { read_first_files(map); }},
                      {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }},
                      {"each_npm_registry", [&](const auto& map) { read_for_npm(map); }}});
@@ -58,13 +60,18 @@ private:
         return read_text(filled_in(filled_in(node, "{home}", base_.home), "{cache}", cache_));
     }
 
+    std::filesystem::path path_of(const YamlNode& node) {
+        return node.text.starts_with('~') ? base_.resolve(read_text(node)) : std::filesystem::path(expand(node));
+    }
+
     void read_caches(const YamlNode& list) {
         read_items(list, [&](const YamlNode& item) { files().tool_folders.push_back({expand(item), item.source()}); });
     }
 
     void read_variables(const YamlNode& map, bool append) {
         read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
-            preset_.layer.settings.environment.push_back({{key.text, expand(value), append}, key.source()});
+            preset_.layer.settings.environment.push_back(
+                {{key.text, value.text.empty() ? "" : expand(value), append}, key.source()});
         });
     }
 
@@ -84,19 +91,45 @@ private:
         }
     }
 
-    // The tool fills these by itself. Made beforehand, they are read-only; otherwise each first run would be held.
-    void read_read_only_folders(const YamlNode& list) {
+    // The tool fills these by itself. Made beforehand, they can be covered; otherwise each first run would be held.
+    void read_made_folders(const YamlNode& list, PathList& folders) {
         read_items(list, [&](const YamlNode& item) {
-            const auto folder = base_.resolve(read_text(item));
-            files().tool_files.push_back({.path = folder});
-            files().protect.push_back({folder, item.source()});
+            files().tool_files.push_back({.path = path_of(item)});
+            folders.push_back({path_of(item), item.source()});
         });
     }
 
     void read_first_files(const YamlNode& map) {
         read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
-            files().tool_files.push_back({.path = base_.resolve(key.text), .content = read_text(value)});
+            files().tool_files.push_back({.path = path_of(key), .content = read_text(value)});
         });
+    }
+
+    void link_if_present(const std::filesystem::path& link, const std::filesystem::path& target) {
+        std::error_code ignored;
+        if (std::filesystem::exists(target, ignored)) files().tool_files.push_back({.path = link, .link_to = target});
+    }
+
+    // For a tool that must write to its settings: a folder of this project's own, filled from the user's.
+    void read_own_home(const YamlNode& map) {
+        std::filesystem::path home;
+        std::filesystem::path users;
+        const auto link = [&](const YamlNode& item) {
+            for (const auto& target : PathBase{base_.home, users}.expand(read_text(item))) {
+                link_if_present((home / target.lexically_relative(users)).lexically_normal(), target);
+            }
+        };
+        const auto copy = [&](const YamlNode& name, const YamlNode& changes) {
+            std::error_code ignored;
+            if (changes.text.empty() && !std::filesystem::exists(users / name.text, ignored)) return;
+            files().tool_files.push_back(
+                {.path = home / name.text, .copy_of = users / name.text, .content = changes.text});
+        };
+        read_keys(map, {{"at", [&](const auto& node) { home = path_of(node); }},
+                        {"in_place_of", [&](const auto& node) { users = path_of(node); }},
+                        {"link", [&](const auto& list) { read_items(list, link); }},
+                        {"copy", [&](const auto& names) { read_entries(names, copy); }}});
+        files().tool_folders.push_back({home, map.source()});
     }
 
     // Cargo reads the .cargo of each folder above the workspace by itself, and would take those settings twice.
@@ -104,11 +137,7 @@ private:
         const char* chosen = std::getenv("CARGO_HOME");
         const auto own = chosen && *chosen == '/' ? std::filesystem::path(chosen) : base_.home / ".cargo";
         if (own.filename() == ".cargo" && is_within(context_.workspace, own.parent_path())) return;
-        for (const char* name : {"config.toml", "config"}) {
-            std::error_code ignored;
-            if (!std::filesystem::exists(own / name, ignored)) continue;
-            files().tool_files.push_back({.path = std::filesystem::path(expand(node)) / name, .link_to = own / name});
-        }
+        for (const char* name : {"config.toml", "config"}) link_if_present(path_of(node) / name, own / name);
     }
 
     // Tokens go to the default registry alone.
@@ -153,6 +182,25 @@ std::string_view preset_text(std::string_view name) {
         throw Error(fmt::format("unknown preset '{}'{}", printable(name), suggestions(name, preset_names())));
     }
     return found->content;
+}
+
+std::vector<std::string> presets_allowing(const Destination& destination) {
+    std::vector<std::pair<std::size_t, std::string>> found;
+    for (const auto name : preset_names()) {
+        std::vector<Rule> rules;
+        read_entries(parse_yaml(preset_text(name), name), [&](const YamlNode& key, const YamlNode& list) {
+            if (key.text != "allow") return;
+            read_items(list,
+                       [&](const YamlNode& item) { rules.push_back(Rule::parse(item.text, Purpose::allow, {})); });
+        });
+        // One path on a shared host says little about the tool.
+        const auto opens_it = [&](const Rule& rule) { return !rule.path && rule.hosts.matches(destination); };
+        if (std::ranges::any_of(rules, opens_it)) found.emplace_back(rules.size(), name);
+    }
+    std::ranges::sort(found);
+    std::vector<std::string> names;
+    std::ranges::transform(found, std::back_inserter(names), [](const auto& entry) { return entry.second; });
+    return names;
 }
 
 Preset load_preset(std::string_view name, const PresetContext& context) {

@@ -17,6 +17,9 @@ std::vector<std::string_view> preset_names();
 std::string parse_preset_name(std::string_view text);  // throws Error, with the names that there are
 std::string_view preset_text(std::string_view name);
 
+// The presets that open this destination, the narrowest first. npm's is never among them, since that would start npm.
+std::vector<std::string> presets_allowing(const Destination& destination);
+
 // What presets are filled in from.
 struct PresetContext {
     UserFolders folders;

@@ -19,13 +19,6 @@ SecretOrigin origin_of(const SecretDraft& draft) {
     return draft.from.value_or(FromVariable{draft.name});
 }
 
-// Empty unless it is a file.
-std::filesystem::path file_of(const SecretOrigin& origin) {
-    if (const auto* file = std::get_if<FromFile>(&origin)) return file->path;
-    const auto* masked = std::get_if<FromMaskedFile>(&origin);
-    return masked ? masked->path : std::filesystem::path();
-}
-
 bool share_a_file(const SecretOrigin& one, const SecretOrigin& other) {
     const auto file = file_of(one);
     std::error_code ignored;
@@ -79,6 +72,12 @@ bool is_to_be_had(const SecretDraft& token) {
     return masked ? std::filesystem::is_regular_file(masked->path, ignored) : variable_is_set(token.name);
 }
 
+// AWS's secret key is never sent, so signing is the only use that it has.
+Signing implied_signing(const SecretDraft& draft) {
+    const bool is_aws = draft.name == "AWS_SECRET_ACCESS_KEY" && variable_is_set("AWS_ACCESS_KEY_ID");
+    return is_aws && draft.places.empty() ? Signing::aws_sigv4 : Signing::none;
+}
+
 SecretSpec spec_of(const SecretDraft& draft) {
     if (draft.hosts.empty()) {
         throw Error(
@@ -91,7 +90,7 @@ SecretSpec spec_of(const SecretDraft& draft) {
             .hosts = draft.hosts,
             .places = draft.places,
             .exclusive = draft.exclusive.value_or(false),
-            .sign = draft.sign.value_or(Signing::none),
+            .sign = draft.sign.value_or(implied_signing(draft)),
             .refresh = draft.refresh,
             .optional = draft.automatic,
             .source = draft.source};

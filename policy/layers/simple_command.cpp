@@ -34,7 +34,12 @@ public:
     }
 
 private:
-    void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size())); }
+    // And a backslash that continues the line.
+    void skip_blanks() {
+        while (rest_.starts_with(' ') || rest_.starts_with('\t') || rest_.starts_with("\\\n")) {
+            rest_.remove_prefix(rest_.front() == '\\' ? 2 : 1);
+        }
+    }
 
     // Blanks, line breaks and comments.
     void skip_remarks() {

@@ -12,6 +12,13 @@
 namespace postern {
 namespace {
 
+constexpr std::string_view keys_expected =
+    "expected keys and values here, each as 'key: value' with a space after the colon";
+
+bool is_map_or_empty(const YamlNode& node) {
+    return node.kind == YamlNode::Kind::map || node.kind == YamlNode::Kind::null;
+}
+
 template <typename Action>
 void at_node(const YamlNode& node, const Action& action) {
     try {
@@ -21,6 +28,14 @@ void at_node(const YamlNode& node, const Action& action) {
     } catch (const Error& error) {
         node.fail(error.what());
     }
+}
+
+// YAML takes each of these for one odd value. As a path or a deny rule, that would match nothing and say nothing.
+void refuse_mistyped_list(const YamlNode& list) {
+    if (list.kind != YamlNode::Kind::text) return;
+    if (list.text.starts_with('-')) list.fail("put a space after the dash");
+    if (list.text.find(", ") == std::string::npos && trimmed(list.text).find('\n') == std::string_view::npos) return;
+    list.fail("write several values as [one, two], or one '- value' a line");
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -40,10 +55,12 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 std::string suggestions(std::string_view word, std::span<const std::string_view> known) {
     const auto lower = lowered(word);
-    const auto distance = [&](std::string_view candidate) { return edit_distance(lower, candidate); };
+    const auto distance = [&](std::string_view candidate) {
+        return lower.size() > 3 && candidate.starts_with(lower) ? 1 : edit_distance(lower, candidate);
+    };
     const auto nearest = *std::ranges::min_element(known, {}, distance);
     std::string text = ".";
-    if (distance(nearest) <= std::max<std::size_t>(2, nearest.size() / 3)) {
+    if (!word.empty() && distance(nearest) <= std::max<std::size_t>(2, nearest.size() / 3)) {
         text = fmt::format("; did you mean '{}'?", nearest);
     }
     text += " Known here:";
@@ -53,9 +70,7 @@ std::string suggestions(std::string_view word, std::span<const std::string_view>
 }
 
 void read_entries(const YamlNode& map, const std::function<void(const YamlNode&, const YamlNode&)>& read) {
-    if (map.kind != YamlNode::Kind::map && map.kind != YamlNode::Kind::null) {
-        map.fail("expected keys and values here, each as 'key: value' with a space after the colon");
-    }
+    if (!is_map_or_empty(map)) map.fail(keys_expected);
     for (std::size_t index = 0; index < map.items.size(); index += 2) {
         const auto& key = map.items[index];
         // The parser puts a missing value where the next key is.
@@ -66,18 +81,21 @@ void read_entries(const YamlNode& map, const std::function<void(const YamlNode&,
 }
 
 void read_keys(const YamlNode& map, const std::vector<KeyReader>& readers) {
+    const auto advice = [&](std::string_view word) {
+        std::vector<std::string_view> known;
+        std::ranges::transform(readers, std::back_inserter(known), &KeyReader::key);
+        return suggestions(word, known);
+    };
+    if (!is_map_or_empty(map)) map.fail(std::string(keys_expected) + advice({}));
     read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
         const auto found = std::ranges::find(readers, key.text, &KeyReader::key);
-        if (found == readers.end()) {
-            std::vector<std::string_view> known;
-            std::ranges::transform(readers, std::back_inserter(known), &KeyReader::key);
-            key.fail(fmt::format("unknown key '{}'{}", printable(key.text), suggestions(key.text, known)));
-        }
+        if (found == readers.end()) key.fail(fmt::format("unknown key '{}'{}", printable(key.text), advice(key.text)));
         found->read(value);
     });
 }
 
 void read_items(const YamlNode& list, const NodeReader& read) {
+    refuse_mistyped_list(list);
     for (const auto& item : list.kind == YamlNode::Kind::list ? std::span(list.items) : std::span(&list, 1)) {
         const bool is_empty = item.kind <= YamlNode::Kind::text && trimmed(item.text).empty();
         if (!is_empty) at_node(item, [&] { read(item); });

@@ -43,6 +43,11 @@ def test_explain_gives_each_layers_lines(world: World) -> None:
         ("https://api.a.test/docs/%2e%2e/x", 1, "malformed"),
         ("https://api.a.test@b.test/docs", 1, "--allow b.test"),
         ("ssh://git@git.test/repo", 0, "git.test:22"),
+        ("git@git.test:org/repo.git", 0, "allowed: git.test:22\n"),
+        ("ssh://api.a.test:443", 1, "not HTTP"),
+        ("postgres://me:hunter2@db.test/app", 1, "--allow db.test:5432"),
+        ("2001:db8::1", 1, "[2001:db8::1]:443"),
+        ("https://pypi.org/simple/", 1, "--preset pypi"),
         ("http://0xa9fea9fe/", 1, "metadata"),
         ("https://a..test/", 125, "not a URL"),
     ],
@@ -62,6 +67,22 @@ def test_explain_judges_one_request(world: World, request_: str, code: int, show
     assert not world.path("/tmp/read").exists()
 
 
+def test_explain_shows_implied_signing(world: World) -> None:
+    options = ("explain", "--allow", "a.test", "--secret", "AWS_SECRET_ACCESS_KEY=a.test")
+    for request in ([], ["a.test"]):
+        assert "aws-sigv4" in world.postern(*options, *request, env={"AWS_ACCESS_KEY_ID": "id"}).out
+        assert "aws-sigv4" not in world.postern(*options, *request).out
+
+
+def test_a_wildcard_hides_the_files_that_it_matches(world: World) -> None:
+    names = [".env", ".env.local", "keys/a.pem", "keys/.b.pem", "keys/c.pub"]
+    for name in names:
+        world.write(name, name.encode())
+    world.write("p.yaml", "files: {hide: ['keys/*.pem', 'absent/*']}")
+    assert world.sh(f"cat {' '.join(names)}", "--policy", "p.yaml", "--hide", ".env*").out == "keys/c.pub"
+    assert "an option of its own" in refusal(world, "--hide", ".env,.env.local")
+
+
 def test_a_projects_policy_counts_only_as_it_was_trusted(world: World) -> None:
     world.http("a.test")
     world.write(".postern.yaml", "allow: [a.test]\ndeny: [b.test]\n")
@@ -76,6 +97,12 @@ def test_a_projects_policy_counts_only_as_it_was_trusted(world: World) -> None:
     world.write(".postern.yaml", "allow: [a.test]\nask: true\n")
     assert "has changed" in refusal(world)
     assert world.postern("trust").out == "  allow: [a.test]\n+ ask: true\n- deny: [b.test]\n"
+    for key in ("deny", "allow"):
+        lines = {"allow": "- a.test\n", "deny": "- b.test\n"}
+        lines[key] += "- moved.test\n"
+        world.write(".postern.yaml", "allow:\n{allow}deny:\n{deny}".format_map(lines))
+        listing = world.postern("trust").out
+    assert [line for line in listing.splitlines() if line[0] != " "] == ["+ - moved.test", "- - moved.test"]
     assert world.postern("trust", "--forget").code == 0
     assert "not trusted" in refusal(world)
 
@@ -106,6 +133,7 @@ def test_hosts_per_command_go_only_to_the_real_program(world: World) -> None:
 
     assert reaches("curl", "-s", "https://a.test/")
     assert reaches("bash", "-c", "curl -s 'https://a.test/' 2>&1")
+    assert reaches("sh", "-c", "curl \\\n  -s \\\n  https://a.test/")
     assert reaches("./fetch", "-s", "https://a.test/")
     assert not reaches("./curl", "-s", "https://a.test/")
     assert not reaches("curl", "-s", "https://a.test/", path=f"{world.work}:/usr/bin")
@@ -183,6 +211,9 @@ def test_one_commands_secrets_are_kept_from_the_others(world: World) -> None:
     assert result.err.count("Permission denied") == 3
     assert "withheld: COPY, K" in result.err
     assert "cannot go to b.test" in refusal(world, "--secret", "K=b.test")
+    lines = explain(world)
+    assert ["withheld_secrets", "from", "$K"] in [line[:3] for line in lines]
+    assert [line[1] for line in lines if line[0] == "other_commands"] == ["printenv", "other"]
     placeholder = world.postern("run", "--", "printenv", "K", env=env).out.strip()
     assert (len(placeholder), placeholder == SECRET) == (len(SECRET), False)
 

@@ -62,7 +62,8 @@ def imported(world: World, name: str, settings: object) -> tuple[Any, str]:
 
 
 def test_import_of_sandbox_runtime_settings(world: World) -> None:
-    world.write("out/file", "")
+    for name in ("out/file", "keys/x"):
+        world.write(name, "")
     policy, notes = imported(
         world,
         "~/.srt-settings.json",
@@ -72,9 +73,9 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
                 "deniedDomains": ["c.test"],
             },
             "filesystem": {
-                "allowWrite": ["out/**", "keys/x"],
+                "allowWrite": ["out/**", f"{world.work}/keys/x"],
                 "denyWrite": ["keys"],
-                "denyRead": ["~/mail", "**/*.pem"],
+                "denyRead": [{"path": "~/mail", "literal": True}, "**/*.pem"],
             },
             "credentials": {
                 "envVars": [
@@ -94,7 +95,7 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
             "API_KEY": {"hosts": ["api.a.test"]},
             "~/.login": {"mask_file": "~/.login", "pattern": r"key: (\S+)", "hosts": ["b.test"]},
         },
-        "files": {"mode": "read-only", "write": ["out"], "hide": ["~/mail"], "protect": ["keys"]},
+        "files": {"mode": "read-only", "write": ["out"], "hide": ["~/mail", "*.pem"], "protect": ["keys"]},
     }
     for named in ("*.com", "ANY_KEY", "allowPty", "keys/x", "WIDER: filesystem.denyRead '**/*.pem'"):
         assert named in notes
@@ -102,14 +103,33 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
 
 def test_import_gives_a_policy_that_runs_and_is_no_wider(world: World) -> None:
     settings = {
-        "permissions": {"allow": ["WebFetch(domain:b.test)"], "deny": ["WebFetch", "Read(**/.env)"]},
-        "sandbox": {"network": {"allowedDomains": ["a.test", "A.test"]}, "filesystem": {"allowWrite": ["~/no", "new"]}},
+        "permissions": {"allow": ["WebFetch(domain:b.test)"], "deny": ["WebFetch", "Read(**/.env)", "Read(./.env.*)"]},
+        "sandbox": {
+            "network": {"allowedDomains": ["a.test", "A.test"]},
+            "filesystem": {"allowWrite": ["~/no", ".claude"]},
+        },
     }
     policy, notes = imported(world, "s.json", settings)
-    assert policy == {"version": 1, "allow": ["a.test"], "files": {"write": ["new"], "hide": [".env"]}}
+    assert policy == {"version": 1, "allow": ["a.test"], "files": {"hide": [".env", "./.env.*"]}}
     for named in ("b.test", "~/no", "WIDER: permissions.deny '**/.env': in subfolders"):
         assert named in notes
     assert world.sh("true", "--policy", world.write("p.yaml", json.dumps(policy))).code == 0
+
+
+def test_import_of_rules_on_requests(world: World) -> None:
+    network = {
+        "allowedDomains": ["c.test"],
+        "allowRead": ["a.test", "c.test/docs", {"path": "d.test", "when": {"x": 1}}],
+        "allowWrite": ["b.test/v*/x"],
+        "denyWrite": [{"path": ["b.test/v1"], "unless": ["b.test/v1/x"]}],
+        "askRead": ["a.test/admin", "*-upload.test"],
+    }
+    policy, notes = imported(world, "s.json", {"network": network})
+    assert policy["allow"] == ["c.test", "GET,HEAD a.test", "GET,HEAD c.test/docs/**", "b.test/v*/x"]
+    assert policy["deny"] == ["POST,PUT,PATCH,DELETE b.test/v1/**", "a.test/admin/**"]
+    wider = "".join(line for line in notes.splitlines() if "WIDER" in line)
+    assert all(named in wider for named in ("c.test/docs", "b.test/v1", "*-upload.test"))
+    assert "d.test" in notes
 
 
 def test_import_takes_no_secret_from_a_projects_settings(world: World) -> None:

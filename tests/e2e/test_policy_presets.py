@@ -1,5 +1,6 @@
 """What presets open, mask and keep. The tests of clients run the real tools with them."""
 
+import json
 import shutil
 
 from harness import SECRET, World
@@ -77,6 +78,28 @@ def test_an_agent_keeps_its_state_but_not_its_settings_or_login(world: World) ->
         "mine",
         "new\n",
     ]
+
+
+def test_an_agent_that_writes_to_its_settings_gets_a_copy(world: World) -> None:
+    def seen(*options: str) -> str:
+        return world.sh('cd "$CODEX_HOME"; cat config.toml AGENTS.md', "--preset", "codex", *options).out
+
+    world.write("~/.codex/AGENTS.md", b"notes")
+    settings = world.write("~/.codex/config.toml", b"one ")
+    world.sh('for f in "$CODEX_HOME"/*.md "$CODEX_HOME"/*.toml ~/.codex/*; do echo x >> $f; done', "--preset", "codex")
+    assert (settings.read_text(), world.read("~/.codex/AGENTS.md")) == ("one ", "notes")
+    settings.write_text(f"key={SECRET} ")
+    assert seen() == f"key={SECRET} notes"
+    assert seen("--hide", str(settings)) == "notes"
+    world.write("p.yaml", "secrets: {K: {mask_file: ~/.codex/config.toml, pattern: 'key=(\\S+)', hosts: a.test}}")
+    masked = seen("--policy", "p.yaml")
+    assert (masked[:4], SECRET in masked) == ("key=", False)
+
+
+def test_geminis_copy_has_the_users_settings_and_no_update_check(world: World) -> None:
+    world.write("~/.gemini/settings.json", '{"general": {"vimMode": true}} // mine')
+    result = world.sh('cat "$GEMINI_CLI_HOME/.gemini/settings.json"', "--preset", "gemini-cli")
+    assert json.loads(result.out) == {"general": {"vimMode": True, "enableAutoUpdateNotification": False}}
 
 
 def test_cargo_keeps_the_users_settings(world: World) -> None:

@@ -83,6 +83,22 @@ TEST_CASE("a path is allowed only under every reading") {
     CHECK_FALSE(post.approvable);
 }
 
+TEST_CASE("a rule may itself have an escaped slash or a parameter") {
+    const auto judge = judge_of("allow: [a.test/projects/team%2Fapp/**, a.test/x;v=1, b.test]\ndeny: [b.test/@s%2fn]");
+    const auto get = [&](const char* host, const char* target) {
+        return judge->judge_request(to(host), "GET", target);
+    };
+    CHECK(get("a.test", "/projects/team%2fapp/files/a%2Fb").allowed);
+    CHECK(get("a.test", "/x;v=1").allowed);
+    for (const auto* target : {"/projects/team/app/x", "/projects/team%2fother", "/x", "/x;v=2"}) {
+        CAPTURE(target);
+        CHECK(outcome(get("a.test", target)) == "not-allowed");
+    }
+    CHECK(outcome(get("b.test", "/@s%2Fn")) == "denied");
+    CHECK(outcome(get("b.test", "/@s/n/-/n.tgz")) == "denied");
+    CHECK(get("a.test", "/@s%2fn").fix == "--allow 'GET a.test/@s%2fn'");
+}
+
 TEST_CASE("a path is denied under any reading") {
     const auto judge = judge_of("allow: [a.test]\ndeny: [a.test/Admin/**, DELETE a.test]");
     CHECK(judge->judge_connection(to("a.test")).per_request);

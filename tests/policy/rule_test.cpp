@@ -25,6 +25,10 @@ TEST_CASE("rules as people type them come to one spelling") {
              {"http://example.com:8080", "example.com:8080"},
              {"*.Bücher.test:*", "*.xn--bcher-kva.test:*"},
              {"*.github.io", "*.github.io"},
+             {"*.Internal", "*.internal"},
+             {"https://example.com/#/home", "example.com:443"},
+             {"git+https://example.com/", "example.com:443"},
+             {"example.com/a%2Fb/%7bc}", "example.com/a%2fb/%7bc}"},
              {"head, get  example.com/%64ocs//**", "GET,HEAD example.com/docs/**"},
              {"example.com/a@b/c:d", "example.com/a@b/c:d"},
              {"192.0.2.0/24:5432", "192.0.2.0/24:5432"},
@@ -71,6 +75,15 @@ TEST_CASE("a bad rule is refused with its cause") {
              {"GET", "without a host"},
              {"a.test:0", "port"},
              {"ftp://a.test", "HOST:PORT"},
+             {"ssh://git@a.test/org/repo", "write a.test:22"},
+             {"git@a.test:org/repo.git", "write a.test:22"},
+             {"postgres://me:hunter2@a.test/app", "write a.test:5432"},
+             {"tcp://a.test:9000", "write a.test:9000"},
+             {"CONNECT a.test:443", "leave out CONNECT"},
+             {"192.168.1.*", "192.168.1.0/24"},
+             {"a.test\u200e", "invisible"},
+             {"a.test/repos/{owner}", "write *"},
+             {"https://a.test?x=1", "before the ?"},
              {"https://me:hunter2@a.test/", "'https://...@a.test/'"},
              {"8080", "0.0.31.144"},
              {"10.0.0.010", "10.0.0.8"},
@@ -79,7 +92,7 @@ TEST_CASE("a bad rule is refused with its cause") {
              {"a.test/x?y=1", "query"},
              {"a.test/a/../b", "dot segment"},
              {"a.test/a**", "whole segment"},
-             {"", "not a host"}}) {
+             {"", "no host"}}) {
         CAPTURE(typed);
         CHECK_THROWS_WITH(allow_rule(typed), doctest::Contains(cause));
     }
@@ -116,6 +129,8 @@ TEST_CASE("a rule covers only what is no wider") {
     CHECK_FALSE(covers("10.0.0.0/16", "10.0.0.0/8"));
     CHECK_FALSE(covers("GET a.test", "a.test"));
     CHECK_FALSE(covers("a.test/x/*", "a.test/x/**"));
+    CHECK_FALSE(covers("a.test/x/*", "a.test/x/y%2fz"));
+    CHECK(covers("a.test/x%2fy/**", "a.test/x%2fy/z"));
     CHECK(RuleIndex({allow_rule("a.test:80"), allow_rule("a.test:443")}).covers(allow_rule("a.test")));
 }
 

@@ -1,0 +1,62 @@
+#include "policy/pasted_url.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace postern {
+namespace {
+
+constexpr auto usual_ports = std::to_array<std::pair<std::string_view, std::uint16_t>>({{"https", 443},
+                                                                                        {"wss", 443},
+                                                                                        {"http", 80},
+                                                                                        {"ws", 80},
+                                                                                        {"ssh", 22},
+                                                                                        {"sftp", 22},
+                                                                                        {"git", 9418},
+                                                                                        {"postgres", 5432},
+                                                                                        {"postgresql", 5432},
+                                                                                        {"mysql", 3306},
+                                                                                        {"redis", 6379},
+                                                                                        {"mongodb", 27017}});
+
+}  // namespace
+
+PastedUrl PastedUrl::split(std::string_view text) {
+    constexpr auto npos = std::string_view::npos;
+    PastedUrl url;
+    if (const auto end = text.find("://"); end != npos && text.find('/') > end) {
+        // Package managers write git+https and git+ssh.
+        url.scheme = lowered(text.substr(0, end).substr(text.starts_with("git+") ? 4 : 0));
+        text.remove_prefix(end + 3);
+    }
+    url.authority = text.substr(0, text.find_first_of("/?"));
+    url.rest = text.substr(url.authority.size());
+    url.has_login = url.authority.find('@') != npos;
+    url.authority.remove_prefix(url.authority.rfind('@') + 1);
+    if (url.scheme.empty() && text.starts_with("git@")) {
+        return {"ssh", url.authority.substr(0, url.authority.find(':')), {}, true};
+    }
+    return url;
+}
+
+bool PastedUrl::is_web() const {
+    return usual_port() == 443 || usual_port() == 80;
+}
+
+std::optional<std::uint16_t> PastedUrl::usual_port() const {
+    const auto* const found = std::ranges::find(usual_ports, scheme, [](const auto& entry) { return entry.first; });
+    return found == usual_ports.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string shown_without_login(std::string_view text) {
+    const auto scheme_end = text.find("://");
+    const auto start = scheme_end == std::string_view::npos ? 0 : scheme_end + 3;
+    const auto at = text.substr(0, text.find('/', start)).rfind('@');
+    if (at == std::string_view::npos || at < start) return printable(text);
+    return printable(text.substr(0, start)) + "..." + printable(text.substr(at));
+}
+
+}  // namespace postern
