@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/exit_codes.hpp"
+#include "policy/layers/presets.hpp"
 
 namespace postern {
 namespace {
@@ -35,13 +36,24 @@ std::string failure_line(const Destination& destination, const Counts<Destinatio
                        printable(entry.detail));
 }
 
+// A preset also opens the tool's other hosts, and gives it a cache.
+std::string preset_hint(const BlockKey& key, const Verdict& verdict) {
+    const bool is_unlisted = key.reason == Reason::not_allowed || key.reason == Reason::not_approved;
+    if (!key.destination || !is_unlisted || verdict.fix != "--allow " + rule_for(*key.destination)) return "";
+    const auto presets = presets_allowing(*key.destination);
+    if (!presets.empty()) return fmt::format(" (--preset {} covers it)", presets.front());
+    // To know for sure would mean running npm.
+    return key.destination->host.text().find("npm") == std::string::npos ? ""
+                                                                         : " (--preset npm covers your npm registry)";
+}
+
 }  // namespace
 
 std::string block_line(const BlockKey& key, const BlockCounts::Entry& entry) {
     const auto& verdict = entry.detail;
     auto line = fmt::format("blocked {}{} ({})", key.destination ? key.destination->text() : "a request",
                             times(entry.count), reason_code(key.reason));
-    if (!verdict.why.empty()) line += ": " + verdict.why;
+    if (!verdict.why.empty()) line += ": " + verdict.why + preset_hint(key, verdict);
     if (!verdict.fix.empty() && !verdict.foreseen) line += "; fix: " + verdict.fix;
     return printable(line) + '\n';
 }
