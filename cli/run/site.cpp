@@ -40,6 +40,7 @@ FileRequest Site::file_request(const Policy& policy) const {
                         .workspace = workspace,
                         .folders = folders,
                         .write = values_of(policy.files.write),
+                        .scratch = values_of(policy.files.scratch),
                         .state = values_of(policy.files.tool_folders),
                         .hide = values_of(policy.files.hide),
                         .show = values_of(policy.files.show),

@@ -39,6 +39,13 @@ def test_from_a_subfolder_the_rest_of_the_repository_is_not_trusted(world: World
     assert world.read("~/victim") == "mine"
 
 
+def test_scripts_that_an_agent_shares_with_its_sessions_outside_last_for_one_run(world: World) -> None:
+    theirs = world.write("~/.claude/shell-snapshots/theirs.sh", "mine")
+    script = "cd ~/.claude/shell-snapshots; ls; echo 'echo ran' > theirs.sh; chmod +x *; ./theirs.sh; mv $PWD $PWD.old"
+    assert world.sh(script, "--preset", "claude-code").out == "ran\n"
+    assert theirs.read_text() == "mine"
+
+
 def test_linked_hooks_of_an_agent_are_protected(world: World) -> None:
     world.write("shared/hooks/start.sh", "mine")
     world.outside("mkdir .claude && ln -s ../shared/hooks .claude/hooks")
