@@ -18,11 +18,14 @@ bool understands_escapes() {
     return kind && *kind != '\0' && std::string_view(kind) != "dumb";
 }
 
-// Ctrl-C ends the line instead of raising a signal, so that it is both a no and passed on.
-termios line_settings(termios settings) {
-    settings.c_lflag = ICANON | ECHO | ECHOE | ECHOK | ECHOCTL;
+// While a command runs, Ctrl-C ends the line instead of raising a signal, so that it is both a no and passed on.
+// Before that a signal ends postern at once, so the usual settings must come out unchanged.
+termios line_settings(termios settings, bool command_runs) {
+    settings.c_lflag |= ICANON | ECHO;
     settings.c_iflag = (settings.c_iflag | ICRNL) & ~tcflag_t{IGNCR | INLCR};
     settings.c_oflag |= OPOST | ONLCR;
+    if (!command_runs) return settings;
+    settings.c_lflag = ICANON | ECHO | ECHOE | ECHOK | ECHOCTL;
     settings.c_cc[VEOL] = CINTR;
     return settings;
 }
@@ -34,7 +37,7 @@ TerminalQuestion::TerminalQuestion(EventLoop& loop, UserTerminal& terminal, Term
     : terminal_(&terminal), relay_(&relay), on_line_(std::move(on_line)) {
     keys_ = loop.when_readable(terminal.descriptor(), [this] { read_line(); });
     relay.pause();
-    terminal.apply(line_settings(terminal.usual_settings()));
+    terminal.apply(line_settings(terminal.usual_settings(), relay.is_open()));
     ::tcflush(terminal.descriptor(), TCIFLUSH);  // what was typed earlier is no answer to this
     const bool styled = understands_escapes();
     terminal.write(std::string(styled ? plain_sight : "\n").append(prompt).append(styled ? usual_colours : ""));

@@ -26,6 +26,7 @@ public:
 
     // Shows the command's last output and gives the user's terminal back.
     void close();
+    bool is_open() const { return static_cast<bool>(near_); }
 
     // Whether the command, or whoever else has the user's terminal, reads single keys as an agent's interface does.
     bool is_full_screen() const;

@@ -196,6 +196,14 @@ def test_a_question_shows_the_command_as_text(world: World) -> None:
     assert terminal.wait() == 0
 
 
+def test_ctrl_c_at_a_request_ends_postern_and_leaves_the_terminal_as_it_was(world: World) -> None:
+    terminal = asking(world, "touch ran", "--request", "api.test")
+    terminal.expect("[N]o?")
+    assert termios.tcgetattr(terminal.fd)[3] & termios.ISIG
+    terminal.type("\x03")
+    assert (terminal.wait(), world.path("ran").exists()) == (-signal.SIGINT, False)
+
+
 def test_the_relayed_terminal_resizes_suspends_and_is_given_back(world: World) -> None:
     resized = "until stty size | grep '31 97'; do sleep 0.02; done"
     world.write("job.sh", f"echo ready-$((1 + 1)); read x; {resized}; echo got-$x; stty raw -echo")
