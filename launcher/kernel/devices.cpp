@@ -55,7 +55,7 @@ void Devices::mount() const {
         attach_tree(tree, open_place(path), path);
     }
     for (const auto& [path, target] : device_links) require(::symlink(target, path) == 0, FenceStep::mounts, path);
-    make_mount_point("/dev/pts", true, 0755);
+    for (const auto* folder : {"/dev/pts", "/dev/shm"}) make_mount_point(folder, true, 0755);
     require(::mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,mode=620") == 0,
             FenceStep::mounts, "cannot mount /dev/pts");
 }

@@ -28,6 +28,7 @@ public:
         for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
         for (const auto& path : layout_.all_git_configs) copy_without_tokens(locate(path));  // CI systems put one there
         for (const auto& path : request.write) refuse_if_covered(locate(path.native()).path);
+        std::erase_if(layout_.named_writable, [&](const auto& path) { return layout_.hidden.at(path); });
         if (layout_.hidden.at(layout_.workspace))
             throw Error(fmt::format("the current folder, {}, is hidden: change to another{}", layout_.workspace,
                                     firm_.at(layout_.workspace) ? "" : ", or add --show ."));
@@ -74,6 +75,8 @@ private:
     // A hidden home keeps holes for the repository and for what is writable or shown. Any other named hide has none.
     void hide_named(const Resolved& found) {
         if (found.path == "/") throw Error("cannot hide /: the command would have nothing to run");
+        if (found.path == "/dev" || found.path == "/proc")
+            throw Error(fmt::format("cannot hide {}: the fence has its own", found.path));
         if (const auto descriptor = found.descriptor()) layout_.hidden_descriptors.push_back(*descriptor);
         const bool holds_home = is_within(layout_.home, found.path);
         hides_home_ = hides_home_ || holds_home;

@@ -24,12 +24,15 @@ std::string what_is_writable(const FileLayout& layout) {
     return text;
 }
 
-std::set<std::string> hidden_in_workspace(const FileLayout& layout) {
+// Where the command would expect to work.
+std::set<std::string> hidden_nearby(const FileLayout& layout) {
     std::set<std::string> paths;
     for (const auto& [path, hidden] : layout.hidden.marks())
         if (hidden && is_within(path, layout.workspace) && !layout.hidden.above(path) &&
             ::access(path.c_str(), F_OK) == 0)
             paths.insert(path);
+    for (const auto& [path, writable] : layout.writable.marks())
+        if (writable && layout.hidden.at(path)) paths.insert(path);
     return paths;
 }
 
@@ -46,7 +49,7 @@ std::string short_path(const std::string& path, const FileLayout& layout) {
 std::string summarise(const FileLayout& layout) {
     auto text = "writable: " + what_is_writable(layout);
     if (!layout.missing.empty()) text += "; missing, so not writable: " + listed_paths(layout.missing, layout);
-    if (const auto hidden = hidden_in_workspace(layout); !hidden.empty())
+    if (const auto hidden = hidden_nearby(layout); !hidden.empty())
         text += "; hidden here: " + listed_paths(hidden, layout);
     if (layout.stripped.contains(layout.git_config))
         text += "; without its tokens: " + short_path(layout.git_config, layout);
