@@ -7,12 +7,11 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "base/user_folders.hpp"
+#include "cli/secrets/masked_copy.hpp"
 #include "cli/secrets/refresher.hpp"
 #include "cli/secrets/source.hpp"
 #include "cli/secrets/source_command.hpp"
-#include "launcher/plan/default_paths.hpp"
-#include "launcher/token_free.hpp"
+#include "cli/secrets/source_files.hpp"
 #include "masking/placeholders.hpp"
 
 namespace postern {
@@ -28,29 +27,6 @@ bool is_only_credential(std::string_view placeholder, std::string_view value) {
     const bool is_password =
         before.ends_with(':') && after.starts_with('@') && before.find("://") != std::string_view::npos;
     return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
-}
-
-// By default the command gets no token of such a file. Masking one of them must not bring the others back.
-bool is_kept_from_command(const std::filesystem::path& path) {
-    const std::string from_home = "~/" + path.lexically_relative(UserFolders::from_environment().home).native() + "/";
-    const auto covers = [&](std::string_view entry) { return from_home.starts_with(std::string(entry) + "/"); };
-    return std::ranges::any_of(launcher::default_paths::mixed, covers) ||
-           std::ranges::any_of(launcher::default_paths::hidden, covers);
-}
-
-std::string masked_copy(const std::filesystem::path& path, std::string_view content, const Vault& vault) {
-    // JSON does not survive the loss of a line.
-    if (!is_kept_from_command(path) || trimmed(content).starts_with('{') || path.extension() == ".json")
-        return vault.mask(content);
-    std::string copy;
-    while (!content.empty()) {
-        const std::string_view line =
-            content.substr(0, std::min(content.find_first_of("\r\n"), content.size() - 1) + 1);
-        content.remove_prefix(line.size());
-        const std::string masked = vault.mask(line);
-        copy += masked == line ? without_tokens(line) : masked;
-    }
-    return copy;
 }
 
 }  // namespace
@@ -89,14 +65,14 @@ std::string Secrets::redact(std::string_view text) const {
     return state_->keyring->redact(text);
 }
 
-std::vector<MemoryFile> Secrets::masked_files(const Vault& vault) const {
+std::vector<MemoryFile> Secrets::masked_files(const Vault& vault, const FilePlan& plan) const {
     std::vector<MemoryFile> files;
     for (const State::Entry& entry : state_->entries) {
         // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
         if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
         const auto& path = std::get<FromMaskedFile>(entry.source.spec().from).path;
         // Another secret may have the same value, but its placeholder is for other hosts.
-        files.push_back({path, masked_copy(path, entry.file->reveal(), vault.only(entry.source.spec().name))});
+        files.push_back({path, masked_copy(path, entry.file->reveal(), vault.only(entry.source.spec().name), plan)});
     }
     return files;
 }
@@ -109,8 +85,8 @@ void Secrets::start_refreshing() {
 }
 
 void protect_secret_sources(std::span<const SecretSpec> specs, FileRequest& request) {
+    hide_source_files(specs, request);
     for (const SecretSpec& spec : specs) {
-        if (const auto* file = std::get_if<FromFile>(&spec.from)) request.hide.push_back(file->path);
         const auto* command = std::get_if<FromCommand>(&spec.from);
         if (!command) continue;
         try {

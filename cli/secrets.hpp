@@ -32,7 +32,7 @@ public:
     std::string redact(std::string_view text) const;
 
     // What the command reads in the place of each `mask_file`.
-    std::vector<MemoryFile> masked_files(const Vault& vault) const;
+    std::vector<MemoryFile> masked_files(const Vault& vault, const FilePlan& plan) const;
 
     // Starts a thread if any secret has `refresh:`. The thread takes no signals, and reports a failed refresh with
     // say(). The old value then stays in use.

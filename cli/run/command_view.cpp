@@ -55,7 +55,7 @@ CommandView CommandView::make(std::span<const std::string> command, const Policy
                               const WayOut& way, const FilePlan& plan) {
     CommandView view{.spec = {.arguments = masked_words(command, *way.vault),
                               .environment = current_environment(),
-                              .files = secrets.masked_files(*way.vault),
+                              .files = secrets.masked_files(*way.vault, plan),
                               .forward_ports = values_of(policy.forward_ports)},
                      .masked = secret_names(policy, way)};
     auto& environment = view.spec.environment;

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "policy/request_path.hpp"
 #include "policy/secret_spec.hpp"
 
 namespace postern {
@@ -22,27 +24,13 @@ std::string_view unquoted(std::string_view value) {
     return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-std::vector<std::string_view> first_groups(const RE2& pattern, std::string_view content) {
-    std::vector<std::string_view> values;
-    std::array<re2::StringPiece, 2> groups;
-    const re2::StringPiece text(content.data(), content.size());
-    for (std::size_t at = 0;
-         at <= content.size() && pattern.Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), 2);) {
-        const std::string_view value = unquoted(trimmed({groups[1].data(), groups[1].size()}));
-        if (!value.empty()) values.push_back(value);
-        at = std::max<std::size_t>(at + 1, groups[0].data() + groups[0].size() - content.data());
-    }
-    return values;
-}
-
-// As in _authToken=${NPM_TOKEN}: the file's reader fills it in.
-bool is_reference(std::string_view value) {
-    return value.starts_with("${") && value.ends_with('}');
+std::string_view without_mark(std::string_view content) {
+    return content.substr(content.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
 // Patterns are written for lines that end in LF, in a file that starts with its text.
 SecretText with_plain_lines(std::string_view content) {
-    if (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
+    content = without_mark(content);
     std::string lines;
     lines.reserve(content.size());
     for (; !content.empty(); content.remove_prefix(1)) {
@@ -51,33 +39,67 @@ SecretText with_plain_lines(std::string_view content) {
     return SecretText(std::move(lines));
 }
 
-// Some writers of JSON escape "/" and "=", which the origin must get as they are.
+std::optional<std::string> json_decoded(std::string_view value) {
+    boost::system::error_code error;
+    const auto text = boost::json::parse(fmt::format("\"{}\"", value), error);
+    return error ? std::nullopt : std::optional(std::string(text.get_string()));
+}
+
+// The origin must get what the file's reader would make of `value`, which is a part of `file`.
 SecretText as_read(std::string_view value, std::string_view file) {
-    if (trimmed(file).starts_with('{') && value.find('\\') != std::string_view::npos) {
-        boost::system::error_code error;
-        const auto text = boost::json::parse(fmt::format("\"{}\"", value), error);
-        if (!error) return SecretText(std::string(text.get_string()));
+    const std::string_view before = file.substr(0, value.data() - file.data());
+    const std::string_view word = before.substr(before.find_last_of(" \t\n") + 1);
+    std::optional<std::string> decoded;
+    if (before.substr(0, before.find_last_not_of("= \t\"'") + 1).ends_with(":_password")) {
+        decoded = base64_decode(value);  // npm's
+    } else if (file.substr(before.size() + value.size()).starts_with('@') &&
+               word.find("://") != std::string_view::npos) {
+        decoded = percent_decoded(value);
+    } else if (is_json_text(file) && value.find('\\') != std::string_view::npos) {
+        decoded = json_decoded(value);
     }
-    return SecretText(std::string(value));
+    return SecretText(decoded ? *std::move(decoded) : std::string(value));
 }
 
 }  // namespace
 
-std::vector<Secret> secrets_in_file(const std::shared_ptr<const SecretSpec>& spec, std::string_view content) {
-    const auto& from = std::get<FromMaskedFile>(spec->from);
+std::vector<std::string_view> first_groups(const std::string& pattern, std::string_view content) {
     RE2::Options options;
     options.set_log_errors(false);
     options.set_encoding(RE2::Options::EncodingLatin1);  // so that \S takes any byte, and no value is cut short
-    const RE2 pattern("(?m)" + from.pattern, options);
-    if (!pattern.ok()) throw Error(fmt::format("its pattern is not a regular expression: {}", pattern.error()));
-    if (pattern.NumberOfCapturingGroups() == 0)
+    const RE2 compiled("(?m)" + pattern, options);
+    if (!compiled.ok()) throw Error(fmt::format("its pattern is not a regular expression: {}", compiled.error()));
+    if (compiled.NumberOfCapturingGroups() == 0)
         throw Error("its pattern needs a group round the value, as in 'token=(\\S+)'");
 
+    std::vector<std::string_view> values;
+    std::array<re2::StringPiece, 2> groups;
+    const re2::StringPiece text(content.data(), content.size());
+    for (std::size_t at = 0;
+         at <= content.size() && compiled.Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), 2);) {
+        const std::string_view value = unquoted(trimmed({groups[1].data(), groups[1].size()}));
+        if (!value.empty()) values.push_back(value);
+        at = std::max<std::size_t>(at + 1, groups[0].data() + groups[0].size() - content.data());
+    }
+    return values;
+}
+
+bool is_variable_in_file(std::string_view value) {
+    return value.starts_with("${") && value.ends_with('}');
+}
+
+bool is_json_text(std::string_view content) {
+    content = trimmed(without_mark(content));
+    return content.starts_with('{') || (content.starts_with('[') && trimmed(content.substr(1)).starts_with('{'));
+}
+
+std::vector<Secret> secrets_in_file(const std::shared_ptr<const SecretSpec>& spec, std::string_view content) {
+    const auto& from = std::get<FromMaskedFile>(spec->from);
     const SecretText clean = with_plain_lines(content);
-    auto values = first_groups(pattern, clean.reveal());
+    auto values = first_groups(from.pattern, clean.reveal());
     if (values.empty() && !spec->optional)
         throw Error(fmt::format("its pattern matches nothing in {}", from.path.native()));
-    std::erase_if(values, is_reference);
+    std::erase_if(values, is_variable_in_file);
     if (values.size() > limits::secrets_in_one_file) {
         throw Error(fmt::format("its pattern matches more than {} times in {}", limits::secrets_in_one_file,
                                 from.path.native()));

@@ -118,6 +118,24 @@ def test_a_refreshed_value_is_used_and_a_failed_refresh_keeps_the_last(world: Wo
     assert world.finish(process).code == 0
 
 
+@pytest.mark.parametrize(
+    ("layout", "setting"),
+    [("mv ../key .", ", refresh: 1h"), ("mkdir ..1; mv ../key ..1; ln -s ..1 ..data; ln -s ..data/key; >ca.crt", "")],
+    ids=["refreshed", "kubernetes"],
+)
+def test_the_next_version_of_a_source_file_is_hidden_before_it_is_in_place(
+    world: World, layout: str, setting: str
+) -> None:
+    world.write("~/key", SECRET)
+    world.outside(f"mkdir ~/tokens && cd ~/tokens && {layout}")
+    options = policy(world, f"from: {{file: ~/tokens/key}}{setting}")
+    process = world.spawn(world.program, "run", *options, "--", "sh", "-c", "echo up; read _; cat ~/tokens/..2/key")
+    assert process.stdout.readline() == "up\n"
+    world.write("~/tokens/..2/key", OTHER)
+    result = world.finish(process)
+    assert (result.out, "Permission denied" in result.err) == ("", True)
+
+
 def test_curl_logs_in_with_a_masked_netrc(world: World) -> None:
     api = world.http("api.test")
     netrc = f"machine api.test\r\nlogin me\r\npassword {SECRET}\r\nmachine b.test login you password {OTHER}\r\n"
@@ -160,3 +178,43 @@ for token in json.load(open(os.path.expanduser("~/login.json"))).values():
     shown = world.python(source, *options).out.split()
     assert [request.headers["x-api-key"] for request in api.requests] == list(tokens.values())
     assert len({*shown, *tokens.values()}) == 4
+
+
+def in_base64(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("~/.netrc", 'machine a password MINE machine b password OTHER\r\nmachine c password "OTHER x" login me\r\n'),
+        ("~/.kube/config", "users:\n- user:\n    token: MINE\n- user:\n    client-key-data: OTHER\n"),
+        ("~/.docker/config.json", '\ufeff{"a": {"auth": "MINE"}, "b": {"identityToken": "\\"OTHER\\n"}, "n": 1}'),
+        ("~/elsewhere/netrc", "machine a password MINE\nmachine b password\n  OTHER\n"),
+        (".env", "export A='MINE'\nB_TOKEN=OTHER\n"),
+    ],
+)
+def test_masking_one_credential_of_a_hidden_file_shows_no_other(world: World, name: str, content: str) -> None:
+    world.write(name, content.replace("MINE", SECRET).replace("OTHER", OTHER))
+    options = policy(world, rf"mask_file: {name}, pattern: '(sk-[\w-]+)'", "login")
+    shown = world.sh(f"cat {name}", *options, "--hide", ".env", env={"NETRC": str(world.path("~/elsewhere/netrc"))}).out
+    assert ("sk-" in shown, SECRET in shown, OTHER in shown) == (True, False, False)
+    if name.endswith(".json"):
+        assert json.loads(shown.lstrip("\ufeff"))["n"] == 1
+
+
+def test_a_value_that_its_file_holds_encoded_is_sent_as_the_files_reader_would(world: World) -> None:
+    api = world.http(
+        "api.test",
+        lambda request: Response("", 200 if request.headers["authorization"] else 401, {"WWW-Authenticate": "Basic"}),
+    )
+    password = f"{OTHER}@/+"
+    world.write("~/.npmrc", f'//api.test/:username=me\r\n//api.test/:_password="{in_base64(password)}"\r\n')
+    options = policy(world, r"mask_file: ~/.npmrc, pattern: '_password=(\S+)'", "npmrc")
+    world.sh("""curl -sS -u "me:$(cut -sd'"' -f2 ~/.npmrc | base64 -d)" https://api.test/""", *options)
+    assert password_of(api.requests.pop()) == password
+
+    world.write("~/.git-credentials", f"https://me:{OTHER}%40%2f%2b@api.test\n")
+    options = policy(world, r"mask_file: ~/.git-credentials, pattern: 'me:(.+)@api'", "git")
+    world.sh("git -c credential.helper=store ls-remote https://api.test/repository", *options)
+    assert password_of(api.requests.pop()) == password
