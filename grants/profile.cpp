@@ -66,17 +66,14 @@ std::string Profile::json() const {
     return json;
 }
 
-std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow,
-                                        const std::vector<std::string>& secrets) {
+std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow) {
     std::vector<HostPattern> looked_into;
     for (const auto* rules : {&policy.allow, &policy.deny, &allow}) {
         for (const auto& rule : *rules) {
             if (rule.is_per_request() || (policy.inspect.value && rules == &allow)) looked_into.push_back(rule.hosts);
         }
     }
-    for (const auto& secret : policy.secrets) {
-        if (std::ranges::count(secrets, secret.name) > 0) std::ranges::copy(secret.hosts, back_inserter(looked_into));
-    }
+    for (const auto& secret : policy.secrets) std::ranges::copy(secret.hosts, back_inserter(looked_into));
     std::set<HostPattern> terminated;
     for (const auto& rule : allow) {
         for (const auto& pattern : looked_into) {

@@ -17,14 +17,13 @@ struct Profile {
     std::string listener_authorities;          // PEM, limited to the gateway's own host
     std::vector<HostPattern> terminated;       // where the gateway looks inside TLS
     std::vector<std::string> variables;        // "NAME=placeholder"
-    std::vector<std::string> missing_secrets;  // granted, but not in the gateway's policy
+    std::vector<std::string> missing_secrets;  // granted, but the gateway has no variable for them
 
     static Profile parse(std::string_view json);  // throws Error
     std::string json() const;
 };
 
-// Those of the hosts in `allow` whose TLS a gateway with this policy terminates for a holder of `secrets`.
-std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow,
-                                        const std::vector<std::string>& secrets);
+// Those of the hosts in `allow` whose TLS a gateway with this policy terminates.
+std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow);
 
 }  // namespace postern

@@ -7,7 +7,6 @@
 #include <nettle/sha2.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "base/bytes.hpp"
@@ -25,18 +24,29 @@ std::string percent_encoded(std::string_view text) {
     return boost::urls::encode(text, boost::urls::unreserved_chars);
 }
 
-std::string xml_escaped(std::string_view text, Entities entities) {
-    constexpr std::string_view special = "<>&\"'";
-    constexpr std::array<std::string_view, special.size()> names{"lt", "gt", "amp", "quot", "#39"};
+std::string path_encoded(std::string_view text) {
+    return boost::urls::encode(text, boost::urls::unreserved_chars + boost::urls::grammar::lut_chars(":@"));
+}
+
+std::string json_escaped(std::string_view text) {
     std::string result;
-    result.reserve(6 * text.size());  // growing would leave copies of a secret behind
+    result.reserve(2 * text.size());  // growing would leave copies of a secret behind
     for (const char c : text) {
-        const auto which = special.find(c);
-        if (which == std::string_view::npos) {
+        if (c == '"' || c == '\\') result += '\\';
+        result += c;
+    }
+    return result;
+}
+
+std::string xml_escaped(std::string_view text) {
+    constexpr std::string_view special = "<>&\"'";
+    std::string result;
+    result.reserve(5 * text.size());
+    for (const char c : text) {
+        if (special.find(c) == std::string_view::npos) {
             result += c;
         } else {
-            result.append("&").append(entities == Entities::named ? std::string(names.at(which))
-                                                                  : std::string("#").append(std::to_string(c))) += ';';
+            result.append("&#").append(std::to_string(c)) += ';';
         }
     }
     return result;

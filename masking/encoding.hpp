@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -15,9 +14,12 @@ std::string to_hex(std::string_view bytes);
 // Escapes all but the unreserved characters of RFC 3986.
 std::string percent_encoded(std::string_view text);
 
-// Escapes <, >, &, ' and " by number, or as HTML pages mostly do.
-enum class Entities : std::uint8_t { numbered, named };
-std::string xml_escaped(std::string_view text, Entities entities);
+// The same, but for ":" and "@". A segment may hold them (section 3.3), and routes such as /botID:KEY/ rely on it.
+std::string path_encoded(std::string_view text);
+
+// For a text without control characters.
+std::string json_escaped(std::string_view text);
+std::string xml_escaped(std::string_view text);
 
 // As in a query or a form: "+" is a space. Text with a broken escape is taken as it is.
 std::string form_decoded(std::string_view text);

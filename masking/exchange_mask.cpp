@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "masking/reply/content_codings.hpp"
@@ -33,6 +36,12 @@ std::optional<Verdict> narrow_upgrade(RequestHead& head) {
         .fix = "use WebSocket, or bind no secret to this host"};
 }
 
+// Such a host checks the signature, which covers the range, and shows the signer only what is the signer's.
+bool is_signed_for_aws(const RequestHead& head, std::span<const SecretSpec* const> specs) {
+    return std::ranges::count(specs, Signing::aws_sigv4, &SecretSpec::sign) > 0 &&
+           aws_key_id(head.fields.find("authorization").value_or(""));
+}
+
 }  // namespace
 
 struct ExchangeMask::State {
@@ -44,6 +53,17 @@ struct ExchangeMask::State {
         for (const HeldSecret& held : placeholders->held()) {
             if (held.spec().binds(destination)) bound.push_back(&held);
         }
+        for (const SecretSpec* spec : placeholders->withheld()) {
+            if (spec->binds(destination)) withheld.push_back(spec);
+        }
+    }
+
+    bool is_masked() const { return !bound.empty() || !withheld.empty(); }
+
+    // So that a value cannot be fetched in halves.
+    void ask_for_margin(RequestHead& head) {
+        if (std::exchange(wishes.needs_margin, true)) return;
+        wishes.range = ByteRange::widen(head, placeholders->edition().matcher.longest_spelling());
     }
 
     Vault vault;
@@ -51,6 +71,7 @@ struct ExchangeMask::State {
     Destination destination;
     Transport transport;
     std::vector<const HeldSecret*> bound;
+    std::vector<const SecretSpec*> withheld;  // bound here for other clients, whose requests the origin may show
     UsedSecrets used;
     std::optional<AwsSigner> signer;
     ReplyWishes wishes;
@@ -58,18 +79,20 @@ struct ExchangeMask::State {
 };
 
 ExchangeMask::ExchangeMask(Vault& vault, const Destination& destination, Transport transport) {
-    if (!vault.placeholders()->held().empty()) state_ = std::make_shared<State>(vault, destination, transport);
+    if (!vault.placeholders()->edition().secrets.empty())
+        state_ = std::make_shared<State>(vault, destination, transport);
 }
 
 RequestPlan ExchangeMask::swap_request(RequestHead& head) {
     if (!state_) return {};
     State& state = *state_;
     RequestPlan plan;
-    if (!state.bound.empty()) {
-        plan.refusal = refuse_foreign_credential(head, state.bound, *state.placeholders);
+    if (state.is_masked()) {
+        plan.refusal = refuse_foreign_credential(head, state.bound, state.withheld, *state.placeholders);
         if (!plan.refusal) plan.refusal = narrow_upgrade(head);
         if (plan.refusal) return plan;
         state.wishes.codings = narrow_accepted_codings(head.fields);
+        if (!state.withheld.empty() && !is_signed_for_aws(head, state.withheld)) state.ask_for_margin(head);
         // The whole purpose of TRACE is to be echoed (RFC 9110, section 9.3.8).
         if (state.transport == Transport::verified_tls && head.method != "TRACE") plan = swap_secrets(head);
     }
@@ -87,18 +110,15 @@ RequestPlan ExchangeMask::swap_secrets(RequestHead& head) {
     state.signer = AwsSigner::for_request(head, state.bound);
     if (auto refusal = state.signer ? state.signer->refusal(head) : std::nullopt) return {std::move(refusal)};
     swap_in_head(head, state.bound, state.used);
+    auto body = head.has_body && !state.signer ? BodySwap::make(head, state.bound, {state_, &state.used}) : nullptr;
     // Without a secret the request gets only what anyone could, and its range may be signed by someone else.
-    if (state.signer || !state.used.names().empty()) {
-        state.wishes.needs_margin = true;
-        state.wishes.range = ByteRange::widen(head, state.placeholders->edition().matcher.longest_spelling());
-    }
+    if (state.signer || body || !state.used.names().empty()) state.ask_for_margin(head);
 
     if (state.signer) {
         if (AwsSigner::needs_body(head)) return {.gather_up_to = limits::signed_body_bytes};
         state.signer->sign(head, {}, state.used);
         return {};  // the body is as its client hashed it
     }
-    auto body = head.has_body ? BodySwap::make(head, state.bound, {state_, &state.used}) : nullptr;
     if (body && !body->keeps_length() && head.content_length) {
         // Some origins refuse a body of unknown length.
         if (*head.content_length <= limits::swapped_body_gather_bytes) {
@@ -117,7 +137,7 @@ void ExchangeMask::complete_request(RequestHead& head, std::string& body) {
 }
 
 std::unique_ptr<BodyFilter> ExchangeMask::mask_reply(ResponseHead& head) {
-    if (!state_ || state_->bound.empty()) return nullptr;
+    if (!state_ || !state_->is_masked()) return nullptr;
     ValueMask mask(state_->vault, {state_, &state_->destination});
     // On copies, so that the body's filter starts with nothing replaced.
     ValueMask(mask).mask_fields(head.fields);
@@ -126,8 +146,7 @@ std::unique_ptr<BodyFilter> ExchangeMask::mask_reply(ResponseHead& head) {
 }
 
 void ExchangeMask::mask_trailers(Fields& trailers) {
-    if (state_ && !state_->bound.empty())
-        ValueMask(state_->vault, {state_, &state_->destination}).mask_fields(trailers);
+    if (state_ && state_->is_masked()) ValueMask(state_->vault, {state_, &state_->destination}).mask_fields(trailers);
 }
 
 std::span<const std::string> ExchangeMask::swapped_names() const {

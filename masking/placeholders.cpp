@@ -14,16 +14,24 @@ bool HeldSecret::could_have_issued(std::string_view token) const {
 }
 
 Placeholders::Placeholders(std::shared_ptr<const Edition> edition, std::string seed,
-                           const std::optional<std::vector<std::string>>& names)
+                           const std::optional<std::vector<std::string>>& names, std::span<const std::string> issued)
     : edition_(std::move(edition)), seed_(std::move(seed)) {
     for (const KeptSecret& secret : edition_->secrets) {
-        if (names && std::ranges::count(*names, secret.spec->name) == 0) continue;
+        if (names && std::ranges::count(*names, secret.spec->name) == 0) {
+            withheld_.push_back(secret.spec.get());
+            continue;
+        }
         HeldSecret held{&secret, hmac_sha256_of(seed_, secret.label), {}};
-        held.placeholders.push_back(placeholder_for(held.value(), held.seed));
+        const auto add = [&](std::string placeholder) {
+            if (std::ranges::count(held.placeholders, placeholder) == 0)
+                held.placeholders.push_back(std::move(placeholder));
+        };
+        add(placeholder_for(held.value(), held.seed));
         for (const SecretText& value : secret.values) {
-            if (value.reveal() == held.value()) continue;
-            std::string older = placeholder_for(value.reveal(), held.seed);
-            if (std::ranges::count(held.placeholders, older) == 0) held.placeholders.push_back(std::move(older));
+            if (value.reveal() != held.value()) add(placeholder_for(value.reveal(), held.seed));
+        }
+        for (const std::string& placeholder : issued) {
+            if (held.could_have_issued(placeholder)) add(placeholder);
         }
         held_.push_back(std::move(held));
     }
@@ -40,7 +48,7 @@ std::string Placeholders::stand_in(std::size_t needle, const Destination* origin
     const std::string placeholder = own != held_.end()
                                         ? own->placeholders.front()
                                         : placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label));
-    return meaning.form->of(std::string_view(placeholder).substr(meaning.start));
+    return meaning.form->of(meaning.part.of(placeholder).reveal());
 }
 
 }  // namespace postern

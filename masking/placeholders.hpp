@@ -29,12 +29,13 @@ struct HeldSecret {
 // One client's placeholders for one edition of the keyring. Never changes.
 class Placeholders {
 public:
-    // Without `names` the client holds every secret.
+    // Without `names` the client holds every secret. `issued` are placeholders that other replicas gave it.
     Placeholders(std::shared_ptr<const Edition> edition, std::string seed,
-                 const std::optional<std::vector<std::string>>& names);
+                 const std::optional<std::vector<std::string>>& names, std::span<const std::string> issued);
 
     const Edition& edition() const { return *edition_; }
     std::span<const HeldSecret> held() const { return held_; }
+    std::span<const SecretSpec* const> withheld() const { return withheld_; }
 
     // What takes the place of a needle. Secrets that the client does not hold are masked too.
     std::string stand_in(std::size_t needle, const Destination* origin) const;
@@ -43,6 +44,7 @@ private:
     std::shared_ptr<const Edition> edition_;
     std::string seed_;
     std::vector<HeldSecret> held_;
+    std::vector<const SecretSpec*> withheld_;
 };
 
 }  // namespace postern

@@ -10,7 +10,6 @@
 
 #include "base/base64.hpp"
 #include "masking/encoding.hpp"
-#include "masking/secret_text.hpp"
 
 namespace postern {
 namespace {
@@ -153,12 +152,10 @@ std::optional<std::string> placeholder_jwt(std::string_view value, Dice& dice) {
 
 // Docker's logins hold "USER:PASSWORD" in base64, and it checks for the colon.
 std::optional<std::string> placeholder_login(std::string_view value, Dice& dice) {
-    const SecretText login(base64_decode(value).value_or(""));
-    const std::string_view text = login.reveal();
-    const bool is_login = is_one_of(':', text) && (text.size() + 2) / 3 * 4 == value.size() &&
-                          std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
-    if (!is_login || hidden_characters(text) < text.size() / 2) return std::nullopt;
-    return base64_encode(placeholder_in_shape(text, dice));
+    const SecretText login = login_inside(value);
+    if (login.reveal().empty()) return std::nullopt;
+    const std::string encoded = base64_encode(placeholder_in_shape(login.reveal(), dice));
+    return std::string(value.substr(0, value.size() - encoded.size())) + encoded;
 }
 
 }  // namespace
@@ -171,6 +168,15 @@ std::string_view public_prefix(std::string_view value) {
 
 std::size_t hidden_characters(std::string_view value) {
     return std::ranges::count_if(shape_of(value), [](std::string_view choices) { return choices.size() > 1; });
+}
+
+SecretText login_inside(std::string_view value) {
+    if (constexpr std::string_view scheme = "Basic "; value.starts_with(scheme)) value.remove_prefix(scheme.size());
+    const SecretText login(base64_decode(value).value_or(""));
+    const std::string_view text = login.reveal();
+    const bool is_login = is_one_of(':', text) && (text.size() + 2) / 3 * 4 == value.size() &&
+                          std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+    return is_login && hidden_characters(text) >= text.size() / 2 ? login : SecretText("");
 }
 
 std::string placeholder_for(std::string_view value, std::string_view seed) {

@@ -13,6 +13,7 @@ struct Vault::State {
     std::shared_ptr<const Keyring> keyring;
     std::string seed;
     std::optional<std::vector<std::string>> names;
+    std::vector<std::string> issued;  // few, since only replicas can make one
     std::shared_ptr<const Placeholders> placeholders;
 };
 
@@ -36,9 +37,20 @@ bool Vault::follow(std::shared_ptr<const Keyring> keyring) {
     return true;
 }
 
+void Vault::recognise(const std::string& placeholder) {
+    const auto held = placeholders()->held();
+    const auto knows_it = [&](const HeldSecret& each) {
+        return std::ranges::count(each.placeholders, placeholder) > 0;
+    };
+    const auto owns_it = [&](const HeldSecret& each) { return each.could_have_issued(placeholder); };
+    if (std::ranges::any_of(held, knows_it) || std::ranges::none_of(held, owns_it)) return;
+    state_->issued.push_back(placeholder);
+    state_->placeholders.reset();
+}
+
 bool Vault::binds(const Destination& destination) const {
-    return std::ranges::any_of(placeholders()->held(),
-                               [&](const HeldSecret& held) { return held.spec().binds(destination); });
+    return std::ranges::any_of(placeholders()->edition().secrets,
+                               [&](const KeptSecret& secret) { return secret.spec->binds(destination); });
 }
 
 std::vector<PlaceholderVariable> Vault::variables() const {
@@ -62,7 +74,8 @@ Vault Vault::only(const std::string& name) const {
 const std::shared_ptr<const Placeholders>& Vault::placeholders() const {
     State& state = *state_;
     if (!state.placeholders || !state.keyring->is_latest(state.placeholders->edition())) {
-        state.placeholders = std::make_shared<Placeholders>(state.keyring->edition(), state.seed, state.names);
+        state.placeholders =
+            std::make_shared<Placeholders>(state.keyring->edition(), state.seed, state.names, state.issued);
     }
     return state.placeholders;
 }

@@ -35,7 +35,11 @@ public:
     // changing nothing, if that lacks a secret which those replies must go on masking.
     [[nodiscard]] bool follow(std::shared_ptr<const Keyring> keyring);
 
-    // Whether any secret is bound to this destination, whose TLS must then be terminated.
+    // Takes on a placeholder that another replica made for this grant, from a value of a shape that is unknown here.
+    // Ignores any other text.
+    void recognise(const std::string& placeholder);
+
+    // Whether any secret, held or not, is bound to this destination, whose TLS must then be terminated.
     bool binds(const Destination& destination) const;
 
     // What the command's environment must hold.

@@ -42,7 +42,7 @@ struct Admission {
     std::string why;
 };
 
-// Called on the loop's thread with the proxy password, which is empty if none was sent.
-using Gate = std::function<Admission(std::string_view password)>;
+// Called on the loop's thread with the proxy login: "USER:PASSWORD", a password alone, or nothing.
+using Gate = std::function<Admission(std::string_view login)>;
 
 }  // namespace postern

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/private_folder.hpp"
 #include "base/process_setup.hpp"
+#include "base/say.hpp"
 #include "base/shell_words.hpp"
 #include "base/user_folders.hpp"
 #include "certs/command_trust.hpp"
@@ -63,6 +64,7 @@ Environment worker_environment(const EnvOptions& options) {
     for (auto& [name, value] : environment) value.clear();
     point_at_proxy(environment, fmt::format("{}://{}{}{}", gateway.tls ? "https" : "http", gateway.login,
                                             gateway.login.empty() ? "" : "@", gateway.address.text()));
+    environment["NODE_USE_ENV_PROXY"] = "1";  // or its fetch() ignores the others
     for (const auto& [name, placeholder] : link.placeholders()) environment[name] = placeholder;
 
     const auto folder = trust_folder(options.folder);
@@ -70,7 +72,11 @@ Environment worker_environment(const EnvOptions& options) {
         command_trust(link.profile.authority + (gateway.tls ? link.profile.listener_authorities : ""), folder);
     for (const auto& file : trust.files) save_trust_file(folder / file.name, file.content);
     for (const auto& [name, value] : trust.variables) environment[name] = value;
-    if (gateway.tls) trust_tls_proxy(environment, folder);
+    if (gateway.tls) {
+        trust_tls_proxy(environment, folder);
+        say("the proxy URL is an https:// one. wget and Python's urllib cannot use that: they fail, after sending the "
+            "grant unencrypted. For them, use `postern run --gateway`, or a gateway with --trusted-network");
+    }
     return environment;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/gateway/profile_request.hpp"
 #include "grants/grant.hpp"
+#include "grants/login.hpp"
 
 namespace postern {
 namespace {
@@ -63,18 +64,22 @@ GatewayLink GatewayLink::open(const std::string& url) {
     const char* variable = std::getenv("POSTERN_GRANT");
     const auto token = trimmed(variable ? variable : "");
     const auto pins = pins_in(token);
-    if (!token.empty()) link.gateway.login = fmt::format("grant:{}", token);
+    GatewayLogin login{std::string(token)};
+    if (!token.empty()) link.gateway.login = login.text();
     try {
         link.profile = request_profile(link.gateway, pins);
         if (const auto& missing = link.profile.missing_secrets; !missing.empty()) {
-            throw Error(fmt::format("the grant names the secret {}, which the gateway's policy does not have",
-                                    printable(missing.front())));
+            throw Error(fmt::format(
+                "the grant names the secret {}, which the gateway's policy does not have, or has only as a mask_file",
+                printable(missing.front())));
         }
     } catch (const Error& error) {
         throw Error(fmt::format("{}cannot use the gateway {}: {}",
                                 token.empty() ? "POSTERN_GRANT is not set; without a grant, " : "",
                                 link.gateway.address.text(), error.what()));
     }
+    for (const auto& each : link.placeholders()) login.placeholders.push_back(each.placeholder);
+    if (!token.empty()) link.gateway.login = login.text();
     return link;
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "policy/judges.hpp"
 
 namespace postern {
@@ -20,8 +18,7 @@ Profile GrantClient::profile(const Configuration& configuration, const Host& gat
     // All the grant's hosts, because a reload may start terminating any of them while its holder is at work.
     NameScope granted;
     for (const auto& rule : rules) granted.add(rule.hosts);
-    Profile profile{.authority = authority->certificate(granted),
-                    .terminated = terminated_for(policy, rules, grant.secrets)};
+    Profile profile{.authority = authority->certificate(granted), .terminated = terminated_for(policy, rules)};
 
     NameScope listener;
     listener.add(HostPattern::of({gateway, 443}));
@@ -31,7 +28,7 @@ Profile GrantClient::profile(const Configuration& configuration, const Host& gat
     for (const auto& [name, placeholder] : vault->variables())
         profile.variables.push_back(fmt::format("{}={}", name, placeholder));
     for (const auto& name : grant.secrets) {
-        if (std::ranges::count(policy.secrets, name, &SecretSpec::name) == 0) profile.missing_secrets.push_back(name);
+        if (vault->only(name).variables().empty()) profile.missing_secrets.push_back(name);
     }
     return profile;
 }

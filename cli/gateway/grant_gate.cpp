@@ -7,6 +7,8 @@
 #include "audit/format.hpp"
 #include "base/limits.hpp"
 #include "base/utc_time.hpp"
+#include "grants/login.hpp"
+#include "masking/placeholders.hpp"
 
 namespace postern {
 namespace {
@@ -30,18 +32,20 @@ GrantGate::GrantGate(std::shared_ptr<const Configuration> configuration, Seats& 
       counters_(&counters),
       forget_at_size_(limits::idle_grants) {}
 
-Admission GrantGate::admit(std::string_view token) {
-    const std::string name(configuration_->needs_grants ? token : "");
-    auto known = clients_.find(name);
+Admission GrantGate::admit(std::string_view login) {
+    const auto [token, placeholders] = GatewayLogin::parse(configuration_->needs_grants ? login : "");
+    auto known = clients_.find(token);
     if (known == clients_.end() ||
         (known->second->expires && std::chrono::system_clock::now() >= *known->second->expires)) {
         auto checked_grant = check(token);
         if (const auto* refusal = std::get_if<GrantRefusal>(&checked_grant)) return refuse(*refusal);
         if (clients_.size() >= forget_at_size_) forget_idle(std::chrono::seconds(0));
-        known = clients_.try_emplace(name, make_client(std::get<Grant>(std::move(checked_grant)))).first;
+        known = clients_.try_emplace(token, make_client(std::get<Grant>(std::move(checked_grant)))).first;
     }
     const auto& client = known->second;
     client->last_admitted = std::chrono::steady_clock::now();
+    const std::size_t count = std::min(placeholders.size(), client->vault->placeholders()->held().size());
+    for (const auto& placeholder : std::span(placeholders).first(count)) client->vault->recognise(placeholder);
     auto seat = seats_->take(client->grant.id);
     if (seat) return {client, std::move(seat)};
     return refuse({RefusalCause::too_many_connections,

@@ -16,7 +16,7 @@ class GrantGate {
 public:
     GrantGate(std::shared_ptr<const Configuration> configuration, Seats& seats, AuditLog& log, LoopCounters& counters);
 
-    Admission admit(std::string_view token);
+    Admission admit(std::string_view login);
 
     // The pages that a client may ask the gateway itself for.
     std::optional<std::string> page(const Client& client, std::string_view path) const;

@@ -17,7 +17,7 @@ public:
         forget_idle_grants();
 
         ProxyPort port;
-        port.gate = [this](std::string_view token) { return gate_.admit(token); };
+        port.gate = [this](std::string_view login) { return gate_.admit(login); };
         port.own_pages = [this](const Client& client, std::string_view path) { return gate_.page(client, path); };
         if (parts.speaks_tls) {
             // A client that connects by address names none in its handshake.

@@ -8,10 +8,21 @@
 
 namespace postern {
 
-// A way in which a reply may hold a value. Texts of one length have one length in each form but XML and HTML,
-// where a stand-in is padded.
+// A way in which a reply may hold a value. The matcher sees through one layer of escapes by itself, so each way in
+// which postern writes a value is a form: an origin may escape it again. A stand-in that comes out shorter is padded.
 struct Form {
-    enum class Encoding : std::uint8_t { plain, upper_percent, lower_percent, xml, html, base64, base64url };
+    enum class Encoding : std::uint8_t {
+        plain,
+        query,
+        path,
+        json,
+        xml,
+        latin1,  // its bytes taken for characters, as most servers take a header's
+        upper_percent,
+        lower_percent,
+        base64,
+        base64url,
+    };
 
     Encoding encoding = Encoding::plain;
 
@@ -24,7 +35,7 @@ struct Form {
 
     std::string of(std::string_view text) const;
 
-    // How many bytes of the form it takes to spell the first `count` of the text.
+    // How many bytes of the form follow from the first `count` of the text alone.
     std::size_t bytes_for(std::size_t count) const;
 
     bool is_escaped() const { return encoding == Encoding::upper_percent || encoding == Encoding::lower_percent; }

@@ -82,7 +82,7 @@ Matcher::Matcher(std::vector<Needle> needles)
     for (std::size_t byte = 0; byte < may_be_in_needle_.size(); ++byte) {
         may_be_in_needle_[byte] = is_letter_or_digit(static_cast<char>(byte));
     }
-    for (const char c : std::string_view("-_+/=.%\\")) may_be_in_needle_[byte_of(c)] = true;
+    for (const char c : std::string_view("-_+/=.%\\&#;")) may_be_in_needle_[byte_of(c)] = true;
     grams_.reserve(needles_.size() * 2 * widest_stride);
     for (std::uint32_t needle = 0; needle < needles_.size(); ++needle) add_needle(needle);
     index_grams();
@@ -164,7 +164,7 @@ std::size_t Matcher::earliest_start(std::string_view text) const {
     while (at > 0 && characters_left > 0 && may_be_in_needle_[byte_of(text[at - 1])]) {
         const char c = text[--at];
         if (c == '%') characters_left += 2;
-        if (c == '\\') characters_left += longest_escape - 1;
+        if (c == '\\' || c == '&') characters_left += longest_escape - 1;
         --characters_left;
     }
     return at;

@@ -7,7 +7,7 @@
 #include <vector>
 
 // Encoders disagree on which characters to escape and how, so a needle is compared character by character with any
-// spelling: "/" also stands for "%2F", "%2f", "\/" and "\u002f".
+// spelling: "/" also stands for "%2F", "%2f", "\/", "\u002f" and "&#47;".
 
 namespace postern {
 
@@ -17,7 +17,7 @@ constexpr std::size_t anchor_bytes = 19;
 
 constexpr std::size_t longest_escape = 6;  // of one byte
 
-enum class Escapes : std::uint8_t { none, percent, json, both };
+enum class Escapes : std::uint8_t { none, percent, json, both, entities };
 
 struct Comparison {
     std::size_t length = 0;           // of the longest spelling of the needle that the text starts with
@@ -37,7 +37,9 @@ struct Spelling {
 // Of the character that `needle` starts with, within the anchor.
 std::vector<Spelling> spellings_of_first(std::string_view needle);
 
-// `replacement`, which is as long as the needle, escaped until it is as long as the needle's spelling.
+bool escapes_a_letter(std::string_view spelling, Escapes escapes);
+
+// `replacement`, escaped until it is as long as the needle's spelling.
 std::string respelled(std::string_view replacement, std::string_view spelling, Escapes escapes);
 
 }  // namespace postern

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <utility>
 
 #include "base/limits.hpp"
@@ -44,8 +43,7 @@ std::optional<SecretPlace> place_of_placeholder(const SentRequest& request, Held
 
 // As `in:` spells it.
 std::string quoted_place(const SecretPlace& place) {
-    constexpr std::array kinds{"header:", "query:", "path", "body"};
-    return fmt::format("\"{}{}\"", kinds.at(static_cast<std::size_t>(place.kind)), printable(place.name.substr(0, 80)));
+    return fmt::format("\"{}\"", printable(place.text().substr(0, 80)));
 }
 
 std::string places_with(const SecretPlace& place, const SecretSpec& spec) {

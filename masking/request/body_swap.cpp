@@ -17,16 +17,10 @@ BodySwap::Syntax syntax_of(const RequestHead& head) {
     return type.ends_with("xml") ? BodySwap::Syntax::xml : BodySwap::Syntax::raw;
 }
 
-// A value has no control characters, which leaves few to escape.
 std::string escaped_for(BodySwap::Syntax syntax, std::string_view value) {
     if (syntax == BodySwap::Syntax::form) return percent_encoded(value);
-    if (syntax == BodySwap::Syntax::xml) return xml_escaped(value, Entities::numbered);
-    std::string text;
-    for (const char c : value) {
-        if (syntax == BodySwap::Syntax::json && (c == '"' || c == '\\')) text += '\\';
-        text += c;
-    }
-    return text;
+    if (syntax == BodySwap::Syntax::xml) return xml_escaped(value);
+    return syntax == BodySwap::Syntax::json ? json_escaped(value) : std::string(value);
 }
 
 // Every placeholder has its value's length, and the value needs no escape anywhere.
@@ -66,6 +60,8 @@ BodySwap::BodySwap(Syntax syntax, std::vector<Needle> needles, std::vector<const
       keeps_length_(std::ranges::all_of(secrets_, fits_its_placeholder)) {}
 
 std::string BodySwap::replacement(const Match& match, std::string_view spelling) {
+    // No encoder does this. Copied to the value, such escapes would take it past the mask when it is echoed.
+    if (keeps_length_ && escapes_a_letter(spelling, match.escapes)) return std::string(spelling);
     const HeldSecret& held = *secrets_[match.needle];
     used_->add(held);
     return keeps_length_ ? respelled(held.value(), spelling, match.escapes) : escaped_for(syntax_, held.value());

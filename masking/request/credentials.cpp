@@ -18,7 +18,7 @@ constexpr auto credential_names = std::to_array<std::string_view>({
     "secret-key", "client-secret", "subscription-key", "subscription-token", "application-key", "security-token",
     "private-token", "job-token", "deploy-token", "vault-token", "consul-token", "nomad-token", "circle-token",
     "figma-token", "postmark-server-token", "functions-key", "rapidapi-key", "jfrog-art-api", "honeycomb-team",
-    "x-token", "x-auth"});
+    "api-secret", "x-token", "x-auth"});
 // clang-format on
 
 // Many servers read "_" in a name as "-".

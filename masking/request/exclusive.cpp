@@ -58,10 +58,10 @@ bool has_own_subprotocols(std::string_view list, HeldSecrets own) {
 }
 
 // Where the request has one, in words.
-std::optional<std::string> foreign_credential(const RequestHead& head, HeldSecrets bound, HeldSecrets own) {
+std::optional<std::string> foreign_credential(const RequestHead& head, std::span<const SecretSpec* const> specs,
+                                              HeldSecrets own) {
     const auto is_place = [&](SecretPlace::Kind kind, std::string_view name) {
-        return std::ranges::any_of(bound,
-                                   [&](const HeldSecret* held) { return allows_place(held->spec(), kind, name); });
+        return std::ranges::any_of(specs, [&](const SecretSpec* spec) { return allows_place(*spec, kind, name); });
     };
     for (const Field field : head.fields) {
         const bool is_credential = is_credential_header(field.name) || is_place(SecretPlace::Kind::header, field.name);
@@ -83,21 +83,27 @@ std::optional<std::string> foreign_credential(const RequestHead& head, HeldSecre
 }  // namespace
 
 std::optional<Verdict> refuse_foreign_credential(const RequestHead& head, HeldSecrets bound,
+                                                 std::span<const SecretSpec* const> withheld,
                                                  const Placeholders& placeholders) {
-    const auto exclusive = std::ranges::find_if(bound, [](const HeldSecret* held) { return held->spec().exclusive; });
-    if (exclusive == bound.end()) return std::nullopt;
+    const bool is_held = std::ranges::any_of(bound, [](const HeldSecret* held) { return held->spec().exclusive; });
+    if (!is_held && std::ranges::none_of(withheld, &SecretSpec::exclusive)) return std::nullopt;
+    std::vector<const SecretSpec*> specs;
+    for (const HeldSecret* held : bound) specs.push_back(&held->spec());
+    specs.insert(specs.end(), withheld.begin(), withheld.end());
     std::vector<const HeldSecret*> own;
     for (const HeldSecret& held : placeholders.held()) own.push_back(&held);
-    const auto place = foreign_credential(head, bound, own);
+    const auto place = foreign_credential(head, specs, own);
     if (!place) return std::nullopt;
 
-    const SecretSpec& spec = (*exclusive)->spec();
+    const SecretSpec& spec = **std::ranges::find_if(specs, &SecretSpec::exclusive);
     return Verdict{
         .reason = Reason::foreign_credential,
         .source = spec.source,
         .why = fmt::format("its {} holds a credential other than the placeholder of {}, which is exclusive there",
                            *place, spec.name),
-        .fix = fmt::format("send the placeholder of {}, or bind that other key to the host with --secret", spec.name)};
+        .fix = is_held ? fmt::format("send the placeholder of {}, or bind that other key to the host with --secret",
+                                     spec.name)
+                       : fmt::format("postern grant --secret {}, and send its placeholder", spec.name)};
 }
 
 }  // namespace postern

@@ -23,10 +23,10 @@ std::vector<const HeldSecret*> allowed_in(HeldSecrets secrets, Place place, std:
     return allowed;
 }
 
-// No result if there is no placeholder. `write` appends a real value as this place needs it.
-template <typename Find, typename Write>
+// No result if there is no placeholder. `encode` gives a real value as this place needs it.
+template <typename Find, typename Encode>
 std::optional<std::string> swapped(std::string_view text, HeldSecrets secrets, UsedSecrets& used, Find find,
-                                   Write write) {
+                                   Encode encode) {
     if (secrets.empty()) return std::nullopt;
     auto found = find(text, secrets);
     if (!found) return std::nullopt;
@@ -34,7 +34,7 @@ std::optional<std::string> swapped(std::string_view text, HeldSecrets secrets, U
     result.reserve(text.size());
     for (; found; found = find(text, secrets)) {
         result += text.substr(0, found->at);
-        write(result, found->secret->value());
+        result += encode(found->secret->value());
         used.add(*found->secret);
         text.remove_prefix(found->at + found->length);
     }
@@ -43,7 +43,7 @@ std::optional<std::string> swapped(std::string_view text, HeldSecrets secrets, U
 }
 
 std::optional<std::string> swapped_field(std::string_view value, HeldSecrets secrets, UsedSecrets& used) {
-    const auto as_it_is = [](std::string& text, std::string_view real) { text += real; };
+    const auto as_it_is = [](std::string_view real) { return real; };
     if (const auto login = secrets.empty() ? std::nullopt : basic_login(value)) {
         if (auto real = swapped(*login, secrets, used, find_placeholder, as_it_is)) {
             return base64_encode(SecretText(*std::move(real)).reveal()).insert(0, "Basic ");
@@ -52,28 +52,19 @@ std::optional<std::string> swapped_field(std::string_view value, HeldSecrets sec
     return swapped(value, secrets, used, find_placeholder, as_it_is);
 }
 
-void write_in_query(std::string& text, std::string_view real) {
-    text += percent_encoded(real);
-}
-
-// A segment may hold ":" and "@" as they are (RFC 3986, section 3.3), and routes such as /botID:KEY/ rely on it.
-void write_in_path(std::string& text, std::string_view real) {
-    for (const char& c : real) text += c == ':' || c == '@' ? std::string(1, c) : percent_encoded({&c, 1});
-}
-
 void swap_in_target(std::string& target, HeldSecrets secrets, UsedSecrets& used) {
     std::string result;
     std::size_t done = 0;
-    const auto swap_part = [&](std::string_view part, HeldSecrets allowed, auto write) {
-        const auto real = swapped(part, allowed, used, find_escaped_placeholder, write);
+    const auto swap_part = [&](std::string_view part, HeldSecrets allowed, auto encode) {
+        const auto real = swapped(part, allowed, used, find_escaped_placeholder, encode);
         if (!real) return;
         const std::size_t at = part.data() - target.data();
         result.append(target, done, at - done).append(*real);
         done = at + part.size();
     };
-    swap_part(path_of_target(target), allowed_in(secrets, Place::path), write_in_path);
+    swap_part(path_of_target(target), allowed_in(secrets, Place::path), path_encoded);
     for (const QueryParameter& parameter : query_parameters(target)) {
-        swap_part(parameter.value, allowed_in(secrets, Place::query, form_decoded(parameter.name)), write_in_query);
+        swap_part(parameter.value, allowed_in(secrets, Place::query, form_decoded(parameter.name)), percent_encoded);
     }
     if (done > 0) target = result.append(target, done);
 }

@@ -53,7 +53,9 @@ std::string canonical_query(std::string_view target) {
     return result;
 }
 
-void append_with_single_spaces(std::string& text, std::string_view value) {
+// Tabs count as spaces, as they do for Amazon's SDKs.
+void append_with_single_spaces(std::string& text, std::string value) {
+    std::ranges::replace(value, '\t', ' ');
     std::string_view separator;
     for (const std::string_view word : split_list(value, ' ')) text.append(std::exchange(separator, " ")).append(word);
 }
@@ -71,7 +73,7 @@ std::map<std::string, std::string> canonical_headers(const RequestHead& head, st
         if (name == "expect" || name == "authorization" || std::ranges::count(claimed, name) == 0) continue;
         const auto [header, is_first] = headers.try_emplace(name);
         if (!is_first) header->second += ',';
-        append_with_single_spaces(header->second, field.value);
+        append_with_single_spaces(header->second, std::string(field.value));
     }
     return headers;
 }

@@ -14,12 +14,11 @@
 namespace postern {
 namespace {
 
-std::string password_in(std::string_view authorization) {
+std::string login_in(std::string_view authorization) {
     const auto space = std::min(authorization.find(' '), authorization.size());
     const auto credentials = trimmed(authorization.substr(space));
     if (!equals_ignoring_case(authorization.substr(0, space), "Basic")) return std::string(credentials);
-    const std::string login = base64_decode(credentials).value_or("");
-    return login.substr(login.find(':') + 1);
+    return base64_decode(credentials).value_or("");
 }
 
 // Each request names its own destination, and shows its own password.
@@ -30,7 +29,7 @@ public:
     void admit(const RequestHead& head) {
         const auto authorization = head.fields.find("Proxy-Authorization").value_or("");
         if (admitted_by_ == authorization) return;
-        Admission admission = port_.gate(password_in(authorization));
+        Admission admission = port_.gate(login_in(authorization));
         if (!admission.client) throw Refusal::failure(admission.why, admission.status);
         connection_.admit(std::move(admission.client), std::move(admission.seat));
         admitted_by_ = authorization;
@@ -98,6 +97,7 @@ Task<bool> secure_proxy_port(Connection& connection, const ProxyPort& port) {
     const Opening opening = co_await peek_opening(connection.stream(), 443);
     if (opening.kind == Opening::Kind::http1) {
         auto page = Refusal::failure("this proxy speaks TLS: its URL starts with https://", 400).page(nullptr);
+        page.head.reason = "This Proxy Speaks Only TLS";  // all that wget and urllib show of it
         auto replying = reply_and_close(connection, std::move(page.head), std::move(page.body));
         co_await replying;
     }

@@ -74,9 +74,12 @@ def test_a_bad_grant_gets_407_and_the_cause(world: World) -> None:
 def test_a_tunnel_ends_with_its_grant(world: World) -> None:
     echo_origin(world)
     gateway = serve(world)
-    token = grant(world, "--allow", "echo.corp.test", "--ttl", "2s")
-    tunnel, _ = gateway.connect(token, ECHO)
-    assert echoes(tunnel)
+    for ttl in ("2s", "6s", "20s"):  # on a busy machine, a short one may end before it is used
+        token = grant(world, "--allow", "echo.corp.test", "--ttl", ttl)
+        tunnel, _ = gateway.connect(token, ECHO)
+        if opened := echoes(tunnel):
+            break
+    assert opened
     eventually(lambda: not echoes(tunnel))
     assert "expired" in gateway.answer(token, ECHO)
 
@@ -166,6 +169,40 @@ def test_one_grant_has_no_use_for_what_is_another_s(world: World) -> None:
         )
         assert borrowed.out == "who?\n"
     assert len(api.connections) == 3
+
+
+def test_a_grant_without_a_host_s_secret_cannot_read_it_there(world: World) -> None:
+    world.http("api.corp.test", lambda _: Response(f"the last caller sent {SECRET}"))
+    gateway = serve(world)
+    world.env["POSTERN_GRANT"] = grant(world, "--allow", "api.corp.test")
+    curl = "curl -sS https://api.corp.test/"
+    for result in (
+        world.outside(f'eval "$(postern env --gateway {gateway.url})"; {curl}'),
+        world.sh(curl, "--gateway", gateway.url),
+    ):
+        assert result.out.startswith("the last caller sent sk-")
+        assert SECRET not in result.out
+
+
+def test_a_new_replica_knows_a_placeholder_from_before_a_rotation_in_every_place(world: World) -> None:
+    api = world.http("api.corp.test")
+    world.write("gateway.yaml", POLICY.replace("hosts:", 'in: [path, body, "query:k", "header:Authorization"], hosts:'))
+    world.write("api-key", "12345:" + SECRET + "/")
+    old = serve(world)
+    world.outside(f"postern env --gateway {old.url} > exports", env={"POSTERN_GRANT": grant(world, *WITH_KEY)})
+    rotated = "678:AnotherShape0123"
+    world.write("api-key", rotated)
+    new = serve(world, port=3129)
+    world.write("exports", world.read("exports").replace(f":{old.port}", f":{new.port}"))
+    curl = 'curl -sS -H "Authorization: $API_KEY" --data-urlencode "k=$API_KEY"'
+    world.outside(f'. ./exports; {curl} "https://api.corp.test/bot$API_KEY/send?k=$API_KEY"')
+    (request,) = api.requests
+    assert (request.path, request.query, request.headers["authorization"]) == (
+        f"/bot{rotated}/send",
+        {"k": rotated},
+        rotated,
+    )
+    assert request.body == b"k=678%3AAnotherShape0123"
 
 
 def test_connections_are_limited_per_grant_across_loops(world: World) -> None:

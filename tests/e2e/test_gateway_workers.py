@@ -113,12 +113,15 @@ def test_env_sets_up_curl_python_and_git_for_a_tls_listener(world: World, url: s
     python = """/usr/bin/python3 -c 'from pip._vendor import requests; requests.get("https://api.corp.test/")'"""
     result = world.outside(f'eval "$(postern env --gateway {url})" && {CALL_API} && {python} && {git}')
     assert result.out.startswith("welcome")
+    assert "wget and Python's urllib cannot" in result.err
     assert api.requests[2].headers["authorization"] == f"Bearer {SECRET}"
 
 
 def test_off_loopback_there_is_no_cleartext_unless_the_network_is_trusted(world: World) -> None:
     serve(world, address=OWN_ADDRESS)
     assert "https://" in try_gateway(world, "http://gateway.test:3128").err
+    wget = f'eval "$(postern env --gateway {TLS_URL})"; wget https://api.corp.test/'
+    assert "This Proxy Speaks Only TLS" in world.outside(wget).err
     serve(world, "--trusted-network", address=OWN_ADDRESS, port=3129)
     assert try_gateway(world, "http://gateway.test:3129").out == "ran\n"
 

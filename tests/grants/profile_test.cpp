@@ -14,9 +14,8 @@ std::vector<Rule> rules_of(std::initializer_list<std::string_view> texts, Purpos
 }
 
 // As a worker reads them.
-std::string terminated_text(const Policy& policy, std::initializer_list<std::string_view> allow,
-                            const std::vector<std::string>& secrets = {}) {
-    const Profile sent{.terminated = terminated_for(policy, rules_of(allow), secrets)};
+std::string terminated_text(const Policy& policy, std::initializer_list<std::string_view> allow) {
+    const Profile sent{.terminated = terminated_for(policy, rules_of(allow))};
     std::string text;
     for (const auto& pattern : Profile::parse(sent.json()).terminated) text += pattern.text(Purpose::allow) + ' ';
     return text;
@@ -28,14 +27,13 @@ TEST_CASE("a grant hears of the terminated hosts among its own, and of no others
     Policy policy;
     policy.allow = rules_of({"*.corp.test", "GET docs.corp.test/**"});
     policy.secrets = {{.name = "KEY", .hosts = {HostPattern::parse("api.corp.test", Purpose::secret)}}};
-    CHECK(terminated_text(policy, {"*.corp.test"}) == "docs.corp.test ");
-    CHECK(terminated_text(policy, {"*.corp.test"}, {"KEY"}) == "api.corp.test docs.corp.test ");
-    CHECK(terminated_text(policy, {"*.corp.test:8443"}, {"KEY"}) == "api.corp.test:8443 ");
-    CHECK(terminated_text(policy, {"cdn.corp.test"}, {"KEY"}).empty());
+    CHECK(terminated_text(policy, {"*.corp.test"}) == "api.corp.test docs.corp.test ");
+    CHECK(terminated_text(policy, {"*.corp.test:8443"}) == "api.corp.test:8443 ");
+    CHECK(terminated_text(policy, {"cdn.corp.test"}).empty());
     CHECK(terminated_text(policy, {"GET cdn.corp.test/**"}) == "cdn.corp.test ");
 
     policy.deny = rules_of({"POST *.com/**"}, Purpose::deny);
-    CHECK(terminated_text(policy, {"*"}) == "docs.corp.test * ");
+    CHECK(terminated_text(policy, {"*"}) == "api.corp.test docs.corp.test * ");
     policy.inspect.value = true;
     CHECK(terminated_text(policy, {"cdn.corp.test"}) == "cdn.corp.test ");
 }

@@ -107,6 +107,48 @@ TEST_CASE("a body whose length a swap keeps is streamed with that length") {
     }
 }
 
+TEST_CASE("a command cannot have a value written in a body with escapes that the mask would miss") {
+    Vault vault = vault_with(token, {{Kind::body, ""}});
+    const std::string key = placeholder_in(vault);
+    const auto sent = [&](const std::string& body) {
+        RequestHead head = post_of("text/plain", body.size());
+        return filtered(*exchange_with(vault).swap_request(head).body, body);
+    };
+    CHECK(sent(replaced_all(key, "-", "%2D")) == replaced_all(token, "-", "%2D"));
+    std::string spelled = key.substr(0, anchor_bytes);
+    for (const char c : key.substr(anchor_bytes)) spelled += "%" + to_hex({&c, 1});
+    CHECK(sent(spelled) == spelled);
+}
+
+TEST_CASE("a grant without a host's secret gets nothing swapped, and no value back") {
+    SecretSpec spec = spec_for("KEY");
+    const auto grant_with = [&](const std::vector<std::string>& names) {
+        return Vault(std::make_shared<Keyring>(std::vector{secret_of(spec, token)}), names, "key", "grant");
+    };
+    Vault vault = grant_with({});
+    CHECK(vault.binds(*Destination::parse("api.test:443")));
+    const std::string echoed = vault.mask(token);
+    vault.recognise(echoed);
+    RequestHead head = request_with({{"Authorization", echoed}, {"Range", "bytes=0-9"}});
+    ExchangeMask mask = exchange_with(vault);
+    CHECK_FALSE(mask.swap_request(head).refusal);
+    CHECK(field_of(head, "authorization") == echoed);
+    CHECK(field_of(head, "range") != "bytes=0-9");
+    ResponseHead reply = reply_with({{"X-Last", token}});
+    CHECK(filtered(*mask.mask_reply(reply), token) == echoed);
+    CHECK(field_of(reply, "x-last") != token);
+
+    spec.sign = Signing::aws_sigv4;
+    vault = grant_with({});
+    head = request_with({{"Authorization", "AWS4-HMAC-SHA256 Credential=OWNKEY/a/b/s3/c"}, {"Range", "bytes=0-9"}});
+    exchange_with(vault).swap_request(head);
+    CHECK(field_of(head, "range") == "bytes=0-9");
+
+    spec.exclusive = true;
+    vault = grant_with({});
+    CHECK(holds(exchange_with(vault).swap_request(head).refusal.value().fix, "grant --secret KEY"));
+}
+
 TEST_CASE("a value is escaped for the body's type, and the length follows") {
     Vault vault = vault_with("a<b&c\"d e+1234567", {{Kind::body, ""}});
     const FieldList cases{{"application/x-www-form-urlencoded; charset=utf-8", "a%3Cb%26c%22d%20e%2B1234567"},

@@ -24,10 +24,13 @@ void check_every_split(const Vault& vault, const std::string& body, const std::s
 std::string randomly_spelled(std::mt19937& random, std::string_view value) {
     const bool percent = random() % 2 == 0;
     const bool json = random() % 2 == 0;
+    const bool entities = !percent && !json;
     std::string text;
     for (const char c : value) {
         const bool must = (percent && c == '%') || (json && c == '\\');
-        if (is_letter_or_digit(c) || (!percent && !json) || (!must && random() % 3 == 0)) {
+        if (entities && holds("/+\"&", {&c, 1}) && (c == '&' || random() % 3 > 0)) {
+            text += random() % 2 == 0 ? fmt::format("&#{};", int{c}) : fmt::format("&#x{:X};", int{c});
+        } else if (is_letter_or_digit(c) || entities || (!must && random() % 3 == 0)) {
             text += c;
         } else if (percent && (!json || random() % 2 == 0)) {
             text += random() % 2 == 0 ? fmt::format("%{:02x}", int{c}) : fmt::format("%{:02X}", int{c});
@@ -94,6 +97,33 @@ TEST_CASE("a value is masked with every byte escaped, and with characters beyond
     CHECK(vault.mask(json).starts_with(placeholder_in(vault, 1)));
     CHECK(vault.mask(json).size() == json.size());
     check_every_split(vault, json, vault.mask(json));
+}
+
+TEST_CASE("a value is masked whichever entities a page has, and when what postern wrote is escaped again") {
+    const std::string value = "<it's> ä/+\"Q&A\": k8Zp4w2Q";
+    const Vault vault = vault_of({value});
+    std::vector<std::string> echoes{"&lt;it&#x27;s&gt; ä/+&quot;Q&amp;A&quot;: k8Zp4w2Q",
+                                    "&lt;it's&gt; ä/+\"Q&amp;A\": k8Zp4w2Q",
+                                    "&lt;it&#039;s&gt; ä&#x2F;&#43;&#34;Q&amp;A&#34;: k8Zp4w2Q",
+                                    R"(<it\'s> ä/+"Q&A": k8Zp4w2Q)", R"(<it's> \u00c3\u00a4/+\"Q&A\": k8Zp4w2Q)"};
+    for (const auto write : {percent_encoded, path_encoded, json_escaped, xml_escaped}) {
+        for (const auto echo : {percent_encoded, json_escaped, xml_escaped}) echoes.push_back(echo(write(value)));
+    }
+    for (const std::string& echo : echoes) {
+        const std::string masked = vault.mask(echo);
+        CHECK_MESSAGE(!holds(masked, "k8Zp4w2Q"), echo);
+        CHECK(masked.size() == echo.size());
+        check_every_split(vault, "&&#" + echo + "&am", "&&#" + masked + "&am");
+    }
+}
+
+TEST_CASE("the password of a login in base64 is masked by itself too") {
+    for (const std::string scheme : {"", "Basic "}) {
+        const Vault vault = vault_of({scheme + base64_encode("deploy:" + token)});
+        const std::string login = base64_decode(placeholder_in(vault).substr(scheme.size())).value();
+        CHECK(vault.mask("deploy:" + token) == login);
+        CHECK(vault.mask(token) == login.substr(login.find(':') + 1));
+    }
 }
 
 TEST_CASE("the token in a value that has its scheme or user is masked by itself too") {
@@ -168,11 +198,18 @@ TEST_CASE("only what could still become a value is held back, and clean input is
 }
 
 TEST_CASE("what is held back does not tell a right guess from a wrong one") {
-    const Vault vault = vault_of({token});
-    for (std::size_t known = std::string_view("sk-ant-api03-").size() + 2; known + 1 < token.size(); ++known) {
-        ValueMask right(vault);
-        ValueMask wrong(vault);
-        CHECK(fed(right, token.substr(0, known + 1)) == fed(wrong, token.substr(0, known) + "o"));
+    const FieldList cases{{token, "sk-ant-api03-"}, {"Vq7Lm2Xc9Rt4Bn8K", "Vq"}};
+    for (const auto& [value, told] : cases) {
+        const Vault vault = vault_of({value});
+        const auto held_of = [&](std::string_view text) {
+            return text.size() - fed(*std::make_unique<ValueMask>(vault), text).size();
+        };
+        for (std::size_t known = told.size(); known + 3 < value.size(); ++known) {
+            const std::string right = value.substr(0, known + 1);
+            const std::string wrong = value.substr(0, known) + "o";
+            CHECK(held_of(right) == held_of(wrong));
+            if (right.size() % 3 == 0) CHECK(held_of(base64_encode(right)) == held_of(base64_encode(wrong)));
+        }
     }
 }
 
