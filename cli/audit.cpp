@@ -31,6 +31,7 @@ struct AuditOptions {
 
 std::chrono::sys_seconds parse_since(const std::string& text) {
     using namespace std::chrono;
+    if (trimmed(text).ends_with('M')) throw Error("--since knows no months: write m for minutes, or days as in 30d");
     if (const auto age = parse_duration(text)) return floor<seconds>(system_clock::now()) - *age;
     if (const auto time = parse_time(trimmed(text))) return *time;
     throw Error(
@@ -103,6 +104,10 @@ std::string summary_text(const Summary& summary, std::string_view by) {
 }
 
 void write_page(const std::string& path, const Summary& summary) {
+    if (path == "-") {
+        write_all(STDOUT_FILENO, summary_page(summary), "the output");
+        return;
+    }
     const Fd page(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600));
     if (!page) throw_errno("cannot write " + path);
     write_all(page.get(), summary_page(summary), path);
@@ -116,6 +121,7 @@ int print_audit(const AuditOptions& options) {
         throw Error(
             fmt::format("--html {} would overwrite a log; name the page, as in --html audit.html", *options.html));
     }
+    if (options.json && options.html == "-") throw Error("--json and --html - cannot share standard output");
     Summary summary(options.filter);
     for (const auto& log : logs) {
         try {
@@ -159,7 +165,8 @@ void add_audit_command(CommandLine& line) {
     command.option("--run", "ID", "Only the run whose id starts like this", options.filter.run);
     command.option("--subject", "NAME", "Only this subject's traffic, in a gateway's log", options.filter.subject);
     command.flag("--json", "Print all tables as JSON", options.json);
-    command.option("--html", "FILE", "Write one self-contained page with a timeline", options.html);
+    command.option("--html", "FILE", "Write one self-contained page with a timeline; - for standard output",
+                   options.html);
     command.example("postern audit --since 24h", "where did today's commands go?");
     command.example("postern audit ci.jsonl --html audit.html", "a page to attach to a CI job");
     command.action = [&options] { return print_audit(options); };

@@ -54,6 +54,7 @@ bool is_public_suffix(const std::string& name) {
     if (text.starts_with('.') && Host::parse(text.substr(1))) {
         throw Error(fmt::format("write *{} for the names below it", printable(text)));
     }
+    if (text.find('/') != npos) throw Error("give just the host, without a path");
     if (text.find(',') != npos) throw Error("give each host a rule of its own");
     if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
         throw Error(

@@ -48,12 +48,20 @@ std::size_t start_of_path(std::string_view text) {
     return is_range ? text.find('/', first + 1) : first;
 }
 
+// As in [fd00::]/8 or 10.0.0.0:22/8, where a range is meant.
+bool is_misplaced_length(const HostPattern& hosts, std::string_view path) {
+    if (hosts.kind != HostPattern::Kind::network || !hosts.network.is_one_address() || path.empty()) return false;
+    const auto length = parse_port(path.substr(1));
+    return length && *length < hosts.network.bits && hosts.network.base.first_bits(*length) == hosts.network.base;
+}
+
 std::string spelling_of(const Rule& rule, Purpose purpose) {
     std::string text;
     for (const auto& method : rule.methods) text += method + ',';
     if (!text.empty()) text.back() = ' ';
     const auto hosts = rule.hosts.text(purpose);
-    const auto path = rule.path ? rule.path->text() : "";
+    auto path = rule.path ? rule.path->text() : "";
+    if (is_misplaced_length(rule.hosts, path)) path.insert(1, "%3");  // its first digit, escaped
     // 192.0.2.7/1 would be read as a range.
     const bool needs_length = start_of_path(hosts + path) != hosts.size() && !path.empty();
     return text + hosts + (needs_length ? "/32" : "") + path;
@@ -81,6 +89,9 @@ Rule parse_parts(std::string_view text, Purpose purpose) {
     if (text.find("://") != std::string_view::npos) text = text.substr(0, text.find('#'));
     const auto path = text.substr(std::min(start_of_path(text), text.size()));
     rule.hosts = HostPattern::parse(text.substr(0, text.size() - path.size()), purpose);
+    if (is_misplaced_length(rule.hosts, path)) {
+        throw Error("the prefix length goes straight after the address, as in 10.0.0.0/8:22 or [fd00::/8]:22");
+    }
     if (!path.empty() && path != "/") rule.path = parse_path(path, purpose == Purpose::deny && rule.methods.empty());
     // Many origins ignore letter case, so a deny rule does.
     if (rule.path && purpose == Purpose::deny) rule.path = rule.path->in_lower_case();

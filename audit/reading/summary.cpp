@@ -15,8 +15,14 @@ namespace {
 constexpr std::string_view no_host = "(no host named)";
 constexpr std::string_view other_rows = "(all others)";
 
+// Never in the middle of a character.
+std::string_view start_of(std::string_view text, std::size_t bytes) {
+    while (bytes > 0 && bytes < text.size() && (static_cast<unsigned char>(text[bytes]) & 0xc0U) == 0x80) --bytes;
+    return text.substr(0, bytes);
+}
+
 std::string_view bounded_name(std::string_view name) {
-    return name.substr(0, limits::summary_name_bytes);
+    return start_of(name, limits::summary_name_bytes);
 }
 
 // No result for a line that is not about traffic. A contact counts as nothing yet, but puts its host on the list.
@@ -49,7 +55,8 @@ void list_host(ActorRow& row, std::string_view destination, const Outcomes& outc
 
 std::string command_text(const std::vector<std::string>& words) {
     const auto line = shell_line(words);
-    return line.size() > limits::summary_command_bytes ? line.substr(0, limits::summary_command_bytes) + "…" : line;
+    const auto kept = start_of(line, limits::summary_command_bytes);
+    return std::string(kept) + (kept.size() < line.size() ? "…" : "");
 }
 
 void note_course(ActorRow& run, const AuditEntry& entry) {

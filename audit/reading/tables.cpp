@@ -13,6 +13,9 @@ namespace {
 using Cells = std::vector<std::string>;
 using Columns = std::vector<SummaryTable::Column>;
 
+// A longer name gets a line of its own, so that one odd host does not push every row off the screen.
+constexpr std::size_t widest_name = 48;
+
 std::string list_text(const NameList& list, std::size_t shown = 8) {
     std::string text;
     for (const auto& name : std::span(list.names).first(std::min(shown, list.names.size()))) {
@@ -110,10 +113,14 @@ std::string aligned_text(const SummaryTable& table) {
         if (!table.has_entries(index)) continue;
         const auto& column = table.columns[index];
         auto width = column.heading.size();
-        for (const auto& row : table.rows) width = std::max(width, width_of(row.cells[index]));
+        for (const auto& row : table.rows) {
+            const auto size = width_of(row.cells[index]);
+            if (index > 0 || size <= widest_name) width = std::max(width, size);
+        }
         for (std::size_t line = 0; line < lines.size(); ++line) {
             const std::string cell(line == 0 ? column.heading : table.rows[line - 1].cells[index]);
-            const std::string padding(width - width_of(cell), ' ');
+            const auto padding =
+                width_of(cell) > width ? '\n' + std::string(width, ' ') : std::string(width - width_of(cell), ' ');
             lines[line] += (column.is_number ? padding + cell : cell + padding) + "  ";
         }
     }

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/text.hpp"
@@ -18,14 +19,13 @@ bool is_relative(const std::string& path) {
     return !path.starts_with('/') && !path.starts_with('~');
 }
 
-void add_once(std::vector<std::string>& values, const std::string& value) {
-    if (std::ranges::find(values, value) == values.end()) values.push_back(value);
-}
-
 std::string yaml_list(std::string_view indent, std::string_view key, const std::vector<std::string>& values) {
     if (values.empty()) return "";
     auto text = fmt::format("{}{}:\n", indent, key);
-    for (const auto& value : values) text += fmt::format("{}  - {}\n", indent, yaml_value(value));
+    std::set<std::string_view> written;
+    for (const auto& value : values) {
+        if (written.insert(value).second) text += fmt::format("{}  - {}\n", indent, yaml_value(value));
+    }
     return text;
 }
 
@@ -68,7 +68,7 @@ void ImportDraft::add_path(Access access, const std::string& setting, std::strin
         } else {
             here_.resolve(path);
         }
-        add_once(paths_[access], path);
+        paths_[access].push_back(path);
         if (any_depth != std::string::npos) skip_restriction(entry, "in subfolders; it is kept for the top folder");
     } catch (const Error& error) {
         lose(restricts, entry, error.what());
@@ -130,7 +130,10 @@ bool ImportDraft::lies_in(const std::string& path, const std::string& pattern) c
 void ImportDraft::drop_overruled_paths() {
     const auto drop = [&](Access access, Access by, std::string_view why) {
         std::erase_if(paths_[access], [&](const std::string& path) {
-            const auto holds_it = [&](const std::string& other) { return lies_in(path, other); };
+            const auto holds_it = [&](const std::string& other) {
+                // What is shown does come through a hidden home folder.
+                return lies_in(path, other) && (access != Access::show || (other != "~" && other != "~/"));
+            };
             if (std::ranges::none_of(paths_[by], holds_it)) return false;
             skip("'" + path + "'", why);
             return true;
@@ -140,18 +143,15 @@ void ImportDraft::drop_overruled_paths() {
     drop(Access::show, Access::hide, "postern cannot show part of a path that you hide; hide less");
 }
 
-// A missing path would stop every run. One in a writable workspace could only lift a protection, as of .claude.
+// A path in a writable workspace could only lift a protection, as of .claude.
 void ImportDraft::drop_needless_writable_paths() {
     const auto is_workspace = [&](const std::string& path) {
         return is_relative(path) && here_.resolve(path) == here_.folder;
     };
     if (std::ranges::any_of(paths_[Access::write], is_workspace)) read_only_ = false;
-    std::erase_if(paths_[Access::write], [&](const std::string& path) {
-        if (!read_only_ && is_relative(path) && lies_in(path, ".")) return true;
-        if (std::error_code ignored; std::filesystem::exists(here_.resolve(path), ignored)) return false;
-        skip("'" + path + "'", "it does not exist; create it, then list it under files.write");
-        return true;
-    });
+    if (read_only_) return;
+    std::erase_if(paths_[Access::write],
+                  [&](const std::string& path) { return is_relative(path) && lies_in(path, "."); });
 }
 
 std::string ImportDraft::finish() {
@@ -162,7 +162,7 @@ std::string ImportDraft::finish() {
     std::string text = "version: 1\n";
     for (const auto& [purpose, rules] : rules_) {
         std::vector<std::string> texts;
-        for (const auto& rule : rules) add_once(texts, rule.text);
+        for (const auto& rule : rules) texts.push_back(rule.text);
         text += yaml_list("", purpose == Purpose::allow ? "allow" : "deny", texts);
     }
     if (!secrets_.empty()) text += "secrets:\n";

@@ -166,7 +166,7 @@ private:
             draft_.skip(fmt::format("{} '{}'", setting.name, rule), "all of WebFetch is denied too");
         } else if (tool == "WebFetch" && argument.starts_with("domain:")) {
             draft_.add_host(purpose, setting.name, argument.substr(argument.find(':') + 1));
-        } else if (!argument.empty() && (tool == "Edit" || (denies && tool == "Write"))) {
+        } else if (!argument.empty() && (tool == "Edit" || (denies && (tool == "Write" || tool == "MultiEdit")))) {
             add_permission_path(denies ? Access::protect : Access::write, setting.name, argument);
         } else if (!argument.empty() && denies && tool == "Read") {
             add_permission_path(Access::hide, setting.name, argument);
@@ -180,6 +180,10 @@ private:
 
     // Here // is the root, / is the folder of the settings, and a bare name matches at any depth.
     void add_permission_path(Access access, const std::string& setting, std::string path) {
+        if (path.starts_with('!')) {
+            draft_.skip(fmt::format("{} '{}'", setting, path), "postern takes no exceptions to a path");
+            return;
+        }
         if (path == "*" || path == "**") path = ".";
         if (path.find('/') >= path.size() - 1 && access != Access::write && path != "." && path != "/" &&
             !path.starts_with('~'))

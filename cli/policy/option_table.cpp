@@ -50,7 +50,8 @@ HostPattern parse_host_of_option(std::string_view text) {
         if (host.starts_with('*')) throw;
     }
     throw Error(
-        "after NAME= come the hosts that may get the secret, such as api.example.com; its value comes from $NAME");
+        "after NAME= come the hosts that may get the secret, such as api.example.com, without a path; its value comes "
+        "from $NAME");
 }
 
 // One secret may be given in several options, whose hosts add up.

@@ -134,6 +134,16 @@ TEST_CASE("rows and bars are bounded, and still count everything") {
     CHECK(summary.timeline().bars().size() <= limits::timeline_bars);
 }
 
+TEST_CASE("a long name widens no other row, and is cut between characters") {
+    std::string name = "x";
+    while (name.size() <= limits::summary_name_bytes) name += "é";
+    const auto log =
+        log_line(0, "aa", "block", R"("host":"a.test")") + log_line(0, "aa", "block", R"("host":")" + name + '"');
+    const auto text = aligned_text(host_table(summary_of(log).hosts()));
+    CHECK(text.starts_with("Host    First seen"));
+    CHECK(text.find("é\n        20") != std::string::npos);
+}
+
 TEST_CASE("text from a log stays text in a terminal and on the page") {
     const auto summary = summary_of(sample_log());
     CHECK(aligned_text(run_table(summary.runs())).find('\x1b') == std::string::npos);

@@ -69,6 +69,7 @@ def test_a_run_shows_what_was_approved_and_why_it_did_not_start(world: World) ->
 def test_the_page_is_private_and_self_contained(logged: World) -> None:
     assert logged.postern("audit", "--html", "audit.html").code == 0
     page = logged.read("audit.html")
+    assert logged.postern("audit", "--html", "-").out == page
     assert logged.path("audit.html").stat().st_mode & 0o077 == 0
     assert all(part in page for part in ("evil.test:443", 'class="timeline"', 'class="blocked"', "script&#62;"))
     assert not any(part in page for part in ("<script", "src=", "href=", SECRET))
@@ -86,6 +87,7 @@ def test_no_logs_yet_is_said_and_is_no_error(world: World) -> None:
         (["absent.jsonl"], "No such file"),
         (["notes.txt"], "not an audit log"),
         (["--since", "yesterday"], "7d"),
+        (["--since", "1M"], "no months"),
         (["--run", "zzz"], "no run"),
         (["--by", "day"], "host, run or subject"),
         (["notes.txt", "--html", "notes.txt"], "would overwrite"),

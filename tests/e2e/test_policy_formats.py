@@ -75,7 +75,8 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
             "filesystem": {
                 "allowWrite": ["out/**", f"{world.work}/keys/x"],
                 "denyWrite": ["keys"],
-                "denyRead": [{"path": "~/mail", "literal": True}, "**/*.pem"],
+                "allowRead": ["~/mail/x", "~/notes"],
+                "denyRead": [{"path": "~/mail", "literal": True}, "**/*.pem", "~"],
             },
             "credentials": {
                 "envVars": [
@@ -95,7 +96,13 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
             "API_KEY": {"hosts": ["api.a.test"]},
             "~/.login": {"mask_file": "~/.login", "pattern": r"key: (\S+)", "hosts": ["b.test"]},
         },
-        "files": {"mode": "read-only", "write": ["out"], "hide": ["~/mail", "*.pem"], "protect": ["keys"]},
+        "files": {
+            "mode": "read-only",
+            "write": ["out"],
+            "hide": ["~/mail", "*.pem", "~"],
+            "show": ["~/notes"],
+            "protect": ["keys"],
+        },
     }
     for named in ("*.com", "ANY_KEY", "allowPty", "keys/x", "WIDER: filesystem.denyRead '**/*.pem'"):
         assert named in notes
@@ -110,8 +117,8 @@ def test_import_gives_a_policy_that_runs_and_is_no_wider(world: World) -> None:
         },
     }
     policy, notes = imported(world, "s.json", settings)
-    assert policy == {"version": 1, "allow": ["a.test"], "files": {"hide": [".env", "./.env.*"]}}
-    for named in ("b.test", "~/no", "WIDER: permissions.deny '**/.env': in subfolders"):
+    assert policy == {"version": 1, "allow": ["a.test"], "files": {"write": ["~/no"], "hide": [".env", "./.env.*"]}}
+    for named in ("b.test", "WIDER: permissions.deny '**/.env': in subfolders"):
         assert named in notes
     assert world.sh("true", "--policy", world.write("p.yaml", json.dumps(policy))).code == 0
 
