@@ -14,20 +14,29 @@ namespace postern {
 namespace {
 
 // How the names of settings that hold a credential end.
-constexpr std::string_view credential_endings = "(?i:token|password|passphrase|secret|key|key-data|auth)";
+constexpr std::string_view credential_endings =
+    R"((?i:token|password|passphrase|(?:_|\b)pass|secret|key|key-data|auth))";
 
-// Its first group is a credential: a string in JSON, or a value in INI, TOML, YAML or a netrc.
-std::string credential_pattern(bool in_json) {
+// Strings in JSON, or values in INI, TOML, YAML or a netrc. And the logins of URLs.
+std::vector<std::string_view> credentials_in(std::string_view content) {
     constexpr std::string_view in_quotes = R"((?:[^"\\\n]|\\.)+)";
-    if (in_json) return fmt::format(R"re((?:{}|"access|"refresh)"\s*:\s*"({})")re", credential_endings, in_quotes);
-    return fmt::format(R"re((?:{}["']?[ \t]*[:=][ \t]*|(?:^|\s)password\s+)("{}"|'[^'\n]+'|\S+))re", credential_endings,
-                       in_quotes);
+    const std::string pattern =
+        is_json_text(content)
+            ? fmt::format(R"re((?:{}|"access|"refresh)"\s*:\s*"({})")re", credential_endings, in_quotes)
+            : fmt::format(R"re((?:{}["']?[ \t]*[:=][ \t]*|(?:^|\s)password\s+)("{}"|'[^'\n]+'|\S+))re",
+                          credential_endings, in_quotes);
+    auto values = first_groups(pattern, content);
+    for (auto login = find_url_login(content); !login.empty(); login = find_url_login(content)) {
+        content = {login.end(), content.end()};
+        if (login.find("${") == std::string_view::npos) values.push_back(login.substr(0, login.size() - 1));
+    }
+    return values;
 }
 
 // They keep their shape, so that the file's reader still takes it, and stand for nothing.
 void garble_other_credentials(std::string_view content, std::string& copy) {
     const std::string seed = random_bytes(32);
-    for (const std::string_view value : first_groups(credential_pattern(is_json_text(content)), content)) {
+    for (const std::string_view value : credentials_in(content)) {
         const std::size_t at = value.data() - content.data();
         const bool is_masked = std::string_view(copy).substr(at, value.size()) != value;
         if (is_masked || is_variable_in_file(value) || value == "true" || value == "false") continue;

@@ -189,7 +189,10 @@ def in_base64(text: str) -> str:
     [
         ("~/.netrc", 'machine a password MINE machine b password OTHER\r\nmachine c password "OTHER x" login me\r\n'),
         ("~/.kube/config", "users:\n- user:\n    token: MINE\n- user:\n    client-key-data: OTHER\n"),
-        ("~/.docker/config.json", '\ufeff{"a": {"auth": "MINE"}, "b": {"identityToken": "\\"OTHER\\n"}, "n": 1}'),
+        (
+            "~/.docker/config.json",
+            '\ufeff{"a": {"auth": "MINE"}, "b": {"identityToken": "\\"OTHER\\n"}, "c": "https://me:OTHER@b/", "n": 1}',
+        ),
         ("~/elsewhere/netrc", "machine a password MINE\nmachine b password\n  OTHER\n"),
         (".env", "export A='MINE'\nB_TOKEN=OTHER\n"),
     ],
