@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -12,10 +13,12 @@
 #include "base/shell_words.hpp"
 #include "base/user_folders.hpp"
 #include "certs/command_trust.hpp"
+#include "certs/pem.hpp"
 #include "cli/commands.hpp"
 #include "cli/exit_codes.hpp"
 #include "cli/gateway/gateway_link.hpp"
 #include "cli/run/proxy_variables.hpp"
+#include "masking/encoding.hpp"
 
 namespace postern {
 namespace {
@@ -45,13 +48,26 @@ void save_trust_file(const fs::path& path, std::string_view content) {
     write_all(file.get(), content, path.native());
 }
 
+// A shell that had another grant trusts the same authorities for other hosts. Clients try only the first of a name.
+std::string with_only_latest(std::string_view bundle, const std::string& authorities) {
+    const auto name_in = [](std::string_view block) { return std::string(subject_of(block_der(block)).value_or("")); };
+    std::set<std::string> names;
+    for (const auto block : certificate_blocks(authorities)) names.insert(name_in(block));
+    std::string kept;
+    for (const auto block : certificate_blocks(bundle)) {
+        if (!names.contains(name_in(block))) kept.append(block).append("\n");
+    }
+    return kept + authorities;
+}
+
 // curl and git keep their trust in proxies apart, and curl has no variable for it.
 void trust_tls_proxy(Environment& environment, const fs::path& folder) {
     const auto bundle = environment["SSL_CERT_FILE"];
     environment["GIT_PROXY_SSL_CAINFO"] = bundle;
     const char* curl_home = std::getenv("CURL_HOME");
     const auto settings_before = (curl_home ? curl_home : UserFolders::from_environment().home) / ".curlrc";
-    const auto settings = fmt::format("{}\nproxy-cacert = \"{}\"\n", read_trust_file(settings_before), bundle);
+    const auto settings =
+        fmt::format("{}\nproxy-cacert = \"{}\"\n", read_trust_file(settings_before), json_escaped(bundle));
     save_trust_file(folder / ".curlrc", settings);
     environment["CURL_HOME"] = folder;
 }
@@ -68,9 +84,12 @@ Environment worker_environment(const EnvOptions& options) {
     for (const auto& [name, placeholder] : link.placeholders()) environment[name] = placeholder;
 
     const auto folder = trust_folder(options.folder);
-    const auto trust =
-        command_trust(link.profile.authority + (gateway.tls ? link.profile.listener_authorities : ""), folder);
-    for (const auto& file : trust.files) save_trust_file(folder / file.name, file.content);
+    const auto authorities = link.profile.authority + (gateway.tls ? link.profile.listener_authorities : "");
+    const auto trust = command_trust(authorities, folder);
+    for (const auto& file : trust.files) {
+        save_trust_file(folder / file.name,
+                        file.name.ends_with(".pem") ? with_only_latest(file.content, authorities) : file.content);
+    }
     for (const auto& [name, value] : trust.variables) environment[name] = value;
     if (gateway.tls) {
         trust_tls_proxy(environment, folder);

@@ -117,6 +117,16 @@ def test_env_sets_up_curl_python_and_git_for_a_tls_listener(world: World, url: s
     assert api.requests[2].headers["authorization"] == f"Bearer {SECRET}"
 
 
+@pytest.mark.parametrize("folder", ["", """--folder 'a "b\\c'"""])
+def test_a_shell_can_go_on_with_a_grant_for_other_hosts(world: World, folder: str) -> None:
+    world.http("api.corp.test", welcome)
+    serve(world, address=OWN_ADDRESS)
+    use = f'eval "$(postern env --gateway {TLS_URL} {folder})"'
+    earlier = grant(world, "--allow", "cdn.corp.test")
+    script = f"later=$POSTERN_GRANT; POSTERN_GRANT={earlier}; {use}; POSTERN_GRANT=$later; {use}; {CALL_API}"
+    assert world.outside(script).out.startswith("welcome")
+
+
 def test_off_loopback_there_is_no_cleartext_unless_the_network_is_trusted(world: World) -> None:
     serve(world, address=OWN_ADDRESS)
     assert "https://" in try_gateway(world, "http://gateway.test:3128").err
