@@ -3,7 +3,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
@@ -62,8 +61,7 @@ bool input_goes_on() {
 }
 
 int answer_questions(const std::filesystem::path& board) {
-    if (launcher::MachineFacts::gather().in_fence)
-        throw Error("questions cannot be answered from inside a postern fence");
+    launcher::refuse_inside_fence();
     const auto presence = attend_board(board);
     say("waiting for questions from runs started with --ask; Ctrl-D ends this");
     for (;;) {

@@ -1,6 +1,7 @@
 #include "launcher/refusal.hpp"
 
 #include <fmt/core.h>
+#include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include "base/shell_words.hpp"
+#include "launcher/kernel/capabilities.hpp"
 #include "launcher/kernel/files.hpp"
 #include "launcher/plan/mount_list.hpp"
 
@@ -50,9 +52,6 @@ std::string limit_advice(const std::string& limit) {
 }
 
 std::string cause_and_cure(const KernelRefusal& refusal, const MachineFacts& facts) {
-    if (facts.in_fence)
-        return "cause: this is already inside a postern fence, where no second sandbox can start\n"
-               "cure: run the command directly, and give the options that it needs to the outer postern";
     if (is_too_old(facts.kernel))
         return fmt::format("cause: Linux {} is too old\ncure: use Linux {}.{} or later (on Windows, WSL2)",
                            facts.kernel, oldest_kernel.first, oldest_kernel.second);
@@ -61,8 +60,13 @@ std::string cause_and_cure(const KernelRefusal& refusal, const MachineFacts& fac
     if (refusal.step == FenceStep::proc && facts.proc_masked)
         return fmt::format("cause: parts of /proc are masked, as Docker does, so the kernel refuses a new one\n{}",
                            container_cure);
+    if (refusal.step == FenceStep::id_maps && facts.root_lacks_setfcap)
+        return "cause: root needs CAP_SETFCAP to be root in a user namespace\n"
+               "cure: start the container with --cap-add SETFCAP, or with a --user other than root";
     if (facts.under_seccomp)
         return fmt::format("cause: a seccomp filter forbids it, as Docker's default profile does\n{}", container_cure);
+    if (!facts.apparmor_profile.empty())
+        return fmt::format("cause: the AppArmor profile {} forbids it\n{}", facts.apparmor_profile, container_cure);
     if (facts.apparmor_restricts) return apparmor_advice(facts.program);
     if (facts.clone_switched_off)
         return "cause: user namespaces are switched off for ordinary users\n"
@@ -78,12 +82,23 @@ void require(bool done, FenceStep step, std::string_view what) {
     throw KernelRefusal(step, code, fmt::format("{}: {}", what, std::generic_category().message(code)));
 }
 
+void refuse_inside_fence() {
+    if (::access(std::string(private_folder).c_str(), F_OK) == 0)
+        throw Error(
+            "this is already inside a postern fence\n"
+            "cause: a fenced command can neither start a second fence nor answer questions\n"
+            "cure: run the command directly, and give the options that it needs to the outer postern");
+}
+
 MachineFacts MachineFacts::gather() {
     MachineFacts facts;
     std::error_code ignored;
     facts.program = std::filesystem::read_symlink("/proc/self/exe", ignored);
     if (utsname system{}; ::uname(&system) == 0) facts.kernel = system.release;
-    facts.in_fence = ::access(std::string(private_folder).c_str(), F_OK) == 0;
+    facts.root_lacks_setfcap = ::geteuid() == 0 && !has_capability(CAP_SETFCAP);
+    const auto confinement = read_kernel_file("/proc/self/attr/current");
+    if (const auto end = confinement.find(" (enforce)"); end != std::string::npos)
+        facts.apparmor_profile = confinement.substr(0, end);
     facts.apparmor_restricts = read_kernel_file("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1\n";
     facts.clone_switched_off = read_kernel_file("/proc/sys/kernel/unprivileged_userns_clone") == "0\n";
     facts.under_seccomp = ::prctl(PR_GET_SECCOMP) > 0;

@@ -8,7 +8,7 @@
 
 namespace postern::launcher {
 
-enum class FenceStep : std::uint8_t { other, namespaces, mounts, proc };
+enum class FenceStep : std::uint8_t { other, namespaces, id_maps, mounts, proc };
 
 // The kernel would not do a step of the fence.
 class KernelRefusal : public Error {
@@ -23,16 +23,20 @@ public:
 // Throws KernelRefusal, from errno, unless `done`.
 void require(bool done, FenceStep step, std::string_view what);
 
+// Throws Error inside a fence, where any other error would mislead.
+void refuse_inside_fence();
+
 // What commonly keeps a fence from being built.
 struct MachineFacts {
     std::string program;  // this binary
     std::string kernel;   // its release
-    bool in_fence = false;
     bool apparmor_restricts = false;
     bool clone_switched_off = false;  // Debian's kernel.unprivileged_userns_clone
     bool under_seccomp = false;
     bool proc_masked = false;
-    std::string exhausted_limit;  // such as max_user_namespaces, if one is 0
+    bool root_lacks_setfcap = false;
+    std::string apparmor_profile;  // if one is enforced on this process
+    std::string exhausted_limit;   // such as max_user_namespaces, if one is 0
 
     static MachineFacts gather();
 };

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "audit/daily_logs.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process_setup.hpp"
@@ -7,6 +8,7 @@
 #include "cli/doctor/probe.hpp"
 #include "cli/doctor/surgery.hpp"
 #include "cli/run/serving.hpp"
+#include "launcher/refusal.hpp"
 #include "policy/judges.hpp"
 
 namespace postern {
@@ -58,9 +60,25 @@ Ending examine_fence() {
     return await_command(loop, fence);
 }
 
+// Makes nothing.
+void examine_log_folder() {
+    const auto folder = audit_folder(UserFolders::from_environment());
+    auto nearest = folder;
+    while (::access(nearest.c_str(), F_OK) != 0 && nearest.has_relative_path()) nearest = nearest.parent_path();
+    if (::access((nearest / ".").c_str(), W_OK) != 0) {
+        throw Error(
+            fmt::format("the fence holds, but nothing runs without an audit log in {}\ncause: {} cannot be written\n"
+                        "cure: set XDG_STATE_HOME to a folder that can be, or give each run --audit FILE",
+                        folder.native(), nearest.native()));
+    }
+    print_finding("ok    the audit log can be written");
+}
+
 int examine() {
     try {
+        launcher::refuse_inside_fence();
         if (examine_fence().code == 0) {
+            examine_log_folder();
             print_finding("All holds.");
             return 0;
         }

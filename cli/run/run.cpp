@@ -14,6 +14,7 @@
 #include "cli/run/run_recorder.hpp"
 #include "cli/run/serving.hpp"
 #include "cli/run/shown_command.hpp"
+#include "launcher/refusal.hpp"
 #include "policy/tool_folders.hpp"
 
 namespace postern {
@@ -47,6 +48,7 @@ Ending Run::perform() {
 // Meanwhile the fence's first process makes the namespaces.
 void Run::gather() {
     if (options_->command.empty()) throw Error("no command to run: write it after --, as in `postern run -- make`");
+    launcher::refuse_inside_fence();
     site_ = Site::here();
     policy_ = load_policy(*options_->policy, options_->command);
     if (!policy_->requests.unconfined) prepare_to_serve();  // an unconfined command would inherit the changes

@@ -7,7 +7,6 @@
 #include "audit/format.hpp"
 #include "base/error.hpp"
 #include "cli/run/output_file.hpp"
-#include "launcher/refusal.hpp"
 #include "policy/describe.hpp"
 
 namespace postern {
@@ -35,11 +34,6 @@ std::shared_ptr<AuditFile> open_run_log(const AuditPolicy& audit, const Site& si
         if (path == "-") throw Error("--audit takes a file: for stdout, which the command shares, name /dev/stdout");
         return std::make_shared<AuditFile>(open_output(path, O_APPEND, 0600, places), path.native());
     } catch (const Error& error) {
-        if (launcher::MachineFacts::gather().in_fence) {
-            throw Error(
-                "this is already inside a postern fence: run the command directly, and give the options that it needs "
-                "to the outer postern");
-        }
         throw Error(
             fmt::format("{}\nnothing runs without an audit log: name a file that can be written with --audit "
                         "FILE{}",

@@ -72,7 +72,7 @@ void IdMaps::give_to(pid_t pid) const {
     require(process && write_kernel_file("uid_map", users, process.get()) &&
                 write_kernel_file("setgroups", "deny", process.get()) &&
                 write_kernel_file("gid_map", groups, process.get()),
-            FenceStep::namespaces, "cannot map ids into the user namespace (uid_map, gid_map)");
+            FenceStep::id_maps, "cannot map ids into the user namespace (uid_map, gid_map)");
 }
 
 std::optional<Guest> Guest::needed_for(const std::vector<std::string>& paths) {

@@ -47,6 +47,15 @@ def test_a_masked_proc_like_dockers(world: World) -> None:
     assert_both_advise(world, in_container("mount -t tmpfs none /proc/irq"), "masked", "systempaths=unconfined")
 
 
+def test_root_without_capabilities_like_dockers(world: World) -> None:
+    assert_both_advise(world, ["unshare", "-Ur", "setpriv", "--bounding-set", "-all"], "--cap-add SETFCAP")
+
+
+def test_doctor_finds_that_no_log_can_be_written(world: World) -> None:
+    result = world.postern("doctor", env={"XDG_STATE_HOME": "/etc/passwd/state"})
+    assert (result.code, "cure: set XDG_STATE_HOME" in result.out) == (1, True)
+
+
 @pytest.mark.root
 @pytest.mark.many_users
 def test_root_works_in_another_users_checkout(world: World) -> None:

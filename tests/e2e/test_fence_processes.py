@@ -45,6 +45,7 @@ def test_system_calls_that_lead_out_are_refused(world: World) -> None:
 
 def test_a_second_sandbox_fails_and_says_why(world: World) -> None:
     assert succeeding(world, ["unshare -U true", "unshare -Um true"]) == ["unshare -U true"]
+    world.write("~/.ssh/key", "")
     result = world.sh("postern run --audit inner.jsonl -- echo ran")
     assert (result.code, result.out) == (125, "")
     assert "already inside a postern fence" in result.err

@@ -29,6 +29,11 @@ TEST_CASE("in a container on such a machine, the container comes first") {
     CHECK(advises(docker, FenceStep::proc, EPERM, "/proc are masked"));
 }
 
+TEST_CASE("a container's AppArmor profile is named") {
+    CHECK(advises({.apparmor_restricts = true, .apparmor_profile = "docker-default"}, FenceStep::mounts, EACCES,
+                  "profile docker-default forbids it"));
+}
+
 TEST_CASE("an old kernel is named") {
     CHECK(advises({.kernel = "5.4.0-42"}, FenceStep::mounts, ENOSYS, "Linux 5.4.0-42 is too old"));
     CHECK_FALSE(advises({.kernel = "5.12.0"}, FenceStep::mounts, ENOSYS, "too old"));
