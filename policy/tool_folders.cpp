@@ -51,9 +51,9 @@ bool is_hidden_or_masked(const std::filesystem::path& file, const Policy& policy
     auto covered = values_of(policy.files.hide);
     for (const auto& secret : policy.secrets) covered.push_back(file_of(secret.from));
     for (const auto& origin : policy.withheld_secrets) covered.push_back(file_of(origin.value));
-    return std::ranges::any_of(covered, [&](const std::filesystem::path& path) {
-        return !path.empty() &&
-               (is_within(file, path) || is_within(with_links_resolved(file), with_links_resolved(path)));
+    return std::ranges::any_of(covered, [&](const std::filesystem::path& folder) {
+        return !folder.empty() &&
+               (is_within(file, folder) || is_within(with_links_resolved(file), with_links_resolved(folder)));
     });
 }
 

@@ -45,3 +45,4 @@ env:
   ENABLE_CLAUDEAI_MCP_SERVERS: "false"
 first_files:
   ~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'  # or it would ask for a login that it already has
+  ~/.claude/remote-settings.json: "{}"  # its record of an organisation's settings, which each first run would make

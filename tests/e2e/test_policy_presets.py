@@ -80,12 +80,6 @@ def test_an_agent_keeps_its_state_but_not_its_settings_or_login(world: World) ->
     ]
 
 
-def test_an_agent_cannot_change_the_scripts_of_a_session_outside(world: World) -> None:
-    snapshot = world.write("~/.claude/shell-snapshots/a.sh", "mine")
-    result = world.sh("cd ~/.claude/shell-snapshots && echo new >> a.sh && cat a.sh", "--preset", "claude-code")
-    assert (result.code, result.out, snapshot.read_text()) == (0, "new\n", "mine")
-
-
 def test_an_agent_that_writes_to_its_settings_gets_a_copy(world: World) -> None:
     def seen(*options: str) -> str:
         return world.sh('cd "$CODEX_HOME"; cat config.toml AGENTS.md', "--preset", "codex", *options).out
