@@ -9,8 +9,12 @@ namespace postern::launcher {
 namespace {
 
 std::string listed_paths(const std::set<std::string>& paths, const FileLayout& layout) {
+    constexpr std::size_t most_named = 20;
     std::string list;
-    for (const auto& path : paths) list += (list.empty() ? "" : ", ") + short_path(path, layout);
+    for (std::size_t named = 0; const auto& path : paths) {
+        if (named++ == most_named) return fmt::format("{} and {} more", list, paths.size() - most_named);
+        list += (list.empty() ? "" : ", ") + short_path(path, layout);
+    }
     return list;
 }
 

@@ -116,6 +116,12 @@ def test_what_is_hidden_is_not_said_to_be_writable(world: World) -> None:
     assert "its own" in refusal(world, "--hide", "/proc")
 
 
+def test_a_long_list_of_hidden_paths_is_cut_short_but_all_are_hidden(world: World) -> None:
+    prepare(world, "for n in $(seq 10 39); do echo private > $n.pem; done")
+    result = world.sh("cat *.pem", "--hide", "*.pem")
+    assert (result.out, "28.pem, 29.pem and 10 more;" in result.err) == ("", True)
+
+
 def test_ssh_can_read_its_settings(world: World) -> None:
     world.write("/etc/ssh/ssh_config", "Include /etc/ssh/ssh_config.d/*.conf\n")
     world.write("/etc/ssh/ssh_config.d/first.conf", "Include second\n")
