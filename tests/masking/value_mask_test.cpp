@@ -20,17 +20,27 @@ void check_every_split(const Vault& vault, const std::string& body, const std::s
     CHECK(filtered(mask, body, 0, 1) == expected);
 }
 
+std::string with_random_entities(std::mt19937& random, std::string_view value) {
+    std::string text;
+    for (const char c : value) {
+        if (c == '&' || (holds("/+\"", {&c, 1}) && random() % 3 > 0)) {
+            text += random() % 2 == 0 ? fmt::format("&#{};", int{c}) : fmt::format("&#x{:X};", int{c});
+        } else {
+            text += c;
+        }
+    }
+    return text;
+}
+
 // As one encoder or another would, character by character.
 std::string randomly_spelled(std::mt19937& random, std::string_view value) {
     const bool percent = random() % 2 == 0;
     const bool json = random() % 2 == 0;
-    const bool entities = !percent && !json;
+    if (!percent && !json) return with_random_entities(random, value);
     std::string text;
     for (const char c : value) {
         const bool must = (percent && c == '%') || (json && c == '\\');
-        if (entities && holds("/+\"&", {&c, 1}) && (c == '&' || random() % 3 > 0)) {
-            text += random() % 2 == 0 ? fmt::format("&#{};", int{c}) : fmt::format("&#x{:X};", int{c});
-        } else if (is_letter_or_digit(c) || entities || (!must && random() % 3 == 0)) {
+        if (is_letter_or_digit(c) || (!must && random() % 3 == 0)) {
             text += c;
         } else if (percent && (!json || random() % 2 == 0)) {
             text += random() % 2 == 0 ? fmt::format("%{:02x}", int{c}) : fmt::format("%{:02X}", int{c});
@@ -113,13 +123,14 @@ TEST_CASE("a value is masked whichever entities a page has, and when what poster
         const std::string masked = vault.mask(echo);
         CHECK_MESSAGE(!holds(masked, "k8Zp4w2Q"), echo);
         CHECK(masked.size() == echo.size());
-        check_every_split(vault, "&&#" + echo + "&am", "&&#" + masked + "&am");
+        check_every_split(vault, fmt::format("&&#{}&am", echo), fmt::format("&&#{}&am", masked));
     }
 }
 
 TEST_CASE("the password of a login in base64 is masked by itself too") {
+    const std::string encoded = base64_encode("deploy:" + token);
     for (const std::string scheme : {"", "Basic "}) {
-        const Vault vault = vault_of({scheme + base64_encode("deploy:" + token)});
+        const Vault vault = vault_of({scheme + encoded});
         const std::string login = base64_decode(placeholder_in(vault).substr(scheme.size())).value();
         CHECK(vault.mask("deploy:" + token) == login);
         CHECK(vault.mask(token) == login.substr(login.find(':') + 1));
