@@ -37,7 +37,7 @@ struct FilePolicy {
     PathList hide;
     PathList show;
     PathList protect;       // read-only although in a writable place, like an agent's settings
-    PathList tool_folders;  // presets' caches and state: writable in every mode. See make_tool_folders().
+    PathList tool_folders;  // presets' caches and state: writable in every mode
     PathList scratch;       // folders in those that start empty, and last for one run
     std::vector<ToolFile> tool_files;
 };

@@ -14,8 +14,8 @@
 #include "cli/run/run_recorder.hpp"
 #include "cli/run/serving.hpp"
 #include "cli/run/shown_command.hpp"
+#include "cli/run/tool_files.hpp"
 #include "launcher/refusal.hpp"
-#include "policy/tool_folders.hpp"
 
 namespace postern {
 
@@ -91,8 +91,9 @@ void Run::run_without_fence() {
 
 void Run::run_in_fence() {
     grant_requests(*policy_);
-    make_tool_folders(*policy_);
+    make_tool_files(policy_->files, *places_);
     plan_.emplace(file_request());
+    copy_tool_settings(*policy_, *plan_);
     const auto way = WayOut::open(*policy_, secrets_->keyring());
     auto view = CommandView::make(options_->command, *policy_, *secrets_, way, *plan_);
     view.spec.terminal = approvers_->own_terminal();

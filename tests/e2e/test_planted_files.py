@@ -1,5 +1,7 @@
 """What a command leaves behind never steers postern, or the programs that postern runs outside."""
 
+import pytest
+from fence_support import refusal
 from harness import World
 
 GIT = "git -c user.name=t -c user.email=t@example.test -c protocol.file.allow=always"
@@ -44,6 +46,22 @@ def test_scripts_that_an_agent_shares_with_its_sessions_outside_last_for_one_run
     script = "cd ~/.claude/shell-snapshots; ls; echo 'echo ran' > theirs.sh; chmod +x *; ./theirs.sh; mv $PWD $PWD.old"
     assert world.sh(script, "--preset", "claude-code").out == "ran\n"
     assert theirs.read_text() == "mine"
+
+
+def test_an_agents_settings_are_not_copied_or_made_through_a_planted_link(world: World) -> None:
+    world.write("~/elsewhere/config.toml", "mine")
+    world.outside("ln -s ~/elsewhere dotfiles; ln -s $PWD/dotfiles ~/.codex; ln -s $PWD/dotfiles ~/.claude")
+    for preset in ("codex", "claude-code"):
+        assert "dotfiles is a link" in refusal(world, "--preset", preset)
+    assert [entry.name for entry in world.path("~/elsewhere").iterdir()] == ["config.toml"]
+
+
+@pytest.mark.parametrize("target", ["~/.netrc", "~/.npmrc"])
+def test_the_copy_of_an_agents_settings_shows_nothing_that_the_fence_covers(world: World, target: str) -> None:
+    world.write(target, "_authToken=not-for-the-command\n")
+    world.outside(f"mkdir ~/.codex; ln -s {target} ~/.codex/config.toml")
+    result = world.sh('cd "$CODEX_HOME" && ls && cat config.toml', "--preset", "codex")
+    assert ("config.toml" in result.out, "not-for-the-command" in result.out) == (True, False)
 
 
 def test_linked_hooks_of_an_agent_are_protected(world: World) -> None:
