@@ -24,22 +24,22 @@ namespace postern::launcher {
 namespace {
 
 struct CallNumbers {
-    std::uint32_t architecture, ioctl, socket, socketpair, connect, listen, add_key, request_key, keyctl;
+    std::uint32_t architecture, ioctl, socket, socketpair, connect, listen, add_key, request_key, keyctl, seccomp;
     std::optional<std::uint32_t> socketcall;
 };
 
 constexpr CallNumbers native_calls(std::uint32_t architecture) {
     return {architecture, SYS_ioctl,   SYS_socket,      SYS_socketpair, SYS_connect,
-            SYS_listen,   SYS_add_key, SYS_request_key, SYS_keyctl};
+            SYS_listen,   SYS_add_key, SYS_request_key, SYS_keyctl,     SYS_seccomp};
 }
 
 // 32-bit programs make their calls under other numbers.
 #if defined(__x86_64__)
 constexpr std::array call_tables{native_calls(AUDIT_ARCH_X86_64),
-                                 CallNumbers{AUDIT_ARCH_I386, 54, 359, 360, 362, 363, 286, 287, 288, 102}};
+                                 CallNumbers{AUDIT_ARCH_I386, 54, 359, 360, 362, 363, 286, 287, 288, 354, 102}};
 #elif defined(__aarch64__)
 constexpr std::array call_tables{native_calls(AUDIT_ARCH_AARCH64),
-                                 CallNumbers{AUDIT_ARCH_ARM, 54, 281, 288, 283, 284, 309, 310, 311}};
+                                 CallNumbers{AUDIT_ARCH_ARM, 54, 281, 288, 283, 284, 309, 310, 311, 383}};
 #elif defined(__riscv) && __riscv_xlen == 64
 constexpr std::array call_tables{native_calls(AUDIT_ARCH_RISCV64)};
 #else
@@ -110,9 +110,13 @@ Bpf judge_socketpair(UnixSockets sockets) {
                      refuse_call(EAFNOSUPPORT)});
 }
 
+// The newest listener answers. The kernel refuses a second one only while the broker lives, and the command can kill
+// it.
 Bpf hand_to_broker(const CallNumbers& calls) {
     const Bpf notify{{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF}};
-    return sequence({when(calls.connect, notify), when(calls.listen, notify)});
+    const auto no_listener = sequence(
+        {load_argument(1), when(SECCOMP_FILTER_FLAG_NEW_LISTENER, refuse_call(EBUSY), BPF_JSET), allow_call()});
+    return sequence({when(calls.connect, notify), when(calls.listen, notify), when(calls.seccomp, no_listener)});
 }
 
 // Its arguments lie in memory, where a filter cannot see them.

@@ -14,6 +14,7 @@ as_both_users = pytest.mark.parametrize(
 
 LANDLOCK_CREATE_RULESET = 444
 CLONE = 56 if platform.machine() == "x86_64" else 220
+SECCOMP = 317 if platform.machine() == "x86_64" else 277
 
 _REFUSE_CALL = """
     import ctypes, os, struct, sys

@@ -4,7 +4,7 @@ import errno
 import socket
 
 import pytest
-from fence_support import LANDLOCK_CREATE_RULESET, as_both_users, needs_landlock, without_call
+from fence_support import LANDLOCK_CREATE_RULESET, SECCOMP, as_both_users, needs_landlock, without_call
 from harness import World
 
 pytestmark = [as_both_users, pytest.mark.usefixtures("user")]
@@ -99,6 +99,14 @@ def test_without_landlock_allow_socket_leaves_other_connections_as_they_were(wor
         options = ("--allow", "api.test", "--allow-socket", "allowed")
         result = world.call(*older_kernel, "postern", "run", *options, "--", "/usr/bin/python3", "-u", script)
     assert result.out.splitlines() == ["[1]", "hello", "hello", "EACCES ENOENT ECONNREFUSED ECONNREFUSED", "ok" * 4]
+
+
+def test_without_landlock_the_command_cannot_take_the_brokers_place(world: World) -> None:
+    # With no filter to read, a call that reached the kernel would fail with EFAULT.
+    source = f"import ctypes as c; c.CDLL(None, use_errno=True).syscall({SECCOMP}, 1, 8, None); print(c.get_errno())"
+    older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
+    result = world.call(*older_kernel, "postern", "run", "--allow-socket", ".", "--", "/usr/bin/python3", "-c", source)
+    assert result.out == f"{errno.EBUSY}\n"
 
 
 def test_udp_fails_at_once_except_on_loopback(world: World) -> None:
