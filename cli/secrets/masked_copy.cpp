@@ -17,7 +17,10 @@ namespace {
 constexpr std::string_view credential_endings =
     R"((?i:token|password|passphrase|(?:_|\b)pass|secret|key|key-data|auth))";
 
-// Strings in JSON, or values in INI, TOML, YAML or a netrc. And the logins of URLs.
+// host:port:database:user:password
+constexpr std::string_view pgpass_line = R"(^(?:[^:\\\n]|\\.)+:(?:\d+|\*):(?:(?:[^:\\\n]|\\.)*:){2}([^\r\n]+))";
+
+// Strings in JSON, or values in INI, TOML, YAML, a netrc or a pgpass. And the logins of URLs.
 std::vector<std::string_view> credentials_in(std::string_view content) {
     constexpr std::string_view in_quotes = R"((?:[^"\\\n]|\\.)+)";
     const std::string pattern =
@@ -25,7 +28,9 @@ std::vector<std::string_view> credentials_in(std::string_view content) {
             ? fmt::format(R"re((?:{}|"access|"refresh)"\s*:\s*"({})")re", credential_endings, in_quotes)
             : fmt::format(R"re((?:{}["']?[ \t]*[:=][ \t]*|(?:^|\s)password\s+)("{}"|'[^'\n]+'|\S+))re",
                           credential_endings, in_quotes);
-    auto values = first_groups(pattern, content);
+    std::vector<std::string_view> values;
+    if (!is_json_text(content)) values = first_groups(std::string(pgpass_line), content);
+    std::ranges::copy(first_groups(pattern, content), std::back_inserter(values));
     for (auto login = find_url_login(content); !login.empty(); login = find_url_login(content)) {
         content = {login.end(), content.end()};
         if (login.find("${") == std::string_view::npos) values.push_back(login.substr(0, login.size() - 1));

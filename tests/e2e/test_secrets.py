@@ -194,6 +194,7 @@ def in_base64(text: str) -> str:
             '\ufeff{"a": {"auth": "MINE"}, "b": {"identityToken": "\\"OTHER\\n"}, "c": "https://me:OTHER@b/", "n": 1}',
         ),
         ("~/elsewhere/netrc", "machine a password MINE\nmachine b password\n  OTHER\n"),
+        ("~/.pgpass", "a:5432:*:me:MINE\r\n\\:\\:1:*:d\\:b:you:OTHER\r\n"),
         (".env", "export A='MINE'\nB_TOKEN=OTHER\n"),
     ],
 )
