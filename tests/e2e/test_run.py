@@ -136,6 +136,16 @@ def test_a_refused_run_replaces_an_older_report(world: World) -> None:
         assert mistake[1].partition("=")[0] in report["error"]
 
 
+def test_a_usage_error_replaces_an_older_report_but_no_file_of_the_commands(world: World) -> None:
+    for mistake in (["--allow"], ["--allow="], ["--quiet=yes"], ["--mode", "read-only", "--mode", "read-only"]):
+        world.write("report.json", '{"exit_code": 0}')
+        assert world.postern("run", *mistake, "--report", "report.json", "--", "true").code == 125
+        assert mistake[0].partition("=")[0] in world.json("report.json")["error"]
+    kept = world.write("kept", "kept")
+    assert world.postern("run", "--allow=", "tool", "--report", "kept", "--", "x").code == 125
+    assert kept.read_text() == "kept"
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_before_the_start_is_in_the_report(world: World, number: int) -> None:
     run = world.spawn(world.program, "run", "--ask", "--request", "a.test", "--report", "r.json", "--", "echo", "ran")
