@@ -1,8 +1,8 @@
 #include "audit/timestamp.hpp"
 
-#include <fmt/core.h>
-
 #include <chrono>
+
+#include "base/utc_time.hpp"
 
 namespace postern {
 
@@ -12,12 +12,8 @@ std::string_view Timestamp::now() {
     const auto second = time::floor<time::seconds>(moment);
     if (second.time_since_epoch().count() != second_) {
         second_ = second.time_since_epoch().count();
-        const auto day = time::floor<time::days>(second);
-        const time::year_month_day date(day);
-        const time::hh_mm_ss clock(second - day);
-        text_ =
-            fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.000Z", int{date.year()}, unsigned{date.month()},
-                        unsigned{date.day()}, clock.hours().count(), clock.minutes().count(), clock.seconds().count());
+        text_ = time_text(second);
+        text_.insert(text_.size() - 1, ".000");
     }
     auto rest = time::floor<time::milliseconds>(moment - second).count();
     for (auto digit = text_.rbegin() + 1; *digit != '.'; ++digit, rest /= 10)

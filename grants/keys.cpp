@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/byte_order_mark.hpp"
 #include "base/bytes.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
@@ -49,7 +50,7 @@ template <typename Key>
 Key read_key(const fs::path& path) {
     const auto content = read_file(path, limits::key_file_bytes);
     try {
-        const JsonMembers file(std::string_view(content).substr(content.starts_with("\xef\xbb\xbf") ? 3 : 0));
+        const JsonMembers file(without_byte_order_mark(content));
         file.require_version("postern", key_format_version);
         Key key{file.text("kid"), file.number("generation"), file.bytes("x", key_size)};
         read_own_members(file, key);

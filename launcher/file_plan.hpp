@@ -42,8 +42,7 @@ struct MemoryFile {
 
 struct HeldFile {
     std::filesystem::path path;
-    std::filesystem::path held_as;  // empty if it could not be renamed
-    std::string message;            // for the user: what happened and the option that allows it
+    std::string message;  // for the user: what happened and the option that allows it
 };
 
 namespace launcher {

@@ -80,7 +80,9 @@ Fd WritablePlaces::open_for_writing(const std::filesystem::path& path, int flags
     const auto what = fmt::format("cannot write {}", given);
     // Opening it afresh would fail for a socket or another user's pipe, and would overwrite a file.
     if (const auto descriptor = resolved.descriptor()) {
-        if (::fcntl(*descriptor, F_GETFD) != 0) throw Error(what + ": postern was not given that descriptor");
+        // postern's own descriptors are all close-on-exec.
+        if (::fcntl(*descriptor, F_GETFD) != 0 || (::fcntl(*descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY)
+            throw Error(what + ": postern was not started with that descriptor open for writing");
         return Fd(checked(::fcntl(*descriptor, F_DUPFD_CLOEXEC, 0), what));
     }
     if (places_.at(resolved.path)) return open_unshared_file(resolved.path, flags, permissions);

@@ -24,7 +24,8 @@ public:
     std::filesystem::path resolve_unless_redirected(const std::filesystem::path& path) const;
 
     // Opens a file that postern itself writes, creating it with `permissions`. `flags` is O_APPEND, O_TRUNC or 0.
-    // In these places it follows no link, hard or symbolic, and opens only a regular file. Throws Error.
+    // In these places it follows no link, hard or symbolic, and opens only a regular file. A name such as
+    // /dev/stderr or /dev/fd/3 gives a copy of that descriptor. Throws Error.
     Fd open_for_writing(const std::filesystem::path& path, int flags, unsigned permissions = 0600) const;
 
     // The same for a path that was resolved before the command ran, wherever it lies: it follows no link at all.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/byte_order_mark.hpp"
 #include "base/fd.hpp"
 #include "base/private_folder.hpp"
 #include "base/replace_file.hpp"
@@ -82,7 +83,7 @@ std::string edited(std::string_view existing, const std::string& name, const Rul
         add_to_value(text, root.items[index], root.items[index + 1], rules);
     }
     if (existing.find("\r\n") != std::string_view::npos) boost::replace_all(text, "\n", "\r\n");
-    return existing.starts_with("\xef\xbb\xbf") ? "\xef\xbb\xbf" + text : text;
+    return existing.starts_with(byte_order_mark) ? std::string(byte_order_mark) + text : text;
 }
 
 std::vector<Rule> allowed_in(std::string_view text, const std::string& name) {

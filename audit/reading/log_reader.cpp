@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "audit/format.hpp"
+#include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -18,7 +19,7 @@ constexpr std::string_view line_opening = R"({"time":)";
 std::string_view without_prefix(std::string_view line) {
     const auto prefix = line.substr(0, line.find('{'));
     if (prefix.find('\0') != std::string_view::npos) return line;  // what a crash leaves of lost lines
-    if (prefix.find("postern:") != std::string_view::npos || line == "\xef\xbb\xbf") return {};
+    if (prefix.find("postern:") != std::string_view::npos || line == byte_order_mark) return {};
     return line.substr(prefix.size()).starts_with(line_opening) ? line.substr(prefix.size()) : line;
 }
 

@@ -14,12 +14,9 @@ namespace {
 // Only a file in one of the places where the two tools keep the user's or the administrator's settings is believed
 // to be theirs.
 SettingsFile settings_file(const std::string& name) {
-    std::error_code ignored;
-    const auto home = std::filesystem::weakly_canonical(UserFolders::from_environment().home, ignored);
-    const auto folder = std::filesystem::weakly_canonical(std::filesystem::absolute(name).parent_path(), ignored);
-    const auto in_home = [&](const char* below_home) {
-        return std::filesystem::weakly_canonical(home / below_home, ignored);
-    };
+    const auto home = with_links_resolved(UserFolders::from_environment().home);
+    const auto folder = with_links_resolved(std::filesystem::absolute(name).parent_path());
+    const auto in_home = [&](const char* below_home) { return with_links_resolved(home / below_home); };
     const bool is_claude_users = folder == in_home(".claude");
     const bool is_own =
         is_claude_users || folder == home || is_within(folder, in_home(".config")) || is_within(folder, "/etc");

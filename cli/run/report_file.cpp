@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/run/conflicts.hpp"
-#include "cli/run/output_file.hpp"
 #include "cli/run/site.hpp"
 
 namespace postern {
@@ -16,7 +15,7 @@ std::optional<ReportFile> ReportFile::open(const PolicyOptions& options, const W
     if (*name == "-") throw Error("--report takes a file: for stdout, which the command shares, name /dev/stdout");
     ReportFile file;
     file.path_ = places.workspace() / *name;
-    file.descriptor_ = open_output(file.path_, O_TRUNC, 0666, places);
+    file.descriptor_ = places.open_for_writing(file.path_, O_TRUNC, 0666);
     return file;
 }
 

@@ -6,7 +6,6 @@
 #include "audit/daily_logs.hpp"
 #include "audit/format.hpp"
 #include "base/error.hpp"
-#include "cli/run/output_file.hpp"
 #include "policy/describe.hpp"
 
 namespace postern {
@@ -32,7 +31,7 @@ std::shared_ptr<AuditFile> open_run_log(const AuditPolicy& audit, const Site& si
         }
         const auto& path = *audit.file.value;
         if (path == "-") throw Error("--audit takes a file: for stdout, which the command shares, name /dev/stdout");
-        return std::make_shared<AuditFile>(open_output(path, O_APPEND, 0600, places), path.native());
+        return std::make_shared<AuditFile>(places.open_for_writing(path, O_APPEND), path.native());
     } catch (const Error& error) {
         throw Error(
             fmt::format("{}\nnothing runs without an audit log: name a file that can be written with --audit "

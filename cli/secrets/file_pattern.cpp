@@ -8,6 +8,7 @@
 #include <array>
 
 #include "base/base64.hpp"
+#include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -24,13 +25,9 @@ std::string_view unquoted(std::string_view value) {
     return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-std::string_view without_mark(std::string_view content) {
-    return content.substr(content.starts_with("\xef\xbb\xbf") ? 3 : 0);
-}
-
 // Patterns are written for lines that end in LF, in a file that starts with its text.
 SecretText with_plain_lines(std::string_view content) {
-    content = without_mark(content);
+    content = without_byte_order_mark(content);
     std::string lines;
     lines.reserve(content.size());
     for (; !content.empty(); content.remove_prefix(1)) {
@@ -89,7 +86,7 @@ bool is_variable_in_file(std::string_view value) {
 }
 
 bool is_json_text(std::string_view content) {
-    content = trimmed(without_mark(content));
+    content = trimmed(without_byte_order_mark(content));
     return content.starts_with('{') || (content.starts_with('[') && trimmed(content.substr(1)).starts_with('{'));
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/limits.hpp"
@@ -50,9 +51,7 @@ SecretText read_secret_file(const std::filesystem::path& path) {
 
 // Without what editors and shells add around it. No header could carry blanks at a value's ends.
 SecretText bare_value(const SecretText& text) {
-    std::string_view value = text.reveal();
-    if (value.starts_with("\xef\xbb\xbf")) value.remove_prefix(3);
-    return SecretText(std::string(trimmed(value)));
+    return SecretText(std::string(trimmed(without_byte_order_mark(text.reveal()))));
 }
 
 bool is_url(std::string_view value) {

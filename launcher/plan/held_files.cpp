@@ -46,17 +46,14 @@ HeldFile hold(const Fd& folder, const std::string& name, const std::string& path
     const auto suffix = move_aside(folder, name);
     if (!suffix) {
         const auto cause = std::generic_category().message(errno);
-        return {path,
-                {},
-                fmt::format("the command made {}, which programs outside the fence act on, and it could not "
-                            "be held ({}): check it or remove it",
-                            shown, cause)};
+        return {path, fmt::format("the command made {}, which programs outside the fence act on, and it could not "
+                                  "be held ({}): check it or remove it",
+                                  shown, cause)};
     }
     const auto option = shown.starts_with("~/") ? "~/" + shell_word(shown.substr(2)) : shell_word(shown);
-    return {path, path + *suffix,
-            fmt::format("held {0} as {0}{1}: it is new, and programs outside the fence would act on it; "
-                        "rename it back, or allow it with --write {2}",
-                        shown, *suffix, option)};
+    return {path, fmt::format("held {0} as {0}{1}: it is new, and programs outside the fence would act on it; "
+                              "rename it back, or allow it with --write {2}",
+                              shown, *suffix, option)};
 }
 
 }  // namespace

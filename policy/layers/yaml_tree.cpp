@@ -10,6 +10,7 @@
 #include <map>
 #include <sstream>
 
+#include "base/byte_order_mark.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
@@ -202,7 +203,7 @@ void YamlNode::fail(std::string_view why) const {
 }
 
 std::string clean_yaml(std::string_view text) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    text = without_byte_order_mark(text);
     std::string clean;
     clean.reserve(text.size() + 2);
     for (std::size_t at = 0; at < text.size(); ++at) {
