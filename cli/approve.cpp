@@ -71,7 +71,9 @@ int answer_questions(const std::filesystem::path& board) {
 }
 
 int list_questions(const std::filesystem::path& board) {
-    for (const auto& question : open_questions(board)) {
+    const auto questions = open_questions(board);
+    if (questions.empty()) say("no question is open");
+    for (const auto& question : questions) {
         if (const auto prompt = prompt_of(question)) show_text(prompt->substr(0, prompt->rfind('\n') + 1));
     }
     return 0;

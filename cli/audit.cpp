@@ -167,8 +167,8 @@ void add_audit_command(CommandLine& line) {
     command.flag("--json", "Print all tables as JSON", options.json);
     command.option("--html", "FILE", "Write one self-contained page with a timeline; - for standard output",
                    options.html);
-    command.example("postern audit --since 24h", "where did today's commands go?");
-    command.example("postern audit ci.jsonl --html audit.html", "a page to attach to a CI job");
+    command.example("postern audit --since 24h", "Where did the last day's commands go?");
+    command.example("postern audit ci.jsonl --html audit.html", "A page to attach to a CI job");
     command.action = [&options] { return print_audit(options); };
 }
 

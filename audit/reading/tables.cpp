@@ -1,5 +1,6 @@
 #include "audit/reading/tables.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -93,7 +94,7 @@ SummaryTable run_table(std::span<const ActorRow* const> runs) {
                     {"contacted", list_text(row->contacted)},
                     {"blocked", list_text(row->blocked)},
                     {"held", list_text(row->held)},
-                    {"error", printable(row->error)}}));
+                    {"error", printable(boost::replace_all_copy(row->error, "\n", "; "))}}));
     }
     return table;
 }

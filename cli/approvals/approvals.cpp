@@ -64,7 +64,8 @@ void Approvals::insist_on(const Requests& requests) {
         loop_->run();
     }
     log_->insist();
-    if (!result.yes()) throw Error(fmt::format("the request {} is not-approved: {}", question.wishes(), result.note));
+    if (!result.yes())
+        throw Error(fmt::format("the request {} was refused (not-approved): {}", question.wishes(), result.note));
 }
 
 void Approvals::ask(const Destination& destination, const Verdict& block, std::function<void(Verdict)> answer) {

@@ -67,14 +67,14 @@ std::string summarise(const FileLayout& layout) {
 std::string advise(const FileLayout& layout) {
     std::string hidden = "credentials such as ~/.ssh and ~/.aws";
     if (!layout.stripped.empty()) hidden += " and the tokens in " + listed_paths(layout.stripped, layout);
-    hidden += " (--show PATH)";
+    hidden += " (lift with --show PATH)";
     if (!layout.named_hidden.empty())
         hidden += ", and as asked " + listed_paths({layout.named_hidden.begin(), layout.named_hidden.end()}, layout);
     const auto example = layout.git_config.empty() ? "" : ", as in --write " + short_path(layout.git_config, layout);
     return fmt::format(
-        "if the fence is why it failed: writable were {}, less agents' settings and git's hooks and config "
-        "(--write PATH{}; --mode; --preset for a tool's cache); hidden were {}; outside sockets need "
-        "--allow-socket PATH; a second sandbox cannot start inside",
+        "the command failed; in case the fence is why: writable: {}, but not agents' settings or git's hooks and "
+        "config (widen with --write PATH{}, --mode or a tool's --preset); hidden: {}; this machine's servers need "
+        "--forward-port N or --allow-socket PATH; no second sandbox can start inside",
         what_is_writable(layout), example, hidden);
 }
 

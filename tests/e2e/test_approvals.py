@@ -274,5 +274,6 @@ def test_the_question_of_a_killed_run_is_cleared_away(world: World) -> None:
     assert "postern approve" in run.stderr.readline()
     run.kill()
     run.wait()
-    assert world.postern("approve", "--list").out == ""
+    listed = world.postern("approve", "--list")
+    assert (listed.out, listed.err) == ("", "postern: no question is open\n")
     assert not list(world.path("~/.local/state/postern/questions").iterdir())

@@ -66,6 +66,11 @@ def test_a_run_shows_what_was_approved_and_why_it_did_not_start(world: World) ->
     assert world.postern("audit").out.count("its traffic is not on record") == 1
 
 
+def test_an_error_of_two_lines_is_shown_on_one(world: World) -> None:
+    assert world.postern("run", "--", "true", cwd=world.home).code == 125
+    assert "your home folder; change to" in world.postern("audit").out
+
+
 def test_the_page_is_private_and_self_contained(logged: World) -> None:
     assert logged.postern("audit", "--html", "audit.html").code == 0
     page = logged.read("audit.html")
