@@ -7,7 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "proxy/http1/reply_head.hpp"
+#include "proxy/http1/mending.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern {
@@ -46,6 +46,7 @@ public:
 
     std::string_view data;
     std::size_t framing_bytes = 0;  // since the last byte of data: Beast's own limit starts anew with each read
+    std::uint64_t chunk_left = 0;
     bool http_1_0 = false;
     std::optional<std::chrono::seconds> keep_alive_time;
 
@@ -160,12 +161,16 @@ private:
         return body.size();
     }
 
+    void on_chunk_header_impl(std::uint64_t size, BeastText /*extensions*/, BeastError& /*error*/) override {
+        chunk_left = size;
+    }
+
     std::size_t on_chunk_body_impl(std::uint64_t /*left*/, BeastText body, BeastError& error) override {
+        chunk_left -= body.size();
         return on_body_impl(body, error);
     }
 
     void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, BeastError& /*error*/) override {}
-    void on_chunk_header_impl(std::uint64_t /*size*/, BeastText /*extensions*/, BeastError& /*error*/) override {}
     void on_finish_impl(BeastError& /*error*/) override {}
 
     MessageHead& head_;
@@ -182,7 +187,7 @@ struct Http1Parser<MessageHead>::State {
     MessageHead head;
     Fields trailers;
     std::optional<Message> message;
-    std::string mended_head;
+    std::string mended;
     std::size_t searched = 0;
 };
 
@@ -211,18 +216,35 @@ void Http1Parser<MessageHead>::expect_no_body() {
 
 template <typename MessageHead>
 Parsed Http1Parser<MessageHead>::next(std::string_view& input) {
-    if (is_request<MessageHead> || state_->message->is_header_done()) return feed(input);
-    constexpr std::string_view start = "HTTP/1.";
-    if (!start.starts_with(input.substr(0, start.size()))) reject_message<MessageHead>("it does not start with HTTP/1");
-    const auto size = head_size(input, std::exchange(state_->searched, input.size()));
+    const Message& message = *state_->message;
+    if (is_request<MessageHead> || message.is_done()) return feed(input);
+    if (!message.is_header_done()) {
+        constexpr std::string_view start = "HTTP/1.";
+        if (!start.starts_with(input.substr(0, start.size())))
+            reject_message<MessageHead>("it does not start with HTTP/1");
+        if (!feed_mended(input, head_size, mend_reply_head)) return Parsed::nothing;
+        if (!message.is_header_done()) reject_message<MessageHead>("its head cannot be read");
+        return Parsed::head;
+    }
+    if (message.chunked() && message.chunk_left == 0) {
+        if (!feed_mended(input, chunk_head_size, mend_chunk_head)) return Parsed::nothing;
+        if (message.chunk_left == 0 && !message.is_done()) reject_message<MessageHead>("bad chunk");
+    }
+    return feed(input);
+}
+
+// Gives false until the whole of that part has come.
+template <typename MessageHead>
+bool Http1Parser<MessageHead>::feed_mended(std::string_view& input, const auto& measure, const auto& mend) {
+    const std::optional<std::size_t> size = measure(input, std::exchange(state_->searched, input.size()));
     if (size.value_or(input.size()) > limits::head_bytes) reject_oversize<MessageHead>();
-    if (!size) return Parsed::nothing;
+    if (!size) return false;
     state_->searched = 0;
-    mend_reply_head(input.substr(0, *size), state_->mended_head);
+    mend(input.substr(0, *size), state_->mended);
     input.remove_prefix(*size);
-    std::string_view mended = state_->mended_head;
-    if (feed(mended) != Parsed::head) reject_message<MessageHead>("its head cannot be read");
-    return Parsed::head;
+    std::string_view mended = state_->mended;
+    feed(mended);
+    return true;
 }
 
 template <typename MessageHead>
@@ -232,6 +254,7 @@ Parsed Http1Parser<MessageHead>::feed(std::string_view& input) {
     if (is_request<MessageHead> && !message.got_some()) {
         while (input.starts_with("\r\n")) input.remove_prefix(2);
         if (input == "\r") return Parsed::nothing;
+        if (input.starts_with("\x16\x03")) reject_message<MessageHead>("it is TLS, sent to the proxy with no CONNECT");
     }
     while (!message.is_done()) {
         if (input.empty()) return Parsed::nothing;

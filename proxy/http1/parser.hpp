@@ -45,6 +45,7 @@ private:
     struct State;
 
     Parsed feed(std::string_view& input);
+    bool feed_mended(std::string_view& input, const auto& measure, const auto& mend);
 
     std::unique_ptr<State> state_;
 };

@@ -61,9 +61,41 @@ TEST_CASE("a message reads the same wherever it is split") {
 }
 
 TEST_CASE("a reply that clients would forgive is mended") {
-    check_at_every_split<ResponseHead>("HTTP/1.1 200\nA : 1\nB: 2\n 3\nContent-Length: 2\n\nok", "[A=1][B=2 3]ok.");
+    check_at_every_split<ResponseHead>("HTTP/1.1 200\nA : 1\nB: 2\n 3\nContent-Length: 2\n\nok", "[A=1][B=2  3]ok.");
     check_at_every_split<ResponseHead>(
         "HTTP/1.1 200 OK\r\nContent-Length: 9\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n", "ok.");
+}
+
+TEST_CASE("a reply's flawed fields do not cost it its body") {
+    const auto check = [](const std::string& fields, std::string_view expected) {
+        check_at_every_split<ResponseHead>("HTTP/1.1 200 OK\r\n" + fields + "\r\nContent-Length: 2\r\n\r\nok",
+                                           expected);
+    };
+    check("A B: 1\r\n 2\r\n: 3\r\nno colon\r\nC: 4", "[C=4]ok.");
+    check("A: 1\x01x\x7fy\rz\t\xc3\xa9", "[A=1 x y z\t\xc3\xa9]ok.");
+    check("Connection: keep-alive; timeout=5\r\nTransfer-Encoding: identity", "ok.");
+    check("Transfer-Encoding: gzip", "502");
+    check("Transfer-Encoding: chunked, gzip", "502");
+}
+
+TEST_CASE("a reply's chunks are read as clients read them") {
+    const std::string head = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n";
+    const auto check = [&](const std::string& rest, std::string_view expected) {
+        check_at_every_split<ResponseHead>(head + rest, expected);
+    };
+    check("\r\n2  \r\nbo\r\n02\t\r\ndy\r\n0 \r\n\r\n", "body.");
+    check("\r\n2 ; a=b/c \r\nbo\r\n2;\r\n\r\n\r\n00;x\r\n\r\n", "bo\r\n.");
+    check("\r\n4\nbody\n0\nA : 1\nContent-Length: 4\n\n", "body[A=1].");
+    check("Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n", ".");
+    check("\r\n4\r\nbody\r\n0\r\n", "body");
+    for (const char* bad :
+         {"\r\n1\r\nab\r\n0\r\n\r\n", "\r\n1\r\na0\r\n\r\n", "\r\n1 1\r\na\r\n", "\r\n\r\n\r\n", "\r\n-1\r\n",
+          "\r\n1\r\na\r\n\r\n0\r\n\r\n", "\r\n0x1\r\na\r\n0\r\n\r\n", "\r\n10000000000000001\r\na"}) {
+        check(bad, "502");
+    }
+    const std::string endless(limits::head_bytes, ' ');
+    CHECK(transcript<ResponseHead>({head, "\r\n1", endless}) == "502");
+    CHECK(transcript<ResponseHead>({head, "\r\n0\r\nA:", endless}) == "502");
 }
 
 TEST_CASE("framing that two readers could take differently is refused wherever it is split") {
@@ -76,6 +108,11 @@ TEST_CASE("framing that two readers could take differently is refused wherever i
     check_at_every_split<RequestHead>(start + "Transfer-Encoding: gzip\r\nContent-Length: 1\r\n\r\n", "501");
     check_at_every_split<RequestHead>(start + "Transfer-Encoding: chunked\r\n\r\n1\r\nab\r\n0\r\n\r\n", "400");
     check_at_every_split<ResponseHead>("HTTP/1.0 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n", "502");
+}
+
+TEST_CASE("a TLS hello in place of a request is called by its name") {
+    std::string_view hello = "\x16\x03\x01\x02";
+    CHECK_THROWS_WITH(Http1Parser<RequestHead>().next(hello), doctest::Contains("it is TLS"));
 }
 
 TEST_CASE("the size limit adds up over reads, and covers chunk lines and trailers") {
