@@ -9,7 +9,7 @@
 namespace postern {
 namespace {
 
-constexpr int most_retries = 3;
+constexpr int most_own_connections = 3;
 
 // RFC 9110, 9.2.2.
 bool is_idempotent(std::string_view method) {
@@ -60,7 +60,7 @@ void Exchange::start(RequestHead head) {
 // The client may hang up during any wait, so each is followed by a look at client_.
 Task<> Exchange::forward() {
     try {
-        if (retries_ == 0) {
+        if (!retrying_) {
             find_route();
             const auto client = record_.client;
             if (!route_->is_cleared_for(*client)) co_await clear(origins_.reactor(), *client, *route_);
@@ -72,9 +72,11 @@ Task<> Exchange::forward() {
         }
         if (!client_) co_return;
         put_on_record(*record_.client, route_->destination, *record_.verdict);
-        const Wanted wanted{.http1_only = !head_.upgrade.empty(), .checked = !is_idempotent(head_.method)};
+        const Wanted wanted{.http1_only = needs_http1_ || !head_.upgrade.empty(),
+                            .checked = !is_idempotent(head_.method)};
         // Where one idle connection had been closed, the others probably have been too.
-        OriginPool::Lease lease{retries_ == 0 ? origins_.find(record_.client, *route_, wanted) : nullptr, true};
+        const bool may_reuse = !retrying_ || needs_http1_;
+        OriginPool::Lease lease{may_reuse ? origins_.find(record_.client, *route_, wanted) : nullptr, true};
         record_.unfinished = TrafficRecord::never_connected;
         if (!lease.connection) lease = co_await origins_.dial(record_.client, route_, wanted);
         if (client_) send_on(*lease.connection, lease.reused);
@@ -141,7 +143,8 @@ Task<> Exchange::gather_body() {
 void Exchange::send_on(OriginConnection& connection, bool reused) {
     record_.unfinished = {};
     on_reused_connection_ = reused;
-    if (retries_ == 0) request_body_.keep_sent();
+    if (!reused) ++own_connections_;
+    if (!retrying_ && (connection.multiplexes() || is_idempotent(head_.method))) request_body_.keep_sent();
     origin_ = &connection.open(head_, origin_side_);
     reply_body_.read_from(origin_);
     request_body_.send_to(origin_);
@@ -181,13 +184,15 @@ void Exchange::lose_origin(const Breakage& breakage) {
     drop_origin();
     if (replying_ && reply_body_.received_all()) return;
     if (!may_retry(breakage)) throw Refusal::failure(breakage.cause, breakage.status);
-    ++retries_;
+    retrying_ = true;
+    needs_http1_ = needs_http1_ || breakage.needs_http1;
     forwarding_ = forward();
     forwarding_.start();
 }
 
+// A try on a connection made for another request does not count: under load, one can be too late for several in a row.
 bool Exchange::may_retry(const Breakage& breakage) const {
-    if (!request_body_.can_resend() || retries_ >= most_retries) return false;
+    if (!request_body_.can_resend() || own_connections_ >= most_own_connections) return false;
     return breakage.unhandled || (breakage.stale && on_reused_connection_ && is_idempotent(head_.method));
 }
 

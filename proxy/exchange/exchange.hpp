@@ -70,7 +70,9 @@ private:
     std::size_t gather_up_to_ = 0;
     std::unique_ptr<Wakeup> gathered_;
     std::size_t interim_replies_ = 0;
-    int retries_ = 0;
+    int own_connections_ = 0;
+    bool retrying_ = false;
+    bool needs_http1_ = false;
     bool on_reused_connection_ = false;
     bool replying_ = false;
     TrafficRecord record_;

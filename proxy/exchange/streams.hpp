@@ -14,6 +14,7 @@ struct Breakage {
     int status = 502;
     bool stale = false;      // a connection that was believed to be open had been closed
     bool unhandled = false;  // the origin promises that it did nothing with the request
+    bool needs_http1 = false;
 };
 
 class MessageListener {

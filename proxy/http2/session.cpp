@@ -82,8 +82,11 @@ struct Http2Session::Callbacks {
         Http2Stream* stream = self(session).find(id);
         if (!stream) return 0;
         const bool cut = !stream->received_all;
+        const bool needs_http1 = code == NGHTTP2_HTTP_1_1_REQUIRED;
+        const bool refused = code == NGHTTP2_REFUSED_STREAM || needs_http1;  // RFC 9113, 7 and 8.7
         stream->on_closed({.cause = cut ? fmt::format("it reset the stream ({})", nghttp2_http2_strerror(code)) : "",
-                           .unhandled = code == NGHTTP2_REFUSED_STREAM && !stream->has_heard});  // RFC 9113, 8.7
+                           .unhandled = refused && !stream->has_heard,
+                           .needs_http1 = needs_http1});
         return 0;
     }
 

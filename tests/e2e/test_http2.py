@@ -2,8 +2,14 @@
 
 import hashlib
 import random
+import socket
+import ssl
 from collections.abc import Iterator
 
+import h2.config
+import h2.connection
+import h2.errors
+import h2.events
 import pytest
 import wire
 from harness import SECRET, Request, Response, World
@@ -154,6 +160,63 @@ def test_an_origin_with_few_streams_refuses_no_upload(world: World) -> None:
     )
     options = (*MASKED, "--allow", "api.test:8443", "--allow-private", "127.0.0.1/32")
     assert world.sh("node posts.js", *options, env=KEY).out == "ok" * 40 + "\n"
+
+
+def serves_one_request(connection: socket.socket) -> None:
+    """Says GOAWAY once a second request is whole, as an origin does at its limit of requests on a connection."""
+    peer = h2.connection.H2Connection(h2.config.H2Configuration(client_side=False))
+    peer.initiate_connection()
+    size, whole = 0, set()
+    while data := connection.recv(1 << 16):
+        for event in peer.receive_data(data):
+            if isinstance(event, h2.events.DataReceived):
+                peer.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+                size += len(event.data) if event.stream_id == 1 else 0
+            elif isinstance(event, h2.events.StreamEnded):
+                whole.add(event.stream_id)
+                if event.stream_id == 1:
+                    peer.send_headers(1, [(":status", "200")])
+                    peer.send_data(1, b"%d " % size, end_stream=True)
+        if whole > {1}:
+            break
+        connection.sendall(peer.data_to_send())
+    peer.close_connection(last_stream_id=1)
+    connection.sendall(peer.data_to_send())
+    wire.rest(connection)
+
+
+@pytest.mark.parametrize(("size", "at_once"), [(1_500_000, 1), (10, 12)])
+def test_a_post_that_crosses_a_goaway_is_sent_again(world: World, size: int, at_once: int) -> None:
+    tls = world.ca.context("api.test")
+    tls.set_alpn_protocols(["h2"])
+    world.tcp("api.test", 443, serves_one_request, tls=tls)
+    world.write("body", bytes(size))
+    count = max(2, at_once)
+    curl = f"curl -s -Z --parallel-max {at_once} --data-binary @body 'https://api.test/[1-{count}]'"
+    assert world.sh(curl, *MASKED, env=KEY).out == f"{size} " * count
+
+
+@pytest.mark.parametrize(("error", "status"), [("REFUSED_STREAM", 502), ("HTTP_1_1_REQUIRED", 204)])
+def test_an_origin_that_takes_no_stream(world: World, error: str, status: int) -> None:
+    def refuses(connection: ssl.SSLSocket) -> None:
+        if connection.selected_alpn_protocol() == "http/1.1":
+            while wire.head(connection):
+                assert wire.exactly(connection, 4) == b"body"
+                connection.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+            return
+        peer = h2.connection.H2Connection(h2.config.H2Configuration(client_side=False))
+        peer.initiate_connection()
+        while data := connection.recv(1 << 16):
+            for event in peer.receive_data(data):
+                if isinstance(event, h2.events.RequestReceived):
+                    peer.reset_stream(event.stream_id, h2.errors.ErrorCodes[error])
+            connection.sendall(peer.data_to_send())
+
+    tls = world.ca.context("api.test")
+    tls.set_alpn_protocols(["h2", "http/1.1"])
+    world.tcp("api.test", 443, refuses, tls=tls)
+    curl = "curl -s -Z -d body -o 'page#1' -w '%{http_code} ' 'https://api.test/[1-4]'"
+    assert world.sh(curl, *MASKED, env=KEY).out == f"{status} " * 4
 
 
 def test_a_blocked_upload_sees_its_refusal(world: World) -> None:
