@@ -21,9 +21,8 @@ inline constexpr std::size_t http2_largest_window = 8UL << 20U;
 inline constexpr std::size_t http2_spare_window = 16UL << 20U;     // what all the windows of a connection may grow by
 inline constexpr std::size_t http2_discarded_bytes = 16UL << 20U;  // of an upload that has been answered
 inline constexpr std::size_t http2_unsent_frames = 8192;
-inline constexpr std::size_t idle_origin_connections = 512;  // on one event loop
-inline constexpr std::size_t replayable_body_bytes = 2UL
-                                                     << 20U;  // more than an origin takes of a stream that it refuses
+inline constexpr std::size_t idle_origin_connections = 512;       // on one event loop
+inline constexpr std::size_t replayable_body_bytes = 2UL << 20U;  // above what a refused stream has taken
 inline constexpr std::size_t stand_in_names = 65536;
 inline constexpr std::size_t parallel_lookups = 256;
 inline constexpr std::size_t cached_lookups = 4096;
