@@ -25,16 +25,15 @@ constexpr auto usual_ports = std::to_array<std::pair<std::string_view, std::uint
 }  // namespace
 
 PastedUrl PastedUrl::split(std::string_view text) {
-    constexpr auto npos = std::string_view::npos;
     PastedUrl url;
-    if (const auto end = text.find("://"); end != npos && text.find('/') > end) {
+    if (const auto end = text.find("://"); end != std::string_view::npos && text.find('/') > end) {
         // Package managers write git+https and git+ssh.
         url.scheme = lowered(text.substr(0, end).substr(text.starts_with("git+") ? 4 : 0));
         text.remove_prefix(end + 3);
     }
     url.authority = text.substr(0, text.find_first_of("/?"));
     url.rest = text.substr(url.authority.size());
-    url.has_login = url.authority.find('@') != npos;
+    url.has_login = url.authority.find('@') != std::string_view::npos;
     url.authority.remove_prefix(url.authority.rfind('@') + 1);
     if (url.scheme.empty() && text.starts_with("git@")) {
         return {"ssh", url.authority.substr(0, url.authority.find(':')), {}, true};
