@@ -41,7 +41,8 @@ bool is_own_login(std::string_view login, HeldSecrets own) {
 bool is_own_value(std::string_view value, HeldSecrets own) {
     // Some clients send the field although they have no key.
     if (value.empty() || equals_ignoring_case(value, "Bearer")) return true;
-    if (const auto key_id = aws_key_id(value)) value = *key_id;
+    const auto key_id = aws_key_id(value);
+    if (key_id) value = *key_id;
     if (const auto login = basic_login(value); login && is_own_login(*login, own)) return true;
     const auto found = find_placeholder(value, own);
     return found && is_only_wording(value.substr(0, found->at)) &&
