@@ -1,7 +1,5 @@
 #include "proxy/exchange/body_relay.hpp"
 
-#include "base/limits.hpp"
-
 namespace postern {
 
 void BodyRelay::read_from(HttpStream* source) {
@@ -49,6 +47,11 @@ void BodyRelay::resume() {
     pace();
 }
 
+void BodyRelay::keep_sent(std::size_t up_to) {
+    sent_.emplace();
+    keep_up_to_ = up_to;
+}
+
 void BodyRelay::replace_waiting(std::string_view body) {
     backlog_.clear();
     backlog_.append(body);
@@ -73,7 +76,7 @@ bool BodyRelay::pump(std::string_view& input) {
 void BodyRelay::send(std::string_view piece) {
     if (piece.empty()) return;
     bytes_ += piece.size();
-    if (sent_ && sent_->size() + piece.size() > limits::replayable_body_bytes) sent_.reset();
+    if (sent_ && sent_->size() + piece.size() > keep_up_to_) sent_.reset();
     if (sent_) *sent_ += piece;
     sink_->send_data(piece);
 }

@@ -28,8 +28,8 @@ public:
     void end(const Fields& trailers);
     void resume();
 
-    // A small body is kept, until forget_sent(), so that the next sink can be sent all of it.
-    void keep_sent() { sent_.emplace(); }
+    // A body up to this size is kept, until forget_sent(), so that the next sink can be sent all of it.
+    void keep_sent(std::size_t up_to);
     void forget_sent() { sent_.reset(); }
     bool can_resend() const { return sent_.has_value(); }
 
@@ -52,6 +52,7 @@ private:
     std::unique_ptr<BodyFilter> filter_;
     ByteQueue backlog_;
     std::optional<std::string> sent_;
+    std::size_t keep_up_to_ = 0;
     std::optional<Fields> trailers_;
     std::uint64_t bytes_ = 0;
     bool has_body_ = true;

@@ -144,7 +144,11 @@ void Exchange::send_on(OriginConnection& connection, bool reused) {
     record_.unfinished = {};
     on_reused_connection_ = reused;
     if (!reused) ++own_connections_;
-    if (!retrying_ && (connection.multiplexes() || is_idempotent(head_.method))) request_body_.keep_sent();
+    if (!retrying_ && connection.multiplexes()) {
+        request_body_.keep_sent(limits::refused_stream_body_bytes);
+    } else if (!retrying_ && is_idempotent(head_.method)) {
+        request_body_.keep_sent(limits::replayable_body_bytes);
+    }
     origin_ = &connection.open(head_, origin_side_);
     reply_body_.read_from(origin_);
     request_body_.send_to(origin_);
