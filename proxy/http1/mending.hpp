@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-// Clients forgive origins much that Beast does not, so all of a reply but its data is rewritten in the one form that
-// Beast takes. Requests get no such favour.
+// Clients forgive origins much that Beast does not, so these rewrite the parts of a reply round its data in the one
+// form that Beast takes. Requests get no such favour.
 namespace postern {
 
 // The size of the lines that `input` starts with, once their empty line has come. Bytes before `searched` held none.

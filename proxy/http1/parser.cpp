@@ -222,29 +222,51 @@ Parsed Http1Parser<MessageHead>::next(std::string_view& input) {
         constexpr std::string_view start = "HTTP/1.";
         if (!start.starts_with(input.substr(0, start.size())))
             reject_message<MessageHead>("it does not start with HTTP/1");
-        if (!feed_mended(input, head_size, mend_reply_head)) return Parsed::nothing;
-        if (!message.is_header_done()) reject_message<MessageHead>("its head cannot be read");
-        return Parsed::head;
+        const auto head = take_whole(input, head_size);
+        if (head) read_reply_head(*head);
+        return head ? Parsed::head : Parsed::nothing;
     }
     if (message.chunked() && message.chunk_left == 0) {
-        if (!feed_mended(input, chunk_head_size, mend_chunk_head)) return Parsed::nothing;
+        const auto chunk_head = take_whole(input, chunk_head_size);
+        if (!chunk_head) return Parsed::nothing;
+        feed_mended(*chunk_head, mend_chunk_head);
         if (message.chunk_left == 0 && !message.is_done()) reject_message<MessageHead>("bad chunk");
     }
     return feed(input);
 }
 
-// Gives false until the whole of that part has come.
+// Gives nothing until the whole of that part has come.
 template <typename MessageHead>
-bool Http1Parser<MessageHead>::feed_mended(std::string_view& input, const auto& measure, const auto& mend) {
+std::optional<std::string_view> Http1Parser<MessageHead>::take_whole(std::string_view& input, const auto& measure) {
     const std::optional<std::size_t> size = measure(input, std::exchange(state_->searched, input.size()));
     if (size.value_or(input.size()) > limits::head_bytes) reject_oversize<MessageHead>();
-    if (!size) return false;
+    if (!size) return std::nullopt;
     state_->searched = 0;
-    mend(input.substr(0, *size), state_->mended);
-    input.remove_prefix(*size);
+    return std::exchange(input, input.substr(*size)).substr(0, *size);
+}
+
+// Mending costs as much as parsing, and few heads need it.
+template <typename MessageHead>
+void Http1Parser<MessageHead>::read_reply_head(std::string_view head) {
+    if (takes_unmended(head)) return;
+    const bool has_no_body = state_->message->skip();
+    reset();
+    if (has_no_body) expect_no_body();
+    if (feed_mended(head, mend_reply_head) != Parsed::head) reject_message<MessageHead>("its head cannot be read");
+}
+
+template <typename MessageHead>
+bool Http1Parser<MessageHead>::takes_unmended(std::string_view head) try {
+    return feed(head) == Parsed::head && head.empty();
+} catch (const Refusal&) {
+    return false;
+}
+
+template <typename MessageHead>
+Parsed Http1Parser<MessageHead>::feed_mended(std::string_view part, const auto& mend) {
+    mend(part, state_->mended);
     std::string_view mended = state_->mended;
-    feed(mended);
-    return true;
+    return feed(mended);
 }
 
 template <typename MessageHead>

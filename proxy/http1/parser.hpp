@@ -45,7 +45,10 @@ private:
     struct State;
 
     Parsed feed(std::string_view& input);
-    bool feed_mended(std::string_view& input, const auto& measure, const auto& mend);
+    Parsed feed_mended(std::string_view part, const auto& mend);
+    std::optional<std::string_view> take_whole(std::string_view& input, const auto& measure);
+    void read_reply_head(std::string_view head);
+    bool takes_unmended(std::string_view head);
 
     std::unique_ptr<State> state_;
 };
