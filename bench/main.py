@@ -23,14 +23,14 @@ def parse_options() -> argparse.Namespace:
     add("--rows", nargs="+", choices=rows, default=rows, metavar="ROW", help=", ".join(rows))
     add("--only", nargs="+", choices=CONTENDERS, default=CONTENDERS, metavar="NAME", help=", ".join(CONTENDERS))
     add("--quick", action="store_true", help="one round, with only postern's CONNECT entry and the references")
-    add("--rounds", type=int, help="samples of each contender (default: 3)")
-    add("--seconds", type=float, default=0.6, help="of load in each sample (default: %(default)s)")
+    add("--rounds", type=int, help="of samples; rivals take part in every third (default: 9)")
+    add("--seconds", type=float, default=0.3, help="of load in each sample (default: %(default)s)")
     add("--postern", type=Path, default=build / "postern", metavar="FILE", help="the binary to measure")
     add("--write", action="store_true", help="put the tables and the chart into docs/performance.md and the README")
     options = parser.parse_args()
     if options.write and (options.quick or options.rows is not rows or options.only is not CONTENDERS):
         parser.error("--write replaces all the published results, so it needs every row and contender")
-    options.rounds = options.rounds or (1 if options.quick else 3)
+    options.rounds = options.rounds or (1 if options.quick else 9)
     if options.quick and options.only is CONTENDERS:
         options.only = ["postern", *(name for name, each in CONTENDERS.items() if each.kind == "reference")]
     return options
@@ -55,11 +55,14 @@ def measure(stage: Stage, row: Row, options: argparse.Namespace) -> Result:
                 continue
             with noting_failure(result, name):
                 seats[name] = stack.enter_context(CONTENDERS[name].seated(stage, row.job))
-        for turn in range(max(1, row.rounds * options.rounds)):
+        for turn in range(1 if row.once else options.rounds):
             for name in [name for name in seats if name not in result.absent][:: -1 if turn % 2 else 1]:
+                is_rival = CONTENDERS[name].kind == "rival"
+                if is_rival and turn % 3:  # they are slow, and too far off for noise to matter
+                    continue
                 with noting_failure(result, name):
-                    sample = row.meter(Trial(stage, seats[name], options.seconds, CONTENDERS[name].kind == "rival"))
-                    result.samples.setdefault(name, []).append(sample)
+                    sample = row.meter(Trial(stage, seats[name], options.seconds, is_rival))
+                    result.samples.setdefault(name, {})[turn] = sample
     return result
 
 

@@ -27,7 +27,7 @@ class Row:
     contenders: str
     targets: tuple[Target, ...] = ()
     job: Job = Job()
-    rounds: int = 1  # times the usual number; 0 for a single one
+    once: bool = False  # a single round is enough
     charted: bool = False
 
 
@@ -57,7 +57,7 @@ ROWS = (
         "postern bubblewrap codex sandbox-runtime", (within(2, "bubblewrap"),), Job(options=("--preset", "pypi")),
         charted=True),
     Row("first", "First HTTPS request of a run", first_request(SMALL),
-        f"{ENTRIES} direct sandbox-runtime", (Target("more at most", 5, "direct"),), rounds=3),
+        f"{ENTRIES} direct sandbox-runtime", (Target("more at most", 5, "direct"),)),
 
     Row("request", "Masked request", requests(MANY),
         f"{ENTRIES} nginx {RIVALS}", (*LEVEL, Target("times at least", 3, "squid", RATE)),
@@ -86,15 +86,15 @@ ROWS = (
         f"{ENTRIES} haproxy", (within(1.1, "haproxy"),), Job("raw", options=("--allow", f"{FILES}:8080"))),
 
     Row("idle-tunnel", "Idle tunnel", idle(f"--host={FILES} --path=/small"),
-        f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), rounds=0,
+        f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), once=True,
         charted=True),
     Row("idle-terminated", "Idle terminated connection", idle(SMALL),
-        f"{ENTRIES} nginx {RIVALS}", (Target("at most", 32), NO_IDLE_CPU), rounds=0),
+        f"{ENTRIES} nginx {RIVALS}", (Target("at most", 32), NO_IDLE_CPU), once=True),
 
     Row("gateway", "Gateway with 1,000 live grants: masked request", requests(MANY),
         "postern-gateway run", (within(1.1, "run"),)),
     Row("gateway-connection", "Gateway: new terminated connection", requests(RECONNECT), "postern-gateway run"),
-    Row("gateway-idle", "Gateway: idle terminated connection", idle(SMALL), "postern-gateway", rounds=0),
+    Row("gateway-idle", "Gateway: idle terminated connection", idle(SMALL), "postern-gateway", once=True),
 
     Row("verdict", "Verdict with 100,000 rules", verdict,
         "postern 10-rules", (within(1.2, "10-rules"),), Job(rules=100_000)),
@@ -105,8 +105,8 @@ ROWS = (
 
     Row("git", "`git clone`", command(f'sh -c "{CLONE}"', prepare="rm -rf clone", setup=projects.serve_repository),
         "postern direct", (within(1.05, "direct"),),
-        Job(options=("--allow", projects.GIT, "--secret", f"GIT_KEY={projects.GIT}")), rounds=2),
-    Row("npm", "`npm ci`", NPM_CI, "postern direct", (within(1.05, "direct"),), Job(hosts=(API,)), rounds=2),
+        Job(options=("--allow", projects.GIT, "--secret", f"GIT_KEY={projects.GIT}"))),
+    Row("npm", "`npm ci`", NPM_CI, "postern direct", (within(1.05, "direct"),), Job(hosts=(API,))),
     Row("npm-mixed", "`npm ci`, with a tunnelled host allowed too", NPM_CI,
         "postern direct", (within(1.05, "direct"),)),
 )

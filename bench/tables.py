@@ -25,7 +25,7 @@ def details(result: Result) -> str:
             figures = result.figures(name, unit)
             spread = f" ({number(min(figures))}–{number(max(figures))})" if len(samples) > 1 else ""
             line.append(number(result.median(name, unit)) + spread)
-        lines.append(line + [f"{number(result.median(name) / result.median(other))}x" for other in references])
+        lines.append(line + [f"{number(result.compared(name, other))}x" for other in references])
     lines += [[name, why] for name, why in result.absent.items()]
     return table([result.row.title, *(result.units or [""]), *(f"to {name}" for name in references)], lines)
 
