@@ -7,7 +7,7 @@ include(cmake/libraries.cmake)
 include(cmake/component.cmake)
 
 # Lowest first. Each folder is a library that links only what it may depend on.
-foreach(component base http policy certs masking audit grants proxy launcher cli)
+foreach(component base policy certs audit proxy/http proxy/masking proxy launcher secrets gateway run cli)
     add_subdirectory(${component})
 endforeach()
 

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 std::string new_run_id() {
@@ -75,4 +75,4 @@ std::string AuditFile::failure() const {
     return failure_;
 }
 
-}  // namespace postern
+}  // namespace postern::audit

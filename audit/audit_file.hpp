@@ -9,7 +9,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // Where the lines of one `run` or `serve` go. Safe to share between threads.
 class AuditFile {
@@ -40,4 +40,4 @@ private:
     std::atomic<bool> sound_ = true;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

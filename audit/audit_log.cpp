@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 AuditLog::AuditLog(std::shared_ptr<AuditFile> file) : file_(std::move(file)) {}
 
@@ -41,4 +41,4 @@ void AuditLog::end_line(JsonObject& line, bool first_of_batch) {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::audit

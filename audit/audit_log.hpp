@@ -9,7 +9,7 @@
 #include "audit/timestamp.hpp"
 #include "base/json_writer.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // Gathers one thread's lines into batches. Threads share the AuditFile and have one of these each.
 class AuditLog {
@@ -50,4 +50,4 @@ private:
     std::string batch_;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -8,9 +8,9 @@
 
 #include "audit/timestamp.hpp"
 #include "base/error.hpp"
-#include "base/private_folder.hpp"
+#include "base/paths/private_folder.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -51,4 +51,4 @@ std::shared_ptr<AuditFile> open_daily_log(const fs::path& folder, unsigned keep_
     return std::make_shared<AuditFile>(std::move(log), path.native());
 }
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -13,7 +13,7 @@
 // malformed to name them) and, where known, `rule`, `source`, `method`, `path`, `status`, `secrets` (a list of names),
 // `bytes_up` and `bytes_down`. Each tunnel or request ends in exactly one line: request, tunnel, failure or block.
 // Readers skip events and keys that they do not know.
-namespace postern::audit_event {
+namespace postern::audit::audit_event {
 
 constexpr std::string_view start = "start";        // version, command (a list), cwd, policy (a list of lines)
 constexpr std::string_view fence = "fence";        // fence: what was applied, just before the command starts
@@ -28,10 +28,10 @@ constexpr std::string_view grant = "grant";        // grant (its id), key, expir
 constexpr std::string_view reload = "reload";      // version, policy: what a gateway has in force from now on
 constexpr std::string_view end = "end";            // exit_code, command_exit_code (absent if it never ran), error
 
-}  // namespace postern::audit_event
+}  // namespace postern::audit::audit_event
 
-namespace postern {
+namespace postern::audit {
 
 constexpr int audit_format_version = 1;
 
-}  // namespace postern
+}  // namespace postern::audit

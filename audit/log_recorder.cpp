@@ -3,7 +3,7 @@
 #include "audit/format.hpp"
 #include "base/limits.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 std::string_view cut_short(std::string_view text) {
@@ -14,7 +14,7 @@ std::string_view cut_short(std::string_view text) {
 
 LogRecorder::LogRecorder(AuditLog& log, std::string subject) : log_(&log), subject_(std::move(subject)) {}
 
-bool LogRecorder::contacting(const Destination& destination, const Verdict& verdict) {
+bool LogRecorder::contacting(const policy::Destination& destination, const policy::Verdict& verdict) {
     if (on_record_.contains(destination)) return log_->file().sound();
     log_->add(audit_event::contact, [&](JsonObject& line) { describe(line, "allow", {&destination}, verdict); });
     if (!log_->flush()) return false;
@@ -23,31 +23,31 @@ bool LogRecorder::contacting(const Destination& destination, const Verdict& verd
     return true;
 }
 
-void LogRecorder::completed(const Traffic& traffic, const Verdict& verdict) {
+void LogRecorder::completed(const Traffic& traffic, const policy::Verdict& verdict) {
     log_->add(traffic.method.empty() ? audit_event::tunnel : audit_event::request,
               [&](JsonObject& line) { describe(line, "allow", traffic, verdict); });
 }
 
-void LogRecorder::failed(const Traffic& traffic, const Verdict& verdict, std::string_view cause) {
+void LogRecorder::failed(const Traffic& traffic, const policy::Verdict& verdict, std::string_view cause) {
     log_->add(audit_event::failure, [&](JsonObject& line) {
         describe(line, "allow", traffic, verdict);
         line.text("cause", cut_short(cause));
     });
 }
 
-void LogRecorder::blocked(const Traffic& traffic, const Verdict& verdict) {
+void LogRecorder::blocked(const Traffic& traffic, const policy::Verdict& verdict) {
     log_->add(audit_event::block, [&](JsonObject& line) {
         describe(line, "block", traffic, verdict);
-        line.text("reason", reason_code(verdict.reason)).text_if_any("fix", cut_short(verdict.fix));
+        line.text("reason", policy::reason_code(verdict.reason)).text_if_any("fix", cut_short(verdict.fix));
         if (verdict.foreseen) line.boolean("foreseen", true);
     });
 }
 
 // Advice is for whoever watches the run. The traffic that led to it has its own line.
-void LogRecorder::advise(const Destination& /*destination*/, std::string_view /*advice*/) {}
+void LogRecorder::advise(const policy::Destination& /*destination*/, std::string_view /*advice*/) {}
 
 void LogRecorder::describe(JsonObject& line, std::string_view decision, const Traffic& traffic,
-                           const Verdict& verdict) const {
+                           const policy::Verdict& verdict) const {
     line.text_if_any("subject", subject_).text("decision", decision);
     if (traffic.destination) {
         line.text("host", traffic.destination->host.text()).number("port", traffic.destination->port);
@@ -62,4 +62,4 @@ void LogRecorder::describe(JsonObject& line, std::string_view decision, const Tr
     }
 }
 
-}  // namespace postern
+}  // namespace postern::audit

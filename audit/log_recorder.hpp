@@ -6,25 +6,26 @@
 #include "audit/audit_log.hpp"
 #include "audit/recorder.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // Writes one client's traffic to a log, which must outlive it.
 class LogRecorder : public Recorder {
 public:
     explicit LogRecorder(AuditLog& log, std::string subject = {});
 
-    bool contacting(const Destination& destination, const Verdict& verdict) override;
-    void completed(const Traffic& traffic, const Verdict& verdict) override;
-    void failed(const Traffic& traffic, const Verdict& verdict, std::string_view cause) override;
-    void blocked(const Traffic& traffic, const Verdict& verdict) override;
-    void advise(const Destination& destination, std::string_view advice) override;
+    bool contacting(const policy::Destination& destination, const policy::Verdict& verdict) override;
+    void completed(const Traffic& traffic, const policy::Verdict& verdict) override;
+    void failed(const Traffic& traffic, const policy::Verdict& verdict, std::string_view cause) override;
+    void blocked(const Traffic& traffic, const policy::Verdict& verdict) override;
+    void advise(const policy::Destination& destination, std::string_view advice) override;
 
 private:
-    void describe(JsonObject& line, std::string_view decision, const Traffic& traffic, const Verdict& verdict) const;
+    void describe(JsonObject& line, std::string_view decision, const Traffic& traffic,
+                  const policy::Verdict& verdict) const;
 
     AuditLog* log_;
     std::string subject_;
-    std::set<Destination> on_record_;
+    std::set<policy::Destination> on_record_;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

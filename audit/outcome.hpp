@@ -6,7 +6,7 @@
 
 #include "audit/tally.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // How a run ended.
 struct Outcome {
@@ -21,4 +21,4 @@ struct Outcome {
     Tally traffic;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -2,12 +2,12 @@
 
 #include "base/json_writer.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 constexpr int report_format_version = 1;
 
-JsonObject& name_host(JsonObject& object, const Destination& destination) {
+JsonObject& name_host(JsonObject& object, const policy::Destination& destination) {
     return object.text("host", destination.host.text()).number("port", destination.port);
 }
 
@@ -23,7 +23,9 @@ void list_blocks(JsonObject& report, const Tally& tally) {
         } else {
             object.text("host", "").number("port", 0);
         }
-        object.text("reason", reason_code(key.reason)).number("count", entry.count).text("fix", entry.detail.fix);
+        object.text("reason", policy::reason_code(key.reason))
+            .number("count", entry.count)
+            .text("fix", entry.detail.fix);
         object.text("why", entry.detail.why).boolean("foreseen", entry.detail.foreseen);
     });
 }
@@ -62,4 +64,4 @@ std::string report_json(const Outcome& outcome) {
     return text + '\n';
 }
 
-}  // namespace postern
+}  // namespace postern::audit

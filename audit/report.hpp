@@ -4,9 +4,9 @@
 
 #include "audit/outcome.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // What --report writes.
 std::string report_json(const Outcome& outcome);
 
-}  // namespace postern
+}  // namespace postern::audit

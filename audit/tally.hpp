@@ -9,7 +9,7 @@
 #include "audit/recorder.hpp"
 #include "base/limits.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // Counts by key in bounded memory. Of each key it keeps the detail that came first.
 template <typename Key, typename Detail = bool>
@@ -39,23 +39,23 @@ struct Counts {
 };
 
 struct BlockKey {
-    std::optional<Destination> destination;  // absent if the request was too malformed to name one
-    Reason reason = Reason::not_allowed;
+    std::optional<policy::Destination> destination;  // absent if the request was too malformed to name one
+    policy::Reason reason = policy::Reason::not_allowed;
 
     auto operator<=>(const BlockKey&) const = default;
 };
 
-using BlockCounts = Counts<BlockKey, Verdict>;
+using BlockCounts = Counts<BlockKey, policy::Verdict>;
 
 // What a run's traffic came to, host by host.
 struct Tally {
-    Counts<Destination> allowed;
-    Counts<Destination> learned;              // let through only because of --learn
-    Counts<Destination, std::string> failed;  // with the cause
+    Counts<policy::Destination> allowed;
+    Counts<policy::Destination> learned;              // let through only because of --learn
+    Counts<policy::Destination, std::string> failed;  // with the cause
     // Kept apart so that no number of foreseen blocks can crowd out one that fails the run.
     BlockCounts blocked;
     BlockCounts foreseen;
-    Counts<std::pair<Destination, std::string>> advice;
+    Counts<std::pair<policy::Destination, std::string>> advice;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

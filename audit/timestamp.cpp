@@ -4,7 +4,7 @@
 
 #include "base/utc_time.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 std::string_view Timestamp::now() {
     namespace time = std::chrono;
@@ -21,4 +21,4 @@ std::string_view Timestamp::now() {
     return text_;
 }
 
-}  // namespace postern
+}  // namespace postern::audit

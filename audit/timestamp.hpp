@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace postern {
+namespace postern::audit {
 
 // The time as the log spells it. The calendar is worked out once a second.
 class Timestamp {
@@ -16,4 +16,4 @@ private:
     std::string text_;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -112,8 +112,8 @@ inline constexpr std::size_t links_in_path = 40;
 // ---- Approvals ----
 
 // Silence for this long is a no, unless --answer-within says otherwise.
-inline constexpr std::chrono::seconds reviewer_patience{30};
-inline constexpr std::chrono::seconds person_patience{120};
+inline constexpr std::chrono::seconds reviewer_timeout{30};
+inline constexpr std::chrono::seconds person_timeout{120};
 // Hosts that may wait for an answer at once, and hosts asked about in one run. Further ones are refused unasked.
 inline constexpr std::size_t waiting_questions = 64;
 inline constexpr std::size_t questions_in_a_run = 1000;

@@ -35,22 +35,22 @@ std::string policy_text(int rules) {
 struct Contender {
     int rules = 0;
     double load_seconds = 0;
-    std::shared_ptr<const Judge> judge;
+    std::shared_ptr<const policy::Judge> judge;
     std::vector<double> verdict_seconds;
 };
 
 Contender load(int rules) {
     const auto text = policy_text(rules);
     const auto start = cpu_seconds();
-    LayerStack stack({}, {});
-    stack.add(parse_policy(text, "policy.yaml", {}));
-    auto judge = make_judge(std::move(stack).finish(false));
+    policy::LayerStack stack({}, {});
+    stack.add(policy::parse_policy(text, "policy.yaml", {}));
+    auto judge = policy::make_judge(std::move(stack).finish(false));
     return {rules, cpu_seconds() - start, std::move(judge)};
 }
 
 // One request for each kind of rule and one for none, the same whatever the number of rules.
-double time_verdict(const Judge& judge) {
-    const auto at = [](const char* host) { return Destination::parse(host, 443).value(); };
+double time_verdict(const policy::Judge& judge) {
+    const auto at = [](const char* host) { return policy::Destination::parse(host, 443).value(); };
     const std::array requests{std::pair{at("api.s1.test"), true},  std::pair{at("a.b.w1.test"), true},
                               std::pair{at("11.0.1.7"), true},     std::pair{at("paths.test"), true},
                               std::pair{at("ads.w1.test"), false}, std::pair{at("www.other.test"), false}};

@@ -16,7 +16,7 @@
 #include "certs/certificate_writer.hpp"
 #include "certs/pem.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 struct Authority::State {
     struct CachedLeaf {
@@ -27,7 +27,7 @@ struct Authority::State {
 
     explicit State(std::string_view seed) : key(seed) {}
 
-    Handle<X509, X509_free> issue(const Host& host, Clock::time_point now) {
+    Handle<X509, X509_free> issue(const policy::Host& host, Clock::time_point now) {
         if (!leaf_key) leaf_key.reset(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
         std::string point(key.public_point().size(), '\0');
         if (!EVP_PKEY_get_octet_string_param(leaf_key.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, writable_bytes(point),
@@ -43,7 +43,7 @@ struct Authority::State {
 
     SigningKey key;
     Handle<EVP_PKEY, EVP_PKEY_free> leaf_key;  // one for all leaves, made with the first
-    std::map<Host, CachedLeaf> leaves;
+    std::map<policy::Host, CachedLeaf> leaves;
     std::uint64_t uses = 0;
 };
 
@@ -61,7 +61,7 @@ std::string Authority::pin() const {
     return sha256(state_->key.public_point());
 }
 
-Leaf Authority::leaf_for(const Host& host, Clock::time_point now) {
+Leaf Authority::leaf_for(const policy::Host& host, Clock::time_point now) {
     auto& leaves = state_->leaves;
     if (leaves.size() >= limits::cached_leaves && !leaves.contains(host)) {
         leaves.erase(std::ranges::min_element(leaves, {}, [](const auto& entry) { return entry.second.last_use; }));
@@ -76,4 +76,4 @@ Leaf Authority::leaf_for(const Host& host, Clock::time_point now) {
     return {leaf.certificate.get(), state_->leaf_key.get()};
 }
 
-}  // namespace postern
+}  // namespace postern::certs

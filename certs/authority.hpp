@@ -11,7 +11,7 @@
 #include "certs/name_scope.hpp"
 #include "policy/host.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 // Borrowed from the authority that issued it. Valid until the next call: OpenSSL takes its own references.
 struct Leaf {
@@ -37,11 +37,11 @@ public:
     // The SHA-256 of the public key, by which a client can recognise that certificate without having it.
     std::string pin() const;
 
-    Leaf leaf_for(const Host& host, Clock::time_point now = Clock::now());
+    Leaf leaf_for(const policy::Host& host, Clock::time_point now = Clock::now());
 
 private:
     struct State;
     std::unique_ptr<State> state_;
 };
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -9,7 +9,7 @@
 #include "base/limits.hpp"
 #include "certs/pem.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 CertificateChain::CertificateChain(std::string_view pem) {
     for (const auto block : certificate_blocks(pem)) {
@@ -35,4 +35,4 @@ CertificateChain CertificateChain::read(const std::filesystem::path& certificate
     return chain;
 }
 
-}  // namespace postern
+}  // namespace postern::certs

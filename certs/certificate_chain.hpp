@@ -9,7 +9,7 @@
 #include "base/handle.hpp"
 #include "certs/authority.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 // Certificates that a server sends, parsed from PEM. Safe to share between threads. Throws Error.
 class CertificateChain {
@@ -28,4 +28,4 @@ private:
     Handle<EVP_PKEY, EVP_PKEY_free> key_;
 };
 
-}  // namespace postern
+}  // namespace postern::certs

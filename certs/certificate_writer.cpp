@@ -10,7 +10,7 @@
 #include "base/random.hpp"
 #include "certs/der.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 using namespace std::string_view_literals;
@@ -71,7 +71,7 @@ std::string authority_name(const SigningKey& key) {
 }
 
 // Verifiers would take an address in the common name for a DNS name, and hold it against the constraints.
-std::string leaf_name(const Host& host) {
+std::string leaf_name(const policy::Host& host) {
     const bool fits = !host.address() && host.text().size() <= longest_common_name;
     return der::sequence(name_part(oid::organization, "postern") +
                          (fits ? name_part(oid::common_name, host.text()) : ""));
@@ -145,7 +145,7 @@ std::string write_authority_certificate(const SigningKey& key, const NameScope& 
                               now);
 }
 
-std::string write_leaf_certificate(const SigningKey& issuer, const Host& host, std::string_view public_point,
+std::string write_leaf_certificate(const SigningKey& issuer, const policy::Host& host, std::string_view public_point,
                                    std::chrono::system_clock::time_point now) {
     const auto name = host.address() ? der::encode(Tag::ip_address, as_text(host.address()->bytes()))
                                      : der::encode(Tag::dns_name, host.text());
@@ -155,4 +155,4 @@ std::string write_leaf_certificate(const SigningKey& issuer, const Host& host, s
     return signed_certificate(issuer, {leaf_name(host), public_point, limits::leaf_lifetime, extensions}, now);
 }
 
-}  // namespace postern
+}  // namespace postern::certs

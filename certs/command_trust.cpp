@@ -14,7 +14,7 @@
 #include "certs/java_store.hpp"
 #include "certs/pem.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -194,4 +194,4 @@ CommandTrust command_trust(std::string_view authorities_pem, const fs::path& fol
     return TrustBuilder(authorities_pem, folder, lookup, tunnels).build();
 }
 
-}  // namespace postern
+}  // namespace postern::certs

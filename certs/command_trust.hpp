@@ -9,7 +9,7 @@
 
 #include "certs/trust_sources.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 struct TrustFile {
     std::string name;  // a plain file name
@@ -31,4 +31,4 @@ enum class Tunnels : std::uint8_t { possible, none };
 CommandTrust command_trust(std::string_view authorities_pem, const std::filesystem::path& folder,
                            const VariableLookup& lookup = std::getenv, Tunnels tunnels = Tunnels::possible);
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/utc_time.hpp"
 
-namespace postern::der {
+namespace postern::certs::der {
 
 std::string encode(Tag tag, std::string_view content) {
     std::string length;
@@ -45,4 +45,4 @@ std::vector<Value> values_in(std::string_view bytes) {
     return values;
 }
 
-}  // namespace postern::der
+}  // namespace postern::certs::der

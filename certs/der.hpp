@@ -7,7 +7,7 @@
 #include <vector>
 
 // The encoding of certificates (X.690).
-namespace postern::der {
+namespace postern::certs::der {
 
 enum class Tag : std::uint8_t {
     boolean = 0x01,
@@ -42,4 +42,4 @@ struct Value {
 // The values that follow each other in `bytes`, up to the first that is damaged.
 std::vector<Value> values_in(std::string_view bytes);
 
-}  // namespace postern::der
+}  // namespace postern::certs::der

@@ -9,7 +9,7 @@
 #include "base/digest.hpp"
 #include "certs/der.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 using namespace std::string_view_literals;
@@ -101,4 +101,4 @@ std::optional<std::string> java_store_with(std::string store, std::span<const st
                     added);
 }
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -2,35 +2,35 @@
 
 #include "policy/policy.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 NameScope NameScope::everything() {
-    return {.any_name = true, .networks = {Network::parse("0.0.0.0/0"), Network::parse("::/0")}};
+    return {.any_name = true, .networks = {policy::Network::parse("0.0.0.0/0"), policy::Network::parse("::/0")}};
 }
 
-NameScope NameScope::of(const TerminatedHosts& terminated) {
+NameScope NameScope::of(const policy::TerminatedHosts& terminated) {
     if (terminated.any) return everything();
     NameScope scope;
     for (const auto& pattern : terminated.hosts) scope.add(pattern);
     return scope;
 }
 
-void NameScope::add(const HostPattern& pattern) {
+void NameScope::add(const policy::HostPattern& pattern) {
     switch (pattern.kind) {
-        case HostPattern::Kind::name:
-        case HostPattern::Kind::below_name:
+        case policy::HostPattern::Kind::name:
+        case policy::HostPattern::Kind::below_name:
             domains.insert(pattern.name);
             break;
-        case HostPattern::Kind::network:
+        case policy::HostPattern::Kind::network:
             networks.insert(pattern.network);
             break;
-        case HostPattern::Kind::every_name:
+        case policy::HostPattern::Kind::every_name:
             any_name = true;
             break;
-        case HostPattern::Kind::everything:
+        case policy::HostPattern::Kind::everything:
             *this = everything();
             break;
     }
 }
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -4,23 +4,22 @@
 #include <string>
 
 #include "policy/host_pattern.hpp"
+#include "policy/policy.hpp"
 
-namespace postern {
-
-struct TerminatedHosts;
+namespace postern::certs {
 
 // The hosts that an authority may vouch for. A new scope holds none.
 struct NameScope {
     bool any_name = false;
     std::set<std::string> domains;  // each with all names below it: X.509 has no narrower form
-    std::set<Network> networks;
+    std::set<policy::Network> networks;
 
     static NameScope everything();
-    static NameScope of(const TerminatedHosts& terminated);
+    static NameScope of(const policy::TerminatedHosts& terminated);
 
-    void add(const HostPattern& pattern);
+    void add(const policy::HostPattern& pattern);
 
     bool operator==(const NameScope&) const = default;
 };
 
-}  // namespace postern
+}  // namespace postern::certs

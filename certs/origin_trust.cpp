@@ -11,7 +11,7 @@
 #include "base/handle.hpp"
 #include "certs/pem.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 // Letter case and string type may differ. Neither changes the size, which rules out most names without parsing.
@@ -119,4 +119,4 @@ std::function<void(SSL_CTX&)> origin_trust(TrustSources sources, std::string_vie
     };
 }
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "certs/der.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 constexpr std::string_view dashes = "-----";
@@ -60,4 +60,4 @@ std::optional<std::string_view> subject_of(std::string_view certificate_der) {
     return fields[index].whole;
 }
 
-}  // namespace postern
+}  // namespace postern::certs

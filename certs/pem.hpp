@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+namespace postern::certs {
 
 std::string certificate_pem(std::string_view der);
 
@@ -21,4 +21,4 @@ std::string block_der(std::string_view block);
 // The subject's DER, found without parsing the rest.
 std::optional<std::string_view> subject_of(std::string_view certificate_der);
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -12,7 +12,7 @@
 #include "base/random.hpp"
 #include "certs/der.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 struct BigNumber {
@@ -77,4 +77,4 @@ std::string SigningKey::sign(std::string_view message) const {
     return der::sequence(der_integer(signature.r) + der_integer(signature.s));
 }
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace postern {
+namespace postern::certs {
 
 // A P-256 key. It is Nettle's because OpenSSL 3 needs 1.5 ms to start, which every launch would wait for.
 class SigningKey {
@@ -25,4 +25,4 @@ private:
     std::string public_point_;
 };
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "certs/pem.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -101,4 +101,4 @@ std::string read_trust_file(const fs::path& path) {
     return content;
 }
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace postern {
+namespace postern::certs {
 
 // Gives a variable's value, or null: std::getenv.
 using VariableLookup = std::function<const char*(const char* name)>;
@@ -35,4 +35,4 @@ bool is_among(const std::filesystem::path& path, const std::vector<std::filesyst
 // Empty if it is not a regular file or cannot be read: such a file gave no trust before, either.
 std::string read_trust_file(const std::filesystem::path& path);
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -1,5 +1,5 @@
-postern_component(cli proxy launcher grants)
-postern_link(cli boost_json re2)
+postern_component(cli run)
+postern_link(cli boost_json)
 target_compile_definitions(cli PRIVATE POSTERN_VERSION="${PROJECT_VERSION}" POSTERN_DESCRIPTION="${PROJECT_DESCRIPTION}")
 
 add_executable(postern main.cpp)

@@ -6,11 +6,11 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
-#include "cli/approvals/board.hpp"
 #include "cli/commands.hpp"
 #include "launcher/refusal.hpp"
+#include "run/approvals/board.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 // Waits one interval at most, and gives poll()'s events.
@@ -36,18 +36,18 @@ void show_text(std::string_view text) {
 
 // Returns false at the end of the input.
 bool put_to_person(const std::filesystem::path& question) {
-    const auto prompt = prompt_of(question);
+    const auto prompt = run::prompt_of(question);
     if (!prompt) return true;
     ::tcflush(STDIN_FILENO, TCIFLUSH);  // what was typed earlier is no answer to this
     show_text(*prompt);
     while (stdin_events(limits::board_interval) == 0) {
-        if (prompt_of(question)) continue;
+        if (run::prompt_of(question)) continue;
         show_text("\npostern: that question is closed\n");
         return true;
     }
     const auto typed = read_typed_line();
     if (!typed || !::isatty(STDIN_FILENO)) show_text("\n");
-    if (typed && !give_answer(question, *typed)) show_text("postern: too late: that question is closed\n");
+    if (typed && !run::give_answer(question, *typed)) show_text("postern: too late: that question is closed\n");
     return typed.has_value();
 }
 
@@ -62,19 +62,19 @@ bool input_goes_on() {
 
 int answer_questions(const std::filesystem::path& board) {
     launcher::refuse_inside_fence();
-    const auto presence = attend_board(board);
+    const auto presence = run::attend_board(board);
     say("waiting for questions from runs started with --ask; Ctrl-D ends this");
     for (;;) {
-        const auto questions = open_questions(board);
+        const auto questions = run::open_questions(board);
         if (!(questions.empty() ? input_goes_on() : put_to_person(questions.front()))) return 0;
     }
 }
 
 int list_questions(const std::filesystem::path& board) {
-    const auto questions = open_questions(board);
+    const auto questions = run::open_questions(board);
     if (questions.empty()) say("no question is open");
     for (const auto& question : questions) {
-        if (const auto prompt = prompt_of(question)) show_text(prompt->substr(0, prompt->rfind('\n') + 1));
+        if (const auto prompt = run::prompt_of(question)) show_text(prompt->substr(0, prompt->rfind('\n') + 1));
     }
     return 0;
 }
@@ -91,9 +91,9 @@ void add_approve_command(CommandLine& line) {
     command.example("postern approve", "Wait for questions until Ctrl-D");
     command.example("echo y | postern approve", "Say yes to the next question");
     command.action = [&list] {
-        const auto board = board_folder(UserFolders::from_environment());
+        const auto board = run::board_folder(UserFolders::from_environment());
         return list ? list_questions(board) : answer_questions(board);
     };
 }
 
-}  // namespace postern
+}  // namespace postern::cli

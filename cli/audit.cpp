@@ -16,14 +16,14 @@
 #include "base/utc_time.hpp"
 #include "cli/commands.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
 struct AuditOptions {
     std::vector<std::string> files;
-    AuditFilter filter;
+    audit::AuditFilter filter;
     std::string by;
     bool json = false;
     std::optional<std::string> html;
@@ -61,7 +61,7 @@ bool has_file(const std::vector<fs::path>& files, const fs::path& file) {
 
 // A log that is named twice must not count twice.
 std::vector<fs::path> logs_to_read(const std::vector<std::string>& names) {
-    if (names.empty()) return logs_in_folder(audit_folder(UserFolders::from_environment()));
+    if (names.empty()) return logs_in_folder(audit::audit_folder(UserFolders::from_environment()));
     std::vector<fs::path> logs;
     for (const fs::path name : names) {
         std::error_code absent;
@@ -72,11 +72,11 @@ std::vector<fs::path> logs_to_read(const std::vector<std::string>& names) {
     return logs;
 }
 
-void add_log(const fs::path& path, Summary& summary) {
+void add_log(const fs::path& path, audit::Summary& summary) {
     const auto name = path == "-" ? "standard input" : printable(path.native());
     const auto failure = "cannot read " + name;
     const Fd log(checked(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC), failure));
-    LogReader reader(name, [&summary](const AuditEntry& entry) { summary.add(entry); });
+    audit::LogReader reader(name, [&summary](const audit::AuditEntry& entry) { summary.add(entry); });
     std::vector<char> block(1U << 18U);
     while (const auto size = checked(TEMP_FAILURE_RETRY(::read(log.get(), block.data(), block.size())), failure)) {
         reader.read({block.data(), static_cast<std::size_t>(size)});
@@ -84,33 +84,33 @@ void add_log(const fs::path& path, Summary& summary) {
     if (auto skipped = reader.finish()) summary.note(std::move(*skipped));
 }
 
-std::string summary_text(const Summary& summary, std::string_view by) {
+std::string summary_text(const audit::Summary& summary, std::string_view by) {
     const auto runs = summary.runs();
     const auto hosts = summary.hosts();
     if (runs.empty()) return "No runs on record for this selection.\n";
-    if (by == "run") return aligned_text(run_table(runs));
+    if (by == "run") return aligned_text(audit::run_table(runs));
     if (by == "subject") {
         const auto subjects = summary.subjects();
         return subjects.empty() ? "No subjects: only a gateway's log has them.\n"
-                                : aligned_text(subject_table(subjects));
+                                : aligned_text(audit::subject_table(subjects));
     }
-    auto text = hosts.empty() ? "No host was contacted or blocked.\n" : aligned_text(host_table(hosts));
+    auto text = hosts.empty() ? "No host was contacted or blocked.\n" : aligned_text(audit::host_table(hosts));
     if (by == "host") return text;
 
     const auto latest = std::span(runs).last(std::min<std::size_t>(runs.size(), 5));
-    text += '\n' + aligned_text(run_table(latest));
+    text += '\n' + aligned_text(audit::run_table(latest));
     if (latest.size() == runs.size()) return text;
     return text + fmt::format("These are the latest {} of {} runs; --by run lists all.\n", latest.size(), runs.size());
 }
 
-void write_page(const std::string& path, const Summary& summary) {
+void write_page(const std::string& path, const audit::Summary& summary) {
     if (path == "-") {
-        write_all(STDOUT_FILENO, summary_page(summary), "the output");
+        write_all(STDOUT_FILENO, audit::summary_page(summary), "the output");
         return;
     }
     const Fd page(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600));
     if (!page) throw_errno("cannot write " + path);
-    write_all(page.get(), summary_page(summary), path);
+    write_all(page.get(), audit::summary_page(summary), path);
     say("wrote " + path);
 }
 
@@ -122,11 +122,11 @@ int print_audit(const AuditOptions& options) {
             fmt::format("--html {} would overwrite a log; name the page, as in --html audit.html", *options.html));
     }
     if (options.json && options.html == "-") throw Error("--json and --html - cannot share standard output");
-    Summary summary(options.filter);
+    audit::Summary summary(options.filter);
     for (const auto& log : logs) {
         try {
             add_log(log, summary);
-        } catch (const NotAnAuditLog& error) {
+        } catch (const audit::NotAnAuditLog& error) {
             // One ruined file in a folder must not keep the others from being read.
             if (std::ranges::count(options.files, log.native()) > 0) throw;
             summary.note(fmt::format("skipped: {}", error.what()));
@@ -141,7 +141,7 @@ int print_audit(const AuditOptions& options) {
 
     if (options.html) write_page(*options.html, summary);
     if (options.json || !options.html) {
-        write_all(STDOUT_FILENO, options.json ? summary_json(summary) : summary_text(summary, options.by),
+        write_all(STDOUT_FILENO, options.json ? audit::summary_json(summary) : summary_text(summary, options.by),
                   "the output");
     }
     return 0;
@@ -172,4 +172,4 @@ void add_audit_command(CommandLine& line) {
     command.action = [&options] { return print_audit(options); };
 }
 
-}  // namespace postern
+}  // namespace postern::cli

@@ -11,7 +11,7 @@
 #include "cli/usage/help.hpp"
 #include "cli/usage/parse.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 int show_page(std::string_view page) {
@@ -91,4 +91,4 @@ std::uint64_t parse_number(const std::string& option, const std::string& text, s
     throw Error(fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text));
 }
 
-}  // namespace postern
+}  // namespace postern::cli

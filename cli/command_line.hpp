@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace postern {
+namespace postern::cli {
 
 // Takes one value as it was typed. May throw Error.
 using ValueSink = std::function<void(const std::string&)>;
@@ -101,4 +101,4 @@ private:
 // Parses the value of an option such as a port. Throws Error, naming the option and the range.
 std::uint64_t parse_number(const std::string& option, const std::string& text, std::uint64_t least, std::uint64_t most);
 
-}  // namespace postern
+}  // namespace postern::cli

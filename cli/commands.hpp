@@ -2,7 +2,7 @@
 
 #include "cli/command_line.hpp"
 
-namespace postern {
+namespace postern::cli {
 
 // Each is defined in the file or folder of its name.
 void add_run_command(CommandLine& line);
@@ -19,4 +19,4 @@ void add_grant_command(CommandLine& line);
 void add_env_command(CommandLine& line);
 void add_generate_command(CommandLine& line);
 
-}  // namespace postern
+}  // namespace postern::cli

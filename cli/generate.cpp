@@ -6,7 +6,7 @@
 #include "cli/usage/completions.hpp"
 #include "cli/usage/manual.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 std::string generated(const CommandLine& line, const std::string& kind) {
@@ -30,4 +30,4 @@ void add_generate_command(CommandLine& line) {
     };
 }
 
-}  // namespace postern
+}  // namespace postern::cli

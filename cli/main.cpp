@@ -1,12 +1,13 @@
 #include <exception>
 
-#include "base/process_setup.hpp"
+#include "base/process/exit_codes.hpp"
+#include "base/process/process_setup.hpp"
 #include "base/say.hpp"
 #include "cli/commands.hpp"
-#include "cli/exit_codes.hpp"
 
 int main(int argc, char** argv) {
     using namespace postern;
+    using namespace postern::cli;
     try {
         reserve_standard_descriptors();
         CommandLine line;

@@ -1,6 +1,6 @@
 # Builds data files into `target`, as in
 #   postern_embed(policy preset_files ${files})
-# which defines `std::span<const postern::EmbeddedFile> postern::preset_files()`. Declare it where it is used;
+# which defines `std::span<const postern::EmbeddedFile> postern::policy::preset_files()`. Declare it where it is used;
 # base/embedded_file.hpp has the type. The data is constant, so it costs nothing at launch.
 function(postern_embed target function)
     set(entries "")
@@ -18,14 +18,14 @@ function(postern_embed target function)
 // NOLINTBEGIN
 #include "base/embedded_file.hpp"
 
-namespace postern {
+namespace postern::@target@ {
 std::span<const EmbeddedFile> @function@() {
     using namespace std::string_view_literals;
     static constexpr EmbeddedFile files[] = {
 @entries@    };
     return files;
 }
-}  // namespace postern
+}  // namespace postern::@target@
 // NOLINTEND
 ]])
     target_sources(${target} PRIVATE ${source})

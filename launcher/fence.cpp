@@ -5,15 +5,13 @@
 
 #include <exception>
 
+#include "base/process/signals.hpp"
 #include "launcher/init/init.hpp"
 #include "launcher/init/job.hpp"
 #include "launcher/init/orders.hpp"
-#include "launcher/kernel/signals.hpp"
 #include "launcher/refusal.hpp"
 
-namespace postern {
-
-using namespace launcher;
+namespace postern::launcher {
 
 namespace {
 
@@ -49,7 +47,7 @@ struct Fence::State {
         InsideSockets sockets{std::move(listeners.at(0)), channels.setup.expect(Topic::network).descriptors,
                               std::move(listeners.at(1))};
         for (const auto port : orders.forward_ports)
-            for (auto letter = channels.setup.expect(Topic::forwarded); auto& listener : letter.descriptors)
+            for (auto received = channels.setup.expect(Topic::forwarded); auto& listener : received.descriptors)
                 sockets.forwarded.push_back({port, std::move(listener)});
         return sockets;
     }
@@ -77,7 +75,7 @@ Fence::~Fence() = default;
 
 InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (state_->early_failure) std::rethrow_exception(state_->early_failure);
-    const auto orders = write_orders(plan, spec, state_->channels.setup.expect(Topic::backstage).descriptors.at(0));
+    const auto orders = write_orders(plan, spec, state_->channels.setup.expect(Topic::staging).descriptors.at(0));
     state_->terminal = spec.terminal;
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});
@@ -122,4 +120,4 @@ Fd Fence::open_socket(int family) try {
     return {};
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

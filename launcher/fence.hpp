@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "base/fd.hpp"
-#include "launcher/ending.hpp"
-#include "launcher/environment.hpp"
+#include "base/process/ending.hpp"
+#include "base/process/environment.hpp"
 #include "launcher/file_plan.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 // The proxy's port on 127.0.0.1 inside every fence: above the ephemeral range, and the same in each run.
 inline constexpr std::uint16_t inside_proxy_port = 61080;
@@ -91,4 +91,4 @@ private:
 // Runs a command with no fence and waits for it, with signals treated as above. Destroy the Fence first.
 Ending run_unconfined(const std::vector<std::string>& arguments, const Environment& environment);
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -2,15 +2,13 @@
 
 #include <unistd.h>
 
+#include "base/paths/path_resolver.hpp"
 #include "launcher/plan/held_files.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/mount_list.hpp"
-#include "launcher/plan/resolver.hpp"
 #include "launcher/plan/wording.hpp"
 
-namespace postern {
-
-using namespace launcher;
+namespace postern::launcher {
 
 FilePlan::FilePlan(const FileRequest& request) : layout_(std::make_unique<FileLayout>(decide_layout(request))) {}
 FilePlan::FilePlan(FilePlan&& other) noexcept = default;
@@ -59,4 +57,4 @@ std::vector<HeldFile> FilePlan::hold_new_files() const {
     return held;
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "base/user_folders.hpp"
-#include "launcher/environment.hpp"
-#include "launcher/writable_places.hpp"
+#include "base/paths/user_folders.hpp"
+#include "base/paths/writable_places.hpp"
+#include "base/process/environment.hpp"
 
-namespace postern {
+namespace postern::launcher {
 
 enum class WriteScope : std::uint8_t { temporary_folders, workspace, everything };
 
@@ -45,9 +45,7 @@ struct HeldFile {
     std::string message;  // for the user: what happened and the option that allows it
 };
 
-namespace launcher {
 struct FileLayout;
-}
 
 // What the command may read and write. Looks at a fixed set of paths and never walks the workspace.
 // Make it first, then open the audit log and its like through places(), then prepare the fence.
@@ -80,10 +78,10 @@ public:
     // Call once the command has ended: renames each protected file that is new to NAME.postern-held.
     std::vector<HeldFile> hold_new_files() const;
 
-    const launcher::FileLayout& layout() const { return *layout_; }
+    const FileLayout& layout() const { return *layout_; }
 
 private:
-    std::unique_ptr<launcher::FileLayout> layout_;
+    std::unique_ptr<FileLayout> layout_;
 };
 
-}  // namespace postern
+}  // namespace postern::launcher

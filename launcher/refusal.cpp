@@ -12,9 +12,9 @@
 #include <system_error>
 #include <utility>
 
+#include "base/kernel_files.hpp"
 #include "base/shell_words.hpp"
 #include "launcher/kernel/capabilities.hpp"
-#include "launcher/kernel/files.hpp"
 #include "launcher/plan/mount_list.hpp"
 
 namespace postern::launcher {

@@ -1,13 +1,11 @@
 #include <sys/prctl.h>
 
+#include "base/process/exec.hpp"
+#include "base/process/signals.hpp"
 #include "launcher/fence.hpp"
 #include "launcher/init/job.hpp"
-#include "launcher/kernel/exec.hpp"
-#include "launcher/kernel/signals.hpp"
 
-namespace postern {
-
-using namespace launcher;
+namespace postern::launcher {
 
 namespace {
 
@@ -41,4 +39,4 @@ Ending run_unconfined(const std::vector<std::string>& arguments, const Environme
     return job.wait();
 }
 
-}  // namespace postern
+}  // namespace postern::launcher

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 class Networks {
@@ -87,4 +87,4 @@ bool is_cloud_metadata(const IpAddress& address) {
     return metadata_addresses().contain(address) || (behind && metadata_addresses().contain(*behind));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

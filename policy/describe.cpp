@@ -7,7 +7,7 @@
 #include "base/shell_words.hpp"
 #include "policy/pasted_url.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 using Line = Sourced<std::string>;
@@ -155,4 +155,4 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     return std::move(out.settings);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 
 #include "policy/policy.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // One key of the policy, spelt as in a file ("allow", "files.mode"), with its values as text.
 struct Setting {
@@ -19,4 +19,4 @@ struct Setting {
 // Every key that has a value, for `explain` and the audit log. A longer list than `most_values` ends in "and N more".
 std::vector<Setting> describe(const Policy& policy, std::size_t most_values = std::numeric_limits<std::size_t>::max());
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 #include "base/handle.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 // RFC 1035, 2.3.4.
@@ -100,4 +100,4 @@ std::string Destination::text() const {
     return (is_v6 ? '[' + host.text() + ']' : host.text()) + ':' + std::to_string(port);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

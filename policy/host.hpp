@@ -8,7 +8,7 @@
 
 #include "policy/ip_address.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // A name or an address in its one canonical spelling: lower case, punycode, no trailing dot, no brackets.
 class Host {
@@ -43,4 +43,4 @@ struct Destination {
     auto operator<=>(const Destination&) const = default;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "policy/pasted_url.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -160,4 +160,4 @@ std::string HostPattern::text(Purpose purpose) const {
     return hosts + ':' + (ports.kind == Ports::Kind::one ? std::to_string(ports.number) : "*");
 }
 
-}  // namespace postern
+}  // namespace postern::policy

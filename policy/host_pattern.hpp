@@ -7,7 +7,7 @@
 
 #include "policy/host.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // What a pattern is for decides what it means without a port, and how wide it may be.
 enum class Purpose : std::uint8_t {
@@ -49,4 +49,4 @@ struct HostPattern {
     auto operator<=>(const HostPattern&) const = default;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

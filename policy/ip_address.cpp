@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr std::array<std::uint8_t, 12> mapped_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
@@ -104,4 +104,4 @@ std::string Network::text() const {
     return is_one_address() ? base.text() : fmt::format("{}/{}", base.text(), bits);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace postern {
+namespace postern::policy {
 
 // An IPv4 address is held in its mapped form, so ::ffff:192.0.2.7 and 192.0.2.7 are one value.
 class IpAddress {
@@ -48,4 +48,4 @@ struct Network {
     auto operator<=>(const Network&) const = default;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

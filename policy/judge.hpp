@@ -6,7 +6,7 @@
 #include "policy/host.hpp"
 #include "policy/verdict.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // Decides, and does nothing else. Safe to share between threads.
 class Judge {
@@ -26,4 +26,4 @@ public:
                                   std::span<const IpAddress> own) const = 0;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

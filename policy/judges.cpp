@@ -11,7 +11,7 @@
 #include "policy/request_path.hpp"
 #include "policy/rule_index.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 Verdict allowed_by(const Rule& rule) {
@@ -226,4 +226,4 @@ std::shared_ptr<const Judge> make_judge(const Policy& policy) {
     return std::make_shared<PolicyJudge>(policy);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -1,6 +1,6 @@
 #include "policy/judges.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 class NarrowedJudge final : public Judge {
@@ -49,4 +49,4 @@ std::shared_ptr<const Judge> narrow_judge(std::shared_ptr<const Judge> outer, st
     return std::make_shared<NarrowedJudge>(std::move(outer), make_judge({.allow = std::move(allow)}));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr auto usual_ports = std::to_array<std::pair<std::string_view, std::uint16_t>>({{"https", 443},
@@ -58,4 +58,4 @@ std::string shown_without_login(std::string_view text) {
     return printable(text.substr(0, start)) + "..." + printable(text.substr(at));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

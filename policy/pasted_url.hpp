@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace postern {
+namespace postern::policy {
 
 // What people paste where a host belongs: a URL of any scheme, a git remote such as git@example.com:org/repo, or a bare
 // HOST[:PORT][/PATH]. Nothing is checked or decoded, since wildcards and raw paths must come through.
@@ -24,4 +24,4 @@ struct PastedUrl {
 // For messages: printable, and with ... in place of the user:password of a pasted URL.
 std::string shown_without_login(std::string_view text);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "policy/request_path.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 // Matches a sequence against a pattern in which `star` stands for any run of elements. It goes back only to the
@@ -107,4 +107,4 @@ std::string PathPattern::text() const {
     return text;
 }
 
-}  // namespace postern
+}  // namespace postern::policy

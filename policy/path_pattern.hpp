@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+namespace postern::policy {
 
 // A path cut at its slashes and percent-decoded, without empty segments.
 using Segments = std::vector<std::string>;
@@ -36,4 +36,4 @@ private:
     std::vector<Segments> readings_;  // never empty; the first is as written
 };
 
-}  // namespace postern
+}  // namespace postern::policy

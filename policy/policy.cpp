@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr std::array<std::string_view, 3> mode_names{"read-only", "workspace-write", "full-access"};
@@ -65,4 +65,4 @@ bool may_tunnel(const Policy& policy) {
     });
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -12,7 +12,7 @@
 #include "policy/secret_spec.hpp"
 #include "policy/sourced.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // Strictest first.
 enum class FileMode : std::uint8_t { read_only, workspace_write, full_access };
@@ -125,4 +125,4 @@ TerminatedHosts terminated_hosts(const Policy& policy);
 // Whether TLS to some host may pass without being terminated.
 bool may_tunnel(const Policy& policy);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 // Splits each segment at its slashes.
@@ -84,4 +84,4 @@ std::vector<Segments> path_readings(std::string_view target) {
     return readings;
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "policy/pasted_url.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 // A fixed list, so that neither a misspelt method nor two hosts on one line pass for a rule.
@@ -141,4 +141,4 @@ std::string rule_for(const Destination& destination) {
     return as_people_allow(destination).text(Purpose::allow);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 #include "policy/host_pattern.hpp"
 #include "policy/path_pattern.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // [METHODS] HOST[:PORT][/PATH]
 struct Rule {
@@ -35,4 +35,4 @@ struct Rule {
 // The rule that a person would write to allow this destination: it names the port unless that is 443 or 80.
 std::string rule_for(const Destination& destination);
 
-}  // namespace postern
+}  // namespace postern::policy

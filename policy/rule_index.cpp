@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-namespace postern {
+namespace postern::policy {
 namespace rule_tables {
 
 // Rules with methods or a path, in a tree of the path segments up to the first that has a wildcard or
@@ -178,4 +178,4 @@ bool RuleIndex::covers(const Rule& rule) const {
     });
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -6,7 +6,7 @@
 
 #include "policy/rule.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // Finds the rules that match, in a time that does not depend on how many there are. The most specific host wins.
 class RuleIndex {
@@ -37,4 +37,4 @@ private:
     std::unique_ptr<Tables> tables_;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

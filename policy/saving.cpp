@@ -10,14 +10,14 @@
 
 #include "base/byte_order_mark.hpp"
 #include "base/fd.hpp"
-#include "base/private_folder.hpp"
+#include "base/paths/private_folder.hpp"
 #include "base/replace_file.hpp"
 #include "base/text.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/rule_index.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 using RuleTexts = std::set<std::string>;
@@ -138,4 +138,4 @@ std::filesystem::path save_approval(const UserFolders& folders, const Destinatio
     return file;
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -4,10 +4,10 @@
 #include <span>
 #include <string>
 
-#include "base/user_folders.hpp"
+#include "base/paths/user_folders.hpp"
 #include "policy/host.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // The smallest policy file that allows these destinations: sorted, and ending in a line break.
 std::string learned_policy(std::span<const Destination> destinations);
@@ -19,4 +19,4 @@ std::string with_allowed(std::string_view existing, const std::string& name, std
 // For the answer "always": adds the destination to the user's own policy, whose path it returns. Throws Error.
 std::filesystem::path save_approval(const UserFolders& folders, const Destination& destination);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr std::array<std::string_view, 4> place_names{"header", "query", "path", "body"};
@@ -42,4 +42,4 @@ bool SecretSpec::binds(const Destination& destination) const {
     return std::ranges::any_of(hosts, [&](const HostPattern& pattern) { return pattern.matches(destination); });
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -10,7 +10,7 @@
 
 #include "policy/host_pattern.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 struct FromVariable {
     std::string name;
@@ -69,4 +69,4 @@ struct SecretSpec {
     bool binds(const Destination& destination) const;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace postern {
+namespace postern::policy {
 
 // A setting and where it was made: "policy.yaml:3", "--write", "preset npm". The source of a default is empty.
 template <typename Value>
@@ -23,4 +23,4 @@ std::vector<Value> values_of(const SourcedList<Value>& list) {
     return values;
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 // In the order of Reason.
@@ -22,4 +22,4 @@ std::optional<Reason> parse_reason(std::string_view code) {
     return static_cast<Reason>(found - reason_codes.begin());
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace postern {
+namespace postern::policy {
 
 enum class Reason : std::uint8_t {
     not_allowed,
@@ -35,4 +35,4 @@ struct Verdict {
     bool may_be_opaque = true;            // of a connection: what is not HTTP, such as SSH, may be tunnelled
 };
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,10 +8,10 @@
 
 #include "audit/recorder.hpp"
 #include "certs/authority.hpp"
-#include "masking/vault.hpp"
 #include "policy/judge.hpp"
+#include "proxy/masking/vault.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Decides on a destination whose block is approvable.
 class Approver {
@@ -19,17 +19,18 @@ public:
     virtual ~Approver() = default;
 
     // Calls `answer` once, on the loop's thread, now or later, with the verdict that takes the block's place.
-    virtual void ask(const Destination& destination, const Verdict& block, std::function<void(Verdict)> answer) = 0;
+    virtual void ask(const policy::Destination& destination, const policy::Verdict& block,
+                     std::function<void(policy::Verdict)> answer) = 0;
 };
 
 // All that the proxy knows of whoever it serves: a run has one, the gateway one for each grant and loop.
 // The proxy reads the members afresh for each request, so its owner may replace them from the loop's thread.
 // Origin connections are never shared between clients.
 struct Client {
-    std::shared_ptr<const Judge> judge;
-    std::shared_ptr<Vault> vault;
-    std::shared_ptr<Recorder> recorder;
-    std::shared_ptr<Authority> authority;                          // may be null if no host is ever terminated
+    std::shared_ptr<const policy::Judge> judge;
+    std::shared_ptr<masking::Vault> vault;
+    std::shared_ptr<audit::Recorder> recorder;
+    std::shared_ptr<certs::Authority> authority;                   // may be null if no host is ever terminated
     std::shared_ptr<Approver> approver;                            // null: the answer is no
     std::optional<std::chrono::system_clock::time_point> expires;  // its connections end then
 };
@@ -45,4 +46,4 @@ struct Admission {
 // Called on the loop's thread with the proxy login: "USER:PASSWORD", a password alone, or nothing.
 using Gate = std::function<Admission(std::string_view login)>;
 
-}  // namespace postern
+}  // namespace postern::proxy

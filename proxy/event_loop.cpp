@@ -9,7 +9,7 @@
 #include "proxy/io/deadline.hpp"
 #include "proxy/io/descriptor_watch.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 struct ReadSubscription : std::enable_shared_from_this<ReadSubscription> {
@@ -69,4 +69,4 @@ EventLoop::Subscription EventLoop::after(std::chrono::milliseconds delay, std::f
     return deadline;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

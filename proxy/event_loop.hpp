@@ -8,7 +8,7 @@ namespace boost::asio {
 class io_context;
 }
 
-namespace postern {
+namespace postern::proxy {
 
 class Reactor;
 
@@ -42,4 +42,4 @@ private:
     std::unique_ptr<Reactor> reactor_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

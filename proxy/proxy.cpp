@@ -1,19 +1,19 @@
 #include "proxy/proxy.hpp"
 
+#include "proxy/entry/dispatch.hpp"
 #include "proxy/entry/listener.hpp"
 #include "proxy/entry/name_server.hpp"
-#include "proxy/entry/passage.hpp"
 #include "proxy/entry/port_bridge.hpp"
 #include "proxy/entry/proxy_port.hpp"
 #include "proxy/services.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 Task<> serve_captured_client(Connection& connection, const std::shared_ptr<Client>& client) {
     connection.admit(client);
-    const Destination destination = connection.local_address();
-    co_await serve_passage(connection, Entry::captured, destination);
+    const policy::Destination destination = connection.local_address();
+    co_await dispatch(connection, Entry::captured, destination);
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ void Proxy::serve_proxy_port(Fd listener, const std::shared_ptr<Client>& only_cl
     const ProxyPort port{.gate = [only_client](std::string_view) { return Admission{only_client}; }};
     state_->listen(std::move(listener), [port, only_client](Connection& connection) {
         connection.admit(only_client);
-        connection.patience().set(limits::idle_client_time);
+        connection.deadline().set(limits::idle_client_time);
         return serve_proxy_client(connection, port);
     });
 }
@@ -94,4 +94,4 @@ std::size_t Proxy::open_connections() const {
     return state_->connections.size();
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -14,7 +14,7 @@
 #include "proxy/event_loop.hpp"
 #include "proxy/routing.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct ProxySettings {
     Routing routing;
@@ -27,7 +27,7 @@ struct ProxySettings {
 struct ProxyPort {
     Gate gate;
     // Set: the listener speaks TLS with the certificate for the name, or else the address, that the client used.
-    std::function<Leaf(const Host& asked_for)> certificate;
+    std::function<certs::Leaf(const policy::Host& asked_for)> certificate;
     // Answers a GET that is addressed to the proxy itself, from an admitted client. No result means 404.
     std::function<std::optional<std::string>(const Client&, std::string_view path)> own_pages;
 };
@@ -75,4 +75,4 @@ private:
     std::unique_ptr<ProxyState> state_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

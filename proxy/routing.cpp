@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 // The lower-case name wins, as it does for curl.
@@ -32,20 +32,20 @@ std::optional<ParentProxy> parent_from(const std::string& variable) {
     }
 }
 
-bool range_covers(std::string_view range, const Host& host) {
+bool range_covers(std::string_view range, const policy::Host& host) {
     try {
-        return host.address() && Network::parse(range).contains(*host.address());
+        return host.address() && policy::Network::parse(range).contains(*host.address());
     } catch (const Error&) {
         return false;
     }
 }
 
-bool exception_covers(std::string_view entry, const Destination& destination) {
+bool exception_covers(std::string_view entry, const policy::Destination& destination) {
     if (entry == "*") return true;
     if (entry.find('/') != std::string_view::npos) return range_covers(entry, destination.host);
     entry.remove_prefix(std::min(entry.find_first_not_of("*."), entry.size()));
-    if (const auto address = IpAddress::parse(entry)) return address == destination.host.address();
-    const auto named = Destination::parse(entry, destination.port);
+    if (const auto address = policy::IpAddress::parse(entry)) return address == destination.host.address();
+    const auto named = policy::Destination::parse(entry, destination.port);
     if (!named || named->port != destination.port) return false;
     return named->host == destination.host || destination.host.text().ends_with("." + named->host.text());
 }
@@ -60,7 +60,7 @@ ParentProxy ParentProxy::parse(std::string_view url) {
         throw Error("only an http:// or https:// proxy can be used");
     }
     auto address =
-        parts ? Destination::parse(std::string(parts->encoded_host_and_port()), tls ? 443 : 80) : std::nullopt;
+        parts ? policy::Destination::parse(std::string(parts->encoded_host_and_port()), tls ? 443 : 80) : std::nullopt;
     if (!address) {
         throw Error(
             "this is no proxy URL such as http://user:password@proxy.example.com:3128 (percent-encode any "
@@ -77,7 +77,7 @@ Routing Routing::from_environment() {
     return {parent_from("HTTP_PROXY"), parent_from("HTTPS_PROXY"), std::string(proxy_variable("NO_PROXY"))};
 }
 
-bool Routing::is_direct(const Destination& destination) const {
+bool Routing::is_direct(const policy::Destination& destination) const {
     for (const auto group : split_list(direct)) {
         for (const auto entry : split_list(group, ' ')) {
             if (exception_covers(entry, destination)) return true;
@@ -86,4 +86,4 @@ bool Routing::is_direct(const Destination& destination) const {
     return false;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,11 +6,11 @@
 
 #include "policy/host.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // A proxy that origins are reached through: a company's, or a postern gateway.
 struct ParentProxy {
-    Destination address;
+    policy::Destination address;
     bool tls = false;
     std::string login;  // "user:password", or empty
 
@@ -28,7 +28,7 @@ struct Routing {
 
     static Routing from_environment();
 
-    bool is_direct(const Destination& destination) const;
+    bool is_direct(const policy::Destination& destination) const;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

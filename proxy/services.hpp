@@ -5,7 +5,7 @@
 #include "proxy/proxy.hpp"
 #include "proxy/tunnel/pipes.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // What all the connections of one proxy use.
 struct Services {
@@ -21,4 +21,4 @@ struct Services {
     Pipes pipes;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

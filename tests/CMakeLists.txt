@@ -16,7 +16,7 @@ add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
 # tests/NAME holds the unit tests of the source folder NAME.
-foreach(component base http policy certs masking audit grants proxy launcher cli)
+foreach(component base policy certs audit http masking proxy launcher secrets gateway run cli)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${component}/*.cpp)
     if(sources)
         add_executable(${component}_tests ${sources})

@@ -7,7 +7,7 @@
 
 #include "base/utc_time.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 namespace json = boost::json;
@@ -83,4 +83,4 @@ std::optional<AuditEntry> EntryParser::parse(std::string_view line) {
     return entry;
 }
 
-}  // namespace postern
+}  // namespace postern::audit

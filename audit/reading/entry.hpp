@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+namespace postern::audit {
 
 // What a summary needs of one line. audit/format.hpp describes the members.
 struct AuditEntry {
@@ -38,4 +38,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -8,7 +8,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 // Inside a string the quotes would be escaped, so nobody can plant this in a path or a command.
@@ -80,4 +80,4 @@ bool LogReader::take_line(std::string_view line) {
     return true;
 }
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -9,7 +9,7 @@
 #include "audit/reading/entry.hpp"
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 class NotAnAuditLog : public Error {
 public:
@@ -43,4 +43,4 @@ private:
     bool looks_like_log_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -9,7 +9,7 @@
 #include "base/limits.hpp"
 #include "base/shell_words.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 constexpr std::string_view no_host = "(no host named)";
@@ -203,4 +203,4 @@ void Summary::note(std::string text) {
     if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
 }
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -8,7 +8,7 @@
 #include "audit/reading/entry.hpp"
 #include "audit/reading/timeline.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // Each name once, in the order of first appearance.
 struct NameList {
@@ -99,4 +99,4 @@ private:
 // "example.com:443", or "[2001:db8::1]:443". Without a port, the host alone.
 std::string host_and_port(std::string_view host, std::uint16_t port);
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -3,7 +3,7 @@
 #include "base/json_writer.hpp"
 #include "base/utc_time.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 constexpr int summary_format_version = 1;
@@ -58,4 +58,4 @@ std::string summary_json(const Summary& summary) {
     return json + '\n';
 }
 
-}  // namespace postern
+}  // namespace postern::audit

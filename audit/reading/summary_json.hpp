@@ -4,8 +4,8 @@
 
 #include "audit/reading/summary.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 std::string summary_json(const Summary& summary);
 
-}  // namespace postern
+}  // namespace postern::audit

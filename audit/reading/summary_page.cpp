@@ -8,7 +8,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 std::string html_text(std::string_view text) {
@@ -143,4 +143,4 @@ std::string summary_page(const Summary& summary) {
     return page.replace(page.find(slot), slot.size(), body);
 }
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/utc_time.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -135,4 +135,4 @@ std::string aligned_text(const SummaryTable& table) {
     return text;
 }
 
-}  // namespace postern
+}  // namespace postern::audit

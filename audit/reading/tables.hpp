@@ -6,7 +6,7 @@
 
 #include "audit/reading/summary.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 // What the terminal and the page both show. Cells are printable.
 struct SummaryTable {
@@ -42,4 +42,4 @@ std::string aligned_text(const SummaryTable& table);
 std::string size_text(std::uint64_t bytes);                  // "1.5 MiB"
 std::string short_time_text(std::chrono::sys_seconds time);  // "2027-01-02 08:10:11"
 
-}  // namespace postern
+}  // namespace postern::audit

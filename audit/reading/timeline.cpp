@@ -6,7 +6,7 @@
 
 #include "base/limits.hpp"
 
-namespace postern {
+namespace postern::audit {
 
 Outcomes& Outcomes::operator+=(const Outcomes& more) {
     allowed += more.allowed;
@@ -35,4 +35,4 @@ void Timeline::widen() {
     for (const auto& [time, outcomes] : std::exchange(bars_, {})) bars_[start_of(time)] += outcomes;
 }
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-namespace postern {
+namespace postern::audit {
 
 struct Outcomes {
     std::uint64_t allowed = 0;
@@ -32,4 +32,4 @@ private:
     std::map<std::chrono::sys_seconds, Outcomes> bars_;
 };
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -29,9 +29,9 @@ Fd dial(const Route& route) {
     const Handle<addrinfo, freeaddrinfo> address(found);
     Fd socket(checked(::socket(AF_INET, SOCK_STREAM, 0), "socket"));
     const int on = 1;
-    const timeval patience{.tv_sec = 20};
+    const timeval timeout{.tv_sec = 20};
     checked(setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "TCP_NODELAY");
-    checked(setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience), "SO_RCVTIMEO");
+    checked(setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout), "SO_RCVTIMEO");
     checked(connect(socket.get(), address->ai_addr, address->ai_addrlen), "connect");
     return socket;
 }

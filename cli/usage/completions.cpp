@@ -4,7 +4,7 @@
 
 #include "base/shell_words.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 bool names_a_file(const Parameter& parameter) {
@@ -123,4 +123,4 @@ std::string fish_completion(const CommandLine& line) {
     return script;
 }
 
-}  // namespace postern
+}  // namespace postern::cli

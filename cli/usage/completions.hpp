@@ -4,10 +4,10 @@
 
 #include "cli/command_line.hpp"
 
-namespace postern {
+namespace postern::cli {
 
 std::string bash_completion(const CommandLine& line);
 std::string zsh_completion(const CommandLine& line);
 std::string fish_completion(const CommandLine& line);
 
-}  // namespace postern
+}  // namespace postern::cli

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 constexpr std::size_t page_width = 100;
@@ -79,4 +79,4 @@ std::string help_page(const Subcommand& command) {
     return page;
 }
 
-}  // namespace postern
+}  // namespace postern::cli

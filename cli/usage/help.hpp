@@ -4,7 +4,7 @@
 
 #include "cli/command_line.hpp"
 
-namespace postern {
+namespace postern::cli {
 
 std::string help_page(const CommandLine& line);
 std::string help_page(const Subcommand& command);
@@ -13,4 +13,4 @@ std::string synopsis(const Subcommand& command);   // "postern run [options] -- 
 std::string spelling(const Parameter& parameter);  // "--allow RULE"
 std::string explanation(const Parameter& parameter);
 
-}  // namespace postern
+}  // namespace postern::cli

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "cli/usage/help.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 constexpr std::string_view manual_opening = R"(.TH POSTERN 1 "" "postern )" POSTERN_VERSION R"(" "User Commands"
@@ -104,4 +104,4 @@ std::string manual_page(const CommandLine& line) {
     return page.append(manual_closing);
 }
 
-}  // namespace postern
+}  // namespace postern::cli

@@ -4,9 +4,9 @@
 
 #include "cli/command_line.hpp"
 
-namespace postern {
+namespace postern::cli {
 
 // postern(1), in roff.
 std::string manual_page(const CommandLine& line);
 
-}  // namespace postern
+}  // namespace postern::cli

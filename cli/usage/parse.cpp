@@ -11,7 +11,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 [[noreturn]] void throw_usage(const Subcommand& command, std::string_view problem) {
@@ -173,4 +173,4 @@ Invocation parse_arguments(const Subcommand& command, std::span<const std::strin
     return Invocation::ready;
 }
 
-}  // namespace postern
+}  // namespace postern::cli

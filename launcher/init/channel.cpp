@@ -84,28 +84,28 @@ void Channel::send_failure() const {
     }
 }
 
-std::optional<Letter> Channel::receive() const {
+std::optional<Message> Channel::receive() const {
     LetterHead head{};
     Envelope envelope(head);
     if (TEMP_FAILURE_RETRY(::recvmsg(socket_.get(), &envelope.message, MSG_WAITALL | MSG_CMSG_CLOEXEC)) != sizeof head)
         return std::nullopt;
-    Letter letter{static_cast<Topic>(head.topic), std::string(head.size, '\0'), descriptors_in(envelope.message)};
+    Message received{static_cast<Topic>(head.topic), std::string(head.size, '\0'), descriptors_in(envelope.message)};
     for (std::size_t filled = 0; filled < head.size;) {
-        const auto count = TEMP_FAILURE_RETRY(::recv(socket_.get(), &letter.body[filled], head.size - filled, 0));
+        const auto count = TEMP_FAILURE_RETRY(::recv(socket_.get(), &received.body[filled], head.size - filled, 0));
         if (count <= 0) return std::nullopt;
         filled += count;
     }
     if (envelope.message.msg_flags & MSG_CTRUNC) throw Error("cannot take the fence's sockets: too many open files");
-    if (letter.topic != Topic::failed) return letter;
-    const auto failure = letter.read<Failure>();
+    if (received.topic != Topic::failed) return received;
+    const auto failure = received.read<Failure>();
     if (failure.by_kernel) throw KernelRefusal(failure.step, failure.code, failure.text);
     throw Error(failure.text);
 }
 
-Letter Channel::expect(Topic topic) const {
-    auto letter = receive();
-    if (!letter || letter->topic != topic) throw Error("the fence's first process ended unexpectedly");
-    return std::move(*letter);
+Message Channel::expect(Topic topic) const {
+    auto received = receive();
+    if (!received || received->topic != topic) throw Error("the fence's first process ended unexpectedly");
+    return std::move(*received);
 }
 
 bool Channel::has_news() const {

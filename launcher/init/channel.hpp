@@ -18,7 +18,7 @@ enum class Topic : std::uint8_t {
     start,
     open_socket,
     // From it.
-    backstage,
+    staging,
     network,
     forwarded,
     ready,
@@ -29,7 +29,7 @@ enum class Topic : std::uint8_t {
     failed,
 };
 
-struct Letter {
+struct Message {
     Topic topic = Topic::failed;
     std::string body;
     std::vector<Fd> descriptors;
@@ -59,10 +59,10 @@ public:
     void send_failure() const;
 
     // Blocks. Gives nothing once the peer is gone.
-    std::optional<Letter> receive() const;
+    std::optional<Message> receive() const;
 
     // The same, for when only `topic` will do.
-    Letter expect(Topic topic) const;
+    Message expect(Topic topic) const;
 
     bool has_news() const;
     int descriptor() const { return socket_.get(); }

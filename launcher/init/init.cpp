@@ -6,21 +6,21 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/kernel_files.hpp"
+#include "base/process/exec.hpp"
+#include "base/process/signals.hpp"
 #include "launcher/fence.hpp"
 #include "launcher/init/orders.hpp"
 #include "launcher/init/supervisor.hpp"
-#include "launcher/kernel/backstage.hpp"
 #include "launcher/kernel/capabilities.hpp"
 #include "launcher/kernel/descriptors.hpp"
-#include "launcher/kernel/exec.hpp"
-#include "launcher/kernel/files.hpp"
 #include "launcher/kernel/mount_guard.hpp"
 #include "launcher/kernel/mounts.hpp"
 #include "launcher/kernel/network.hpp"
 #include "launcher/kernel/procfs.hpp"
 #include "launcher/kernel/seccomp.hpp"
-#include "launcher/kernel/signals.hpp"
 #include "launcher/kernel/socket_broker.hpp"
+#include "launcher/kernel/staging.hpp"
 #include "launcher/kernel/start_strings.hpp"
 #include "launcher/kernel/terminal.hpp"
 #include "launcher/refusal.hpp"
@@ -60,7 +60,7 @@ public:
             enter_new(CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWIPC);
             channels_.setup.expect(Topic::mapped);
             make_mounts_private();
-            channels_.setup.send(Topic::backstage, true, {enter_backstage().get()});
+            channels_.setup.send(Topic::staging, true, {enter_staging().get()});
             kernel_settings_ = mount_proc();
             const Network network;
             send_listeners(network);
@@ -110,15 +110,15 @@ private:
     }
 
     void take_orders() {
-        auto letter = channels_.setup.expect(Topic::orders);
-        orders_ = letter.read<Orders>();
+        auto received = channels_.setup.expect(Topic::orders);
+        orders_ = received.read<Orders>();
         for (const auto port : orders_.forward_ports)
             channels_.setup.send(
                 Topic::forwarded, true,
                 numbers_of_open(needed_socket(SOCK_STREAM, port), loopback_socket(AF_INET6, SOCK_STREAM, port)));
         for (const int descriptor : orders_.hidden_descriptors) withhold_descriptor(descriptor, inherited_);
-        if (letter.descriptors.empty()) return;
-        terminal_ = std::move(letter.descriptors.front());
+        if (received.descriptors.empty()) return;
+        terminal_ = std::move(received.descriptors.front());
         adopt_terminal(terminal_.get(), inherited_);
     }
 

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <cerrno>
 
-#include "launcher/kernel/signals.hpp"
+#include "base/process/signals.hpp"
 #include "launcher/kernel/terminal.hpp"
 
 namespace postern::launcher {
@@ -62,15 +62,15 @@ void Job::relay_signals(std::optional<OwnTerminal> terminal) {
 
 std::optional<Ending> Job::advance() {
     while (!ending_ && events_.has_news()) {
-        const auto letter = events_.receive();
-        if (!letter) {  // the supervisor was killed, and its namespace is empty once it can be reaped
+        const auto received = events_.receive();
+        if (!received) {  // the supervisor was killed, and its namespace is empty once it can be reaped
             TEMP_FAILURE_RETRY(::waitpid(supervisor_, nullptr, 0));
             supervisor_ = 0;
             ending_ = Ending::by_signal(SIGKILL);
-        } else if (letter->topic == Topic::ended) {
-            ending_ = Ending::from_wait_status(letter->read<int>());
-        } else if (letter->topic == Topic::stopped) {
-            stop_too(letter->read<Stop>());
+        } else if (received->topic == Topic::ended) {
+            ending_ = Ending::from_wait_status(received->read<int>());
+        } else if (received->topic == Topic::stopped) {
+            stop_too(received->read<Stop>());
         }
         if (ending_) reclaim_abandoned_terminal();
     }

@@ -4,14 +4,14 @@
 
 #include "base/error.hpp"
 #include "launcher/fence.hpp"
-#include "launcher/kernel/backstage.hpp"
+#include "launcher/kernel/staging.hpp"
 #include "launcher/kernel/terminal.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/name_service.hpp"
 
 namespace postern::launcher {
 
-Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backstage) {
+Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& staging) {
     if (spec.arguments.empty()) throw Error("there is no command to run");
     const auto& layout = plan.layout();
     Orders orders{spec.arguments, spec.environment, layout.workspace};
@@ -21,7 +21,7 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backs
     for (const auto* group : {&own_files, &layout.copies, &spec.files})
         for (const auto& file : *group) files.push_back(&file);
     orders.files = list_mounts(layout, files);
-    for (std::size_t index = 0; index < files.size(); ++index) store_content(backstage, index, files[index]->content);
+    for (std::size_t index = 0; index < files.size(); ++index) store_content(staging, index, files[index]->content);
 
     orders.writable = {"/dev", "/proc"};
     if (orders.files.root_writable) orders.writable.emplace_back("/");

@@ -30,7 +30,7 @@ struct Orders {
     }
 };
 
-// Also writes the memory files, straight into the fence's `backstage`.
-Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& backstage);
+// Also writes the memory files, straight into the fence's `staging`.
+Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& staging);
 
 }  // namespace postern::launcher

@@ -10,7 +10,7 @@
 #include <array>
 
 #include "base/fd.hpp"
-#include "launcher/plan/resolver.hpp"
+#include "base/paths/path_resolver.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

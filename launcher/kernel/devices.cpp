@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <climits>
 
+#include "base/paths/regions.hpp"
 #include "launcher/kernel/mount_calls.hpp"
 #include "launcher/plan/default_paths.hpp"
-#include "launcher/plan/regions.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstdint>
 
-#include "launcher/kernel/files.hpp"
+#include "base/kernel_files.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

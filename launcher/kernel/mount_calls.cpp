@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "launcher/kernel/files.hpp"
+#include "base/kernel_files.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

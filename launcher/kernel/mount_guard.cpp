@@ -4,10 +4,10 @@
 #include <cerrno>
 #include <csignal>
 
-#include "launcher/kernel/files.hpp"
+#include "base/kernel_files.hpp"
+#include "base/paths/regions.hpp"
 #include "launcher/kernel/mount_calls.hpp"
 #include "launcher/kernel/mounts.hpp"
-#include "launcher/plan/regions.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

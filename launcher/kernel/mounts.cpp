@@ -10,11 +10,11 @@
 #include <set>
 #include <span>
 
-#include "launcher/kernel/backstage.hpp"
-#include "launcher/kernel/files.hpp"
+#include "base/kernel_files.hpp"
+#include "base/paths/path_resolver.hpp"
+#include "base/paths/regions.hpp"
 #include "launcher/kernel/mount_calls.hpp"
-#include "launcher/plan/regions.hpp"
-#include "launcher/plan/resolver.hpp"
+#include "launcher/kernel/staging.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {
@@ -39,28 +39,28 @@ void make_stub(const std::string& path, bool folder) {
 }
 
 void make_stubs() {
-    make_stub(backstage("file"), false);
-    make_stub(backstage("folder"), true);
+    make_stub(staging_path("file"), false);
+    make_stub(staging_path("folder"), true);
     make_mount_point(std::string(private_folder), true, 0755);
 }
 
-// A folder cannot be renamed while it is a mount point anywhere in the namespace. Making it one backstage, and not
+// A folder cannot be renamed while it is a mount point anywhere in the namespace. Making it one staging, and not
 // in place, spares the command a boundary across which rename() and link() would fail.
 void pin_folder(const std::string& path, std::size_t number) {
     const Fd place = open_place(path);
     if (!place || !is_folder(place)) return;
-    const auto stand = backstage(fmt::format("pin{}", number));
+    const auto stand = staging_path(fmt::format("pin{}", number));
     make_mount_point(stand, true, 0);
     const Fd view = copy_tree(place, MOUNT_ATTR_RDONLY, path);
     attach_tree(view, open_place(stand), path);
-    attach_tree(copy_tree(open_place(backstage("folder")), MOUNT_ATTR_RDONLY, path), view, path);
+    attach_tree(copy_tree(open_place(staging_path("folder")), MOUNT_ATTR_RDONLY, path), view, path);
 }
 
 // A hidden folder with holes is covered by a copy of its outline, in which every other name refuses to be opened.
 class Outline {
 public:
     Outline(const Mount& hidden, std::size_t number)
-        : real_(hidden.path), root_(backstage(fmt::format("outline{}", number))) {}
+        : real_(hidden.path), root_(staging_path(fmt::format("outline{}", number))) {}
 
     void add_hole(const std::string& path) {
         const Fd place = open_place(path);
@@ -130,7 +130,7 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
         from_outside.push_back(place ? copy_tree(place, *attributes, mount.path) : Fd());
     }
     tighten_mount("/", no_devices | (list.root_writable ? 0 : MOUNT_ATTR_RDONLY), AT_RECURSIVE);
-    for (const auto& own : {std::string("/proc"), backstage("")}) make_mount_writable(own);
+    for (const auto& own : {std::string("/proc"), staging_path("")}) make_mount_writable(own);
 
     const auto mask = ::umask(0);
     if (shut_group) ::setfsgid(*shut_group);
@@ -149,7 +149,7 @@ void cover(const Mount& mount, const Fd& place) {
     const bool is_scratch = mount.kind == Kind::scratch;
     if (is_scratch) make_mount_point(content_path(mount.content), true, 0700);
     if (is_scratch || mount.kind == Kind::memory) source = open_place(content_path(mount.content));
-    if (mount.kind == Kind::hidden) source = open_place(backstage(is_folder(place) ? "folder" : "file"));
+    if (mount.kind == Kind::hidden) source = open_place(staging_path(is_folder(place) ? "folder" : "file"));
     const Fd& shown = mount.kind == Kind::read_only ? place : source;
     attach_tree(copy_tree(shown, is_scratch ? no_devices : MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
 }

@@ -11,10 +11,10 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/kernel_files.hpp"
+#include "base/paths/regions.hpp"
 #include "base/text.hpp"
 #include "launcher/kernel/capabilities.hpp"
-#include "launcher/kernel/files.hpp"
-#include "launcher/plan/regions.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

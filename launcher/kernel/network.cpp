@@ -5,8 +5,8 @@
 #include <net/if.h>
 #include <sys/socket.h>
 
+#include "base/kernel_files.hpp"
 #include "launcher/fence.hpp"
-#include "launcher/kernel/files.hpp"
 #include "launcher/kernel/nftables.hpp"
 #include "launcher/refusal.hpp"
 

@@ -3,8 +3,8 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "base/paths/path_resolver.hpp"
 #include "launcher/kernel/mount_calls.hpp"
-#include "launcher/plan/resolver.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

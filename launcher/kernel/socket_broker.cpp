@@ -14,12 +14,12 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/process_setup.hpp"
-#include "launcher/kernel/files.hpp"
+#include "base/kernel_files.hpp"
+#include "base/paths/path_resolver.hpp"
+#include "base/paths/regions.hpp"
+#include "base/process/process_setup.hpp"
+#include "base/process/signals.hpp"
 #include "launcher/kernel/seccomp.hpp"
-#include "launcher/kernel/signals.hpp"
-#include "launcher/plan/regions.hpp"
-#include "launcher/plan/resolver.hpp"
 
 namespace postern::launcher {
 namespace {

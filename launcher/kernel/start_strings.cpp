@@ -5,8 +5,8 @@
 
 #include <cstring>
 
+#include "base/kernel_files.hpp"
 #include "base/text.hpp"
-#include "launcher/kernel/files.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

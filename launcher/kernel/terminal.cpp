@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
-#include "launcher/kernel/signals.hpp"
+#include "base/process/signals.hpp"
 
 namespace postern::launcher {
 namespace {

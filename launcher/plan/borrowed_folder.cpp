@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "base/private_folder.hpp"
-#include "launcher/kernel/files.hpp"
-#include "launcher/plan/regions.hpp"
+#include "base/kernel_files.hpp"
+#include "base/paths/private_folder.hpp"
+#include "base/paths/regions.hpp"
 
 namespace postern::launcher {
 namespace {

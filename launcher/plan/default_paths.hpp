@@ -8,8 +8,6 @@
 // An entry that starts with an unset variable is left out. So no variable can uncover a file.
 namespace postern::launcher::default_paths {
 
-constexpr auto temporary = std::to_array<std::string_view>({"/tmp", "/var/tmp", "/dev/shm"});
-
 constexpr auto hidden = std::to_array<std::string_view>({
     // Keys and password stores
     "~/.ssh",

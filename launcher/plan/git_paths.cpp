@@ -6,10 +6,10 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/paths/regions.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/plan/git_config.hpp"
-#include "launcher/plan/regions.hpp"
 
 namespace postern::launcher {
 namespace {

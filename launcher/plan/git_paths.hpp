@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/paths/path_resolver.hpp"
 #include "launcher/plan/homes.hpp"
-#include "launcher/plan/resolver.hpp"
 
 namespace postern::launcher {
 

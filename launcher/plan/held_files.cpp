@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/kernel_files.hpp"
 #include "base/shell_words.hpp"
-#include "launcher/kernel/files.hpp"
 #include "launcher/plan/wording.hpp"
 
 namespace postern::launcher {

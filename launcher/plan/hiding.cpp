@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/token_free.hpp"
 #include "launcher/plan/default_paths.hpp"
-#include "launcher/token_free.hpp"
 
 namespace postern::launcher {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/paths/path_resolver.hpp"
 #include "launcher/plan/homes.hpp"
 #include "launcher/plan/layout.hpp"
-#include "launcher/plan/resolver.hpp"
 
 namespace postern::launcher {
 

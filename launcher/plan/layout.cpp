@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/private_folder.hpp"
+#include "base/paths/private_folder.hpp"
+#include "base/paths/temporary_folders.hpp"
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/plan/git_paths.hpp"
 #include "launcher/plan/hiding.hpp"
 #include "launcher/plan/homes.hpp"
 #include "launcher/plan/ssh_settings.hpp"
-#include "launcher/plan/temporary_folders.hpp"
 
 namespace postern::launcher {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/paths/regions.hpp"
 #include "launcher/file_plan.hpp"
 #include "launcher/plan/borrowed_folder.hpp"
-#include "launcher/plan/regions.hpp"
 
 namespace postern::launcher {
 

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/paths/path_resolver.hpp"
 #include "launcher/plan/layout.hpp"
-#include "launcher/plan/resolver.hpp"
 
 namespace postern::launcher {
 namespace {

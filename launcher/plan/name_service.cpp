@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
-#include "launcher/plan/resolver.hpp"
 
 namespace postern::launcher {
 namespace {

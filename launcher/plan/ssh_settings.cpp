@@ -6,8 +6,8 @@
 #include <span>
 
 #include "base/handle.hpp"
+#include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
-#include "launcher/plan/resolver.hpp"
 
 namespace postern::launcher {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "policy/pasted_url.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 bool has_wildcard(std::string_view path) {
     return path.find_first_of("*?") != std::string_view::npos;
@@ -82,8 +82,4 @@ std::filesystem::path with_links_resolved(const std::filesystem::path& path) {
     return error ? path : resolved;
 }
 
-bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
-    return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
-}  // namespace postern
+}  // namespace postern::policy

@@ -6,9 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/paths/regions.hpp"
 #include "policy/policy.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // What one layer says of a secret. Lower layers and presets fill in the rest.
 struct SecretDraft {
@@ -62,7 +63,4 @@ HostPattern parse_secret_host(std::string_view text);
 // As far as the path exists.
 std::filesystem::path with_links_resolved(const std::filesystem::path& path);
 
-// Whether `path` is `folder` or lies in it, by their spelling alone.
-bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
-
-}  // namespace postern
+}  // namespace postern::policy

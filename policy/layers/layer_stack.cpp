@@ -5,7 +5,7 @@
 #include "base/shell_words.hpp"
 #include "policy/layers/locks.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 template <typename Entry>
@@ -105,4 +105,4 @@ Policy LayerStack::finish(bool automatic_secrets) && {
     return std::move(policy_);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

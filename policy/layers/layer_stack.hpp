@@ -8,7 +8,7 @@
 #include "policy/layers/presets.hpp"
 #include "policy/layers/secret_bindings.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // Whether the command starts with these words.
 using CommandTest = std::function<bool(std::span<const std::string> words)>;
@@ -36,4 +36,4 @@ private:
     SecretBindings secrets_;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -7,7 +7,7 @@
 #include "policy/layers/layer.hpp"
 #include "policy/rule_index.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 [[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const std::string& source,
@@ -65,4 +65,4 @@ void check_within_lock(const Lock& lock, const Policy& higher, const std::filesy
     }
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 #include "policy/layers/presets.hpp"
 #include "policy/layers/simple_command.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr unsigned format_version = 1;
@@ -158,4 +158,4 @@ Layer parse_policy(std::string_view text, std::string_view name, const PathBase&
     return layer;
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -6,7 +6,7 @@
 #include "policy/layers/layer.hpp"
 #include "policy/layers/yaml_reading.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // Parses a policy file, which messages and sources call `name`. Throws Error, with the line.
 Layer parse_policy(std::string_view text, std::string_view name, const PathBase& base);
@@ -17,4 +17,4 @@ std::vector<KeyReader> shared_keys(Layer& layer, const PathBase& base);
 // A map from names to secrets. Only a preset's may be `automatic`.
 void read_secrets(const YamlNode& map, const PathBase& base, bool of_preset, std::vector<SecretDraft>& secrets);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -10,7 +10,7 @@
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 namespace {
 
@@ -208,4 +208,4 @@ Preset load_preset(std::string_view name, const PresetContext& context) {
     return PresetReader(context).read(parse_yaml(preset_text(name), source));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

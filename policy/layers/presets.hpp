@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "base/embedded_file.hpp"
-#include "base/user_folders.hpp"
+#include "base/paths/user_folders.hpp"
 #include "policy/layers/layer.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 std::span<const EmbeddedFile> preset_files();  // configs/presets, as built in
 std::vector<std::string_view> preset_names();
@@ -35,4 +35,4 @@ struct Preset {
 
 Preset load_preset(std::string_view name, const PresetContext& context);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -11,11 +11,11 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
-#include "base/private_folder.hpp"
+#include "base/paths/private_folder.hpp"
 #include "base/replace_file.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 // A link to nothing counts, so that reading it fails aloud.
@@ -115,4 +115,4 @@ std::filesystem::path project_cache(const UserFolders& folders, const std::files
     return folders.cache / "projects" / name_for_folder(in_repository ? root : workspace);
 }
 
-}  // namespace postern
+}  // namespace postern::policy

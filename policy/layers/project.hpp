@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/user_folders.hpp"
+#include "base/paths/user_folders.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // The nearest .postern.yaml, in `workspace` or above it.
 std::optional<std::filesystem::path> find_project_policy(const std::filesystem::path& workspace);
@@ -33,4 +33,4 @@ std::filesystem::path project_cache(const UserFolders& folders, const std::files
 // No result if there is no such file. Any other failure is an Error.
 std::optional<std::string> read_policy_if_present(const std::filesystem::path& file);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 bool is_among_hosts(const HostPattern& host, const std::vector<HostPattern>& hosts) {
@@ -230,4 +230,4 @@ void SecretBindings::refuse_widening_under_another_name(const std::vector<Secret
     }
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -4,7 +4,7 @@
 
 #include "policy/layers/layer.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // Adds up what the layers say of each secret, lowest first.
 class SecretBindings {
@@ -46,4 +46,4 @@ private:
     unsigned layers_ = 0;
 };
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "policy/layers/policy_file.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 FromCommand read_command(const YamlNode& list, const PathBase& base) {
@@ -91,4 +91,4 @@ void read_secrets(const YamlNode& map, const PathBase& base, bool of_preset, std
     });
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 bool is_among(char letter, std::string_view letters) {
@@ -165,4 +165,4 @@ bool command_starts_with(std::span<const std::string> command, std::span<const s
     return command_starts_with(inner_words, words, is_genuine) && is_genuine(command.front());
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace postern {
+namespace postern::policy {
 
 struct SimpleCommand {
     std::vector<std::string> words;  // never empty; only those before the first that a shell would expand
@@ -24,4 +24,4 @@ using ProgramCheck = std::function<bool(const std::string& word)>;
 bool command_starts_with(std::span<const std::string> command, std::span<const std::string> words,
                          const ProgramCheck& is_genuine);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 constexpr std::string_view keys_expected =
@@ -127,4 +127,4 @@ unsigned read_number(const YamlNode& node, unsigned most) {
     return number;
 }
 
-}  // namespace postern
+}  // namespace postern::policy

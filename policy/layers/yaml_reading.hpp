@@ -8,7 +8,7 @@
 
 #include "policy/layers/yaml_tree.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 // An Error from a reader gets the file and line of the node that it was given.
 using NodeReader = std::function<void(const YamlNode&)>;
@@ -34,4 +34,4 @@ unsigned read_number(const YamlNode& node, unsigned most);
 // "; did you mean 'deny'?" if one of `known` is close to `word`, and then all of them.
 std::string suggestions(std::string_view word, std::span<const std::string_view> known);
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -14,7 +14,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 std::size_t memory_of(const YamlNode& node) {
@@ -248,4 +248,4 @@ std::string yaml_value(const std::string& text) {
     return emitter.c_str();
 }
 
-}  // namespace postern
+}  // namespace postern::policy

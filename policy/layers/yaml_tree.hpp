@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 struct YamlNode {
     enum class Kind : std::uint8_t { null, text, list, map };
@@ -40,4 +40,4 @@ YamlNode parse_yaml(std::string_view text, std::string_view file);
 // `text` as a YAML value that is safe in any place: in quotes if it needs them.
 std::string yaml_value(const std::string& text);
 
-}  // namespace postern
+}  // namespace postern::policy

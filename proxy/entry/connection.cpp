@@ -11,7 +11,7 @@
 #include "proxy/io/socket_address.hpp"
 #include "proxy/io/wakeup.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 // Enough to read and judge what a client left behind.
@@ -23,10 +23,10 @@ Connection::Connection(Connections& all, Fd socket)
     : all_(all),
       stream_(std::make_unique<Socket>(all.reactor_, std::move(socket))),
       close_(all.reactor_, [this] { all_.remove(*this); }),
-      patience_(all.reactor_, [this] { close_.after_this_event(); }),
+      deadline_(all.reactor_, [this] { close_.after_this_event(); }),
       last_moment_(all.reactor_, [this] { close_.after_this_event(); }) {
     ++all_.unadmitted_;
-    patience_.set(limits::handshake_time);
+    deadline_.set(limits::handshake_time);
 }
 
 Connection::~Connection() {
@@ -48,9 +48,9 @@ Phase Connection::phase() const {
     return all_.phase_;
 }
 
-Destination Connection::local_address() const {
+policy::Destination Connection::local_address() const {
     auto address = SocketAddress::local_of(stream_->socket().watch().get());
-    return {Host(ip_address_of(address.get()).value()), address.port()};
+    return {policy::Host(ip_address_of(address.get()).value()), address.port()};
 }
 
 void Connection::admit(std::shared_ptr<Client> client, std::shared_ptr<void> seat) {
@@ -109,17 +109,17 @@ void Connections::remove(Connection& connection) {
 
 Task<> close_after_output(Connection& connection, Closing how) {
     Stream& stream = connection.stream();
-    connection.patience().set(connection.client() ? limits::idle_client_time : limits::linger_time);
+    connection.deadline().set(connection.client() ? limits::idle_client_time : limits::linger_time);
     if (how == Closing::abruptly) {
         co_await end_abruptly(stream);
         co_return;
     }
     stream.end_output();
     const bool sent = co_await flushed(stream);
-    connection.patience().clear();
+    connection.deadline().clear();
     if (!sent || how == Closing::promptly) co_return;
     auto lingering = discard_input(stream);
     co_await finishes_within(connection.reactor(), limits::linger_time, lingering);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

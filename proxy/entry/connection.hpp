@@ -8,7 +8,7 @@
 #include "proxy/io/stream.hpp"
 #include "proxy/io/task.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct Services;
 class Connections;
@@ -46,13 +46,13 @@ public:
     std::unique_ptr<Stream>& stream_slot() { return stream_; }  // for putting TLS on top
 
     // The address that the client connected to, or meant to.
-    Destination local_address() const;
+    policy::Destination local_address() const;
 
     const std::shared_ptr<Client>& client() const { return client_; }
     void admit(std::shared_ptr<Client> client, std::shared_ptr<void> seat = {});
 
     // The time that the client has for its next step. It starts as that for a handshake.
-    Deadline& patience() { return patience_; }
+    Deadline& deadline() { return deadline_; }
 
     // No step of the client's puts this off.
     void close_in(Deadline::Clock::duration time) { last_moment_.set(time); }
@@ -69,7 +69,7 @@ private:
     std::unique_ptr<Stream> stream_;
     std::function<void()> on_phase_;
     Deferred close_;
-    Deadline patience_;
+    Deadline deadline_;
     Deadline last_moment_;
     Task<> task_;
 };
@@ -111,4 +111,4 @@ enum class Closing : std::uint8_t {
 // The last step in serving a connection.
 Task<> close_after_output(Connection& connection, Closing how);
 
-}  // namespace postern
+}  // namespace postern::proxy

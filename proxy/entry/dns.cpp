@@ -4,7 +4,7 @@
 
 #include "proxy/io/wire_reader.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::size_t is_reply_flag = 0x8000;
@@ -18,7 +18,7 @@ constexpr std::size_t https_type = 65;
 
 struct DnsAnswer {
     ns_rcode code = ns_r_noerror;
-    std::optional<IpAddress> address;
+    std::optional<policy::IpAddress> address;
 };
 
 void append_two_bytes(std::string& message, std::initializer_list<std::size_t> numbers) {
@@ -36,14 +36,14 @@ std::optional<std::string> read_question_name(WireReader& reader) {
 }
 
 DnsAnswer look_up_stand_in(std::string_view name, std::size_t type, StandInNames& names) {
-    const auto host = Host::parse(name);
+    const auto host = policy::Host::parse(name);
     if (!host || host->address() || type == ns_t_ptr) return {ns_r_nxdomain};
     if (type == ns_t_aaaa || type == ns_t_cname || type == service_binding_type || type == https_type) return {};
     // An empty answer would claim that the name has no such record, which nobody here knows.
     if (type != ns_t_a) return {ns_r_notimpl};
     // RFC 6761, 6.3.
     if (host->text() == "localhost" || host->text().ends_with(".localhost")) {
-        return {ns_r_noerror, IpAddress::parse("127.0.0.1")};
+        return {ns_r_noerror, policy::IpAddress::parse("127.0.0.1")};
     }
     const auto address = names.address_for(*host);
     return {address ? ns_r_noerror : ns_r_servfail, address};
@@ -78,4 +78,4 @@ DnsReply answer_dns_query(std::string_view query, StandInNames& names) {
     return {reply, answer.code == ns_r_servfail};
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -5,7 +5,7 @@
 
 #include "proxy/entry/stand_in_names.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct DnsReply {
     std::string message;  // empty: no reply is due
@@ -15,4 +15,4 @@ struct DnsReply {
 // Answers one DNS query from the table, and asks nobody.
 DnsReply answer_dns_query(std::string_view query, StandInNames& names);
 
-}  // namespace postern
+}  // namespace postern::proxy

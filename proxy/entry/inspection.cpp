@@ -8,7 +8,7 @@
 #include "proxy/route/refusal.hpp"
 #include "proxy/services.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 class OneDestination final : public Reception {
@@ -16,15 +16,15 @@ public:
     OneDestination(Connection& connection, std::shared_ptr<Route> route)
         : connection_(connection), route_(std::move(route)) {}
 
-    std::shared_ptr<Route> route(RequestHead& head) override {
+    std::shared_ptr<Route> route(http::RequestHead& head) override {
         split_target(head);
         if (head.authority.empty()) head.authority = route_->destination.text();
         if (head.authority == checked_authority_) return route_;
-        const Destination& actual = route_->destination;
-        const Destination named = parse_authority(head.authority, actual.port);
+        const policy::Destination& actual = route_->destination;
+        const policy::Destination named = parse_authority(head.authority, actual.port);
         check_name(*client(), *route_, named, "Host field");
         if (named.port != actual.port) {
-            throw Refusal::blocked(Reason::name_mismatch,
+            throw Refusal::blocked(policy::Reason::name_mismatch,
                                    fmt::format("the connection is to port {}, but its Host field "
                                                "names port {}",
                                                actual.port, named.port));
@@ -34,7 +34,7 @@ public:
     }
 
     std::shared_ptr<Client> client() override { return connection_.client(); }
-    const Destination* destination() const override { return &route_->destination; }
+    const policy::Destination* destination() const override { return &route_->destination; }
 
 private:
     Connection& connection_;
@@ -56,7 +56,7 @@ Task<> inspect(Connection& connection, std::shared_ptr<Route> route, bool http2)
 Task<bool> terminate_tls(Connection& connection, const Route& route) {
     Client& client = *connection.client();
     if (!client.authority) throw Refusal::failure("its TLS must be terminated, and there is no authority to do it");
-    const Leaf leaf = client.authority->leaf_for(route.destination.host);
+    const certs::Leaf leaf = client.authority->leaf_for(route.destination.host);
     TlsStream& stream = connection.services().tls.serve(connection.stream_slot(), leaf, Protocols::http1_or_2);
     const bool shook_hands = co_await stream.handshake();
     if (shook_hands) co_return stream.negotiated_http2();
@@ -68,4 +68,4 @@ Task<bool> terminate_tls(Connection& connection, const Route& route) {
     throw Refusal::failure(fmt::format("the client's TLS handshake with postern failed ({})", stream.failure()));
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -3,7 +3,7 @@
 #include "proxy/entry/connection.hpp"
 #include "proxy/route/route.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Serves the HTTP requests on a connection to one destination, each of which must name that destination.
 Task<> inspect(Connection& connection, std::shared_ptr<Route> route, bool http2);
@@ -12,4 +12,4 @@ Task<> inspect(Connection& connection, std::shared_ptr<Route> route, bool http2)
 // Throws Refusal if the handshake fails.
 Task<bool> terminate_tls(Connection& connection, const Route& route);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -9,7 +9,7 @@
 #include "base/limits.hpp"
 #include "base/say.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 Listener::Listener(Reactor& reactor, Fd socket, Connections& connections, Connections::Serve serve)
     : watch_(reactor, std::move(socket)),
@@ -73,4 +73,4 @@ void Listener::turn_away(Fd client, std::string_view why) {
     if (!std::exchange(has_complained_, true)) say(fmt::format("connections are being refused: {}", why));
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

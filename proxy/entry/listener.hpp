@@ -3,7 +3,7 @@
 #include "proxy/entry/connection.hpp"
 #include "proxy/io/descriptor_watch.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Accepts connections, and turns away at once those that there is no room for.
 class Listener {
@@ -26,4 +26,4 @@ private:
     bool has_complained_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 #include "proxy/entry/dns.hpp"
 #include "proxy/io/socket_address.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 NameServer::NameServer(Reactor& reactor, Fd socket, StandInNames& names)
     : watch_(reactor, std::move(socket)), names_(names) {
@@ -39,4 +39,4 @@ bool NameServer::answer_one() {
     return true;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

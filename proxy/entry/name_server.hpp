@@ -3,7 +3,7 @@
 #include "proxy/entry/stand_in_names.hpp"
 #include "proxy/io/descriptor_watch.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Answers the lookups that arrive on a UDP socket with stand-in addresses.
 class NameServer {
@@ -19,4 +19,4 @@ private:
     bool has_complained_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

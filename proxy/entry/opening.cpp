@@ -6,7 +6,7 @@
 #include "proxy/io/awaiting.hpp"
 #include "proxy/tls/client_hello.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 using Kind = Opening::Kind;
@@ -65,4 +65,4 @@ std::string tls_refusal(bool blocked) {
     return {SSL3_RT_ALERT, SSL3_VERSION_MAJOR, TLS1_2_VERSION_MINOR, 0, 2, SSL3_AL_FATAL, alert};
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

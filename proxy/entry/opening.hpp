@@ -7,7 +7,7 @@
 #include "proxy/io/stream.hpp"
 #include "proxy/io/task.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // What a client's first bytes on a connection to a destination show it to be.
 struct Opening {
@@ -25,4 +25,4 @@ Task<Opening> peek_opening(Stream& stream, std::uint16_t port);
 // Tells a TLS client, in place of a handshake, that it has been refused.
 std::string tls_refusal(bool blocked);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,12 +6,12 @@
 #include "proxy/route/traffic_record.hpp"
 #include "proxy/tunnel/tunnel.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
     connection.admit(bridge.client ? bridge.client : std::make_shared<Client>());
-    const Destination destination{*Host::parse("localhost"), bridge.port};
-    const Verdict verdict{.allowed = true, .rule = fmt::format("--forward-port {}", bridge.port)};
+    const policy::Destination destination{*policy::Host::parse("localhost"), bridge.port};
+    const policy::Verdict verdict{.allowed = true, .rule = fmt::format("--forward-port {}", bridge.port)};
     TrafficRecord record;
     record.client = bridge.client;
     record.verdict = &verdict;
@@ -20,7 +20,8 @@ Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
     std::unique_ptr<Stream> origin;
     try {
         if (bridge.client) put_on_record(*bridge.client, destination, verdict);
-        const std::vector<IpAddress> loopback{*IpAddress::parse("127.0.0.1"), *IpAddress::parse("::1")};
+        const std::vector<policy::IpAddress> loopback{*policy::IpAddress::parse("127.0.0.1"),
+                                                      *policy::IpAddress::parse("::1")};
         auto connecting = connect_to_any(connection.reactor(), loopback, bridge.port, bridge.open_socket);
         origin = co_await connecting;
     } catch (const Error& error) {
@@ -35,4 +36,4 @@ Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
     co_await tunnel.run();
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

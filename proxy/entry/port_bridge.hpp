@@ -3,7 +3,7 @@
 #include "proxy/entry/connection.hpp"
 #include "proxy/origin/connect.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct PortBridge {
     std::uint16_t port = 0;
@@ -14,4 +14,4 @@ struct PortBridge {
 // Joins the connection to the bridge's port on loopback, in the network namespace that its sockets come from.
 Task<> serve_bridged(Connection& connection, const PortBridge& bridge);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -2,8 +2,8 @@
 
 #include "base/base64.hpp"
 #include "base/text.hpp"
+#include "proxy/entry/dispatch.hpp"
 #include "proxy/entry/opening.hpp"
-#include "proxy/entry/passage.hpp"
 #include "proxy/entry/request_target.hpp"
 #include "proxy/entry/socks5_entry.hpp"
 #include "proxy/http1/server.hpp"
@@ -11,7 +11,7 @@
 #include "proxy/route/traffic_record.hpp"
 #include "proxy/services.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 std::string login_in(std::string_view authorization) {
@@ -26,7 +26,7 @@ class AnyDestination final : public Reception {
 public:
     AnyDestination(Connection& connection, const ProxyPort& port) : connection_(connection), port_(port) {}
 
-    void admit(const RequestHead& head) {
+    void admit(const http::RequestHead& head) {
         const auto authorization = head.fields.find("Proxy-Authorization").value_or("");
         if (admitted_by_ == authorization) return;
         Admission admission = port_.gate(login_in(authorization));
@@ -36,11 +36,11 @@ public:
         last_route_.reset();
     }
 
-    std::shared_ptr<Route> route(RequestHead& head) override {
+    std::shared_ptr<Route> route(http::RequestHead& head) override {
         admit(head);
         const Scheme scheme = split_target(head).value_or(Scheme::http);
         if (!last_route_ || last_route_->scheme != scheme || last_authority_ != head.authority) {
-            const Destination named = parse_authority(head.authority, default_port(scheme));
+            const policy::Destination named = parse_authority(head.authority, default_port(scheme));
             last_route_ = std::make_shared<Route>(Route{connection_.services().stand_ins.meant_by(named), scheme});
             last_authority_ = head.authority;
         }
@@ -49,7 +49,7 @@ public:
 
     std::shared_ptr<Client> client() override { return connection_.client(); }
 
-    bool takes_over(const RequestHead& head) const override {
+    bool takes_over(const http::RequestHead& head) const override {
         return head.method == "CONNECT" || head.target.starts_with('/') || head.target == "*";
     }
 
@@ -61,7 +61,7 @@ private:
     std::string last_authority_;
 };
 
-Refusal::Page own_page(const Connection& connection, const ProxyPort& port, const RequestHead& request) {
+Refusal::Page own_page(const Connection& connection, const ProxyPort& port, const http::RequestHead& request) {
     if (!port.own_pages || request.method != "GET") {
         throw Refusal::malformed("this is a proxy: a request needs a whole URL as its target, or CONNECT");
     }
@@ -74,7 +74,7 @@ Refusal::Page own_page(const Connection& connection, const ProxyPort& port, cons
 }
 
 // Serves plain requests, and gives the destination of a CONNECT if one comes.
-Task<std::optional<Destination>> serve_until_connect(Connection& connection, const ProxyPort& port) {
+Task<std::optional<policy::Destination>> serve_until_connect(Connection& connection, const ProxyPort& port) {
     AnyDestination reception(connection, port);
     const auto request = co_await serve_http1(connection, reception);
     if (!request) co_return std::nullopt;
@@ -102,7 +102,7 @@ Task<bool> secure_proxy_port(Connection& connection, const ProxyPort& port) {
         co_await replying;
     }
     if (opening.kind != Opening::Kind::tls) co_return false;
-    auto asked_for = Host::parse(opening.server_name.value_or(""));
+    auto asked_for = policy::Host::parse(opening.server_name.value_or(""));
     if (!asked_for) asked_for = connection.local_address().host;
     TlsStream& stream =
         connection.services().tls.serve(connection.stream_slot(), port.certificate(*asked_for), Protocols::http1);
@@ -132,7 +132,7 @@ Task<> serve_proxy_client(Connection& connection, const ProxyPort& port) {
     auto negotiating = *speaks_socks ? negotiate_socks5(connection, port.gate) : serve_until_connect(connection, port);
     const auto destination = co_await negotiating;
     negotiating = {};
-    if (destination) co_await serve_passage(connection, *speaks_socks ? Entry::socks5 : Entry::connect, *destination);
+    if (destination) co_await dispatch(connection, *speaks_socks ? Entry::socks5 : Entry::connect, *destination);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

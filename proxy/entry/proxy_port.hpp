@@ -3,9 +3,9 @@
 #include "proxy/entry/connection.hpp"
 #include "proxy/proxy.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Serves a client that knows it is talking to a proxy, in HTTP or SOCKS5.
 Task<> serve_proxy_client(Connection& connection, const ProxyPort& port);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -5,9 +5,9 @@
 #include "base/text.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
-std::optional<Scheme> split_target(RequestHead& head) {
+std::optional<Scheme> split_target(http::RequestHead& head) {
     if (head.method == "CONNECT") throw Refusal::malformed("CONNECT is not possible inside a tunnel", 501);
     if (head.target.starts_with('/') || (head.target == "*" && head.method == "OPTIONS")) return std::nullopt;
     const auto scheme_end = head.target.find("://");
@@ -29,8 +29,8 @@ std::optional<Scheme> split_target(RequestHead& head) {
     return secure ? Scheme::https : Scheme::http;
 }
 
-Destination parse_authority(std::string_view authority, std::optional<std::uint16_t> default_port) {
-    auto destination = Destination::parse(authority, default_port);
+policy::Destination parse_authority(std::string_view authority, std::optional<std::uint16_t> default_port) {
+    auto destination = policy::Destination::parse(authority, default_port);
     if (destination) return std::move(*destination);
     // What stands before an @ is a login, which must stay out of the log.
     if (authority.find('@') != std::string_view::npos) throw Refusal::malformed("the host has a login in it");
@@ -39,4 +39,4 @@ Destination parse_authority(std::string_view authority, std::optional<std::uint1
         fmt::format("\"{}\" is not a valid host and port", printable(authority.substr(0, most_shown))));
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

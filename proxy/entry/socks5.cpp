@@ -5,7 +5,7 @@
 #include "proxy/io/wire_reader.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern::socks5 {
+namespace postern::proxy::socks5 {
 namespace {
 
 constexpr char login_version = 1;
@@ -57,16 +57,16 @@ std::optional<Request> parse_request(std::string_view& input) {
     WireReader reader = reader_after_version(input, version);
     const auto command = reader.number(1);
     reader.bytes(1);  // reserved
-    std::optional<Host> host;
+    std::optional<policy::Host> host;
     switch (reader.number(1)) {
         case ipv4_type:
-            host = Host(IpAddress::v4(read_address<4>(reader)));
+            host = policy::Host(policy::IpAddress::v4(read_address<4>(reader)));
             break;
         case ipv6_type:
-            host = Host(IpAddress::v6(read_address<16>(reader)));
+            host = policy::Host(policy::IpAddress::v6(read_address<16>(reader)));
             break;
         case name_type:
-            host = Host::parse(reader.counted(1));
+            host = policy::Host::parse(reader.counted(1));
             break;
         default:
             return if_complete(reader, input, Request{{}, Status::address_type_not_supported, "unknown address type"});
@@ -76,7 +76,7 @@ std::optional<Request> parse_request(std::string_view& input) {
     if (command != connect_command) {
         request = {{}, Status::command_not_supported, "only CONNECT is possible: no UDP, and no listening"};
     } else if (host && port != 0) {
-        request = {Destination{*host, port}};
+        request = {policy::Destination{*host, port}};
     }
     return if_complete(reader, input, request);
 }
@@ -93,4 +93,4 @@ std::string request_reply(Status status) {
     return {version, static_cast<char>(status), 0, ipv4_type, 0, 0, 0, 0, 0, 0};
 }
 
-}  // namespace postern::socks5
+}  // namespace postern::proxy::socks5

@@ -9,7 +9,7 @@
 
 // The messages of SOCKS5 (RFC 1928) and of its login (RFC 1929). Each parser takes its message off the front of
 // `input`, gives nothing while the message is incomplete, and throws Refusal if it is malformed.
-namespace postern::socks5 {
+namespace postern::proxy::socks5 {
 
 inline constexpr char version = 5;
 
@@ -30,7 +30,7 @@ enum class Status : std::uint8_t {
 };
 
 struct Request {
-    std::optional<Destination> destination;
+    std::optional<policy::Destination> destination;
     Status status = Status::succeeded;  // what to answer if there is no destination
     std::string_view fault;
 };
@@ -43,4 +43,4 @@ std::string method_reply(Method method);
 std::string login_reply(bool accepted);
 std::string request_reply(Status status);
 
-}  // namespace postern::socks5
+}  // namespace postern::proxy::socks5

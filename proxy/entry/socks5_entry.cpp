@@ -6,7 +6,7 @@
 #include "proxy/io/awaiting.hpp"
 #include "proxy/route/traffic_record.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 template <typename Message>
@@ -43,7 +43,7 @@ Task<> admit_socks_client(Connection& connection, const Gate& gate) {
 
 }  // namespace
 
-Task<std::optional<Destination>> negotiate_socks5(Connection& connection, const Gate& gate) {
+Task<std::optional<policy::Destination>> negotiate_socks5(Connection& connection, const Gate& gate) {
     try {
         co_await admit_socks_client(connection, gate);
         const auto request = co_await read_socks_message(connection.stream(), socks5::parse_request);
@@ -57,4 +57,4 @@ Task<std::optional<Destination>> negotiate_socks5(Connection& connection, const 
     co_return std::nullopt;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,7 +4,7 @@
 
 #include "base/limits.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::uint32_t first_stand_in = (198U << 24U) + (18U << 16U) + 1;
@@ -12,7 +12,7 @@ static_assert(limits::stand_in_names < (1U << 17U) - 1);
 
 }  // namespace
 
-std::optional<IpAddress> StandInNames::address_for(const Host& name) {
+std::optional<policy::IpAddress> StandInNames::address_for(const policy::Host& name) {
     auto entry = numbers_.find(name);
     if (entry == numbers_.end()) {
         if (names_.size() >= limits::stand_in_names) return std::nullopt;
@@ -21,10 +21,10 @@ std::optional<IpAddress> StandInNames::address_for(const Host& name) {
     }
     std::array<std::uint8_t, 4> bytes{};
     boost::endian::store_big_u32(bytes.data(), first_stand_in + entry->second);
-    return IpAddress::v4(bytes);
+    return policy::IpAddress::v4(bytes);
 }
 
-Destination StandInNames::meant_by(Destination destination) const {
+policy::Destination StandInNames::meant_by(policy::Destination destination) const {
     const auto& address = destination.host.address();
     if (address && address->is_v4()) {
         const std::uint32_t number = boost::endian::load_big_u32(address->bytes().data()) - first_stand_in;
@@ -33,4 +33,4 @@ Destination StandInNames::meant_by(Destination destination) const {
     return destination;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

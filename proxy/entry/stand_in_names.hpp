@@ -6,21 +6,21 @@
 
 #include "policy/host.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Gives each name that a client looks up an address from 198.18.0.0/15, which no host on the internet has (RFC 2544),
 // and tells later which name a connection to that address meant.
 class StandInNames {
 public:
     // Nothing once the table is full.
-    std::optional<IpAddress> address_for(const Host& name);
+    std::optional<policy::IpAddress> address_for(const policy::Host& name);
 
     // Any other destination stays as it is.
-    Destination meant_by(Destination destination) const;
+    policy::Destination meant_by(policy::Destination destination) const;
 
 private:
-    std::map<Host, std::uint32_t> numbers_;
-    std::vector<const Host*> names_;
+    std::map<policy::Host, std::uint32_t> numbers_;
+    std::vector<const policy::Host*> names_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -1,6 +1,6 @@
 #include "proxy/exchange/body_relay.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 void BodyRelay::read_from(HttpStream* source) {
     source_ = source;
@@ -30,7 +30,7 @@ void BodyRelay::push(std::string_view bytes) {
     pace();
 }
 
-void BodyRelay::end(const Fields& trailers) {
+void BodyRelay::end(const http::Fields& trailers) {
     if (done_) return;
     trailers_ = trailers;
     resume();
@@ -97,4 +97,4 @@ void BodyRelay::pace() {
     if (source_ && std::exchange(paused_, behind) != behind) source_->pause(behind);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,11 +4,11 @@
 #include <memory>
 #include <optional>
 
-#include "http/body_filter.hpp"
 #include "proxy/exchange/streams.hpp"
+#include "proxy/http/body_filter.hpp"
 #include "proxy/io/byte_queue.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Carries one body from a stream to another, through a filter, no faster than the other takes it.
 // Whatever can run the filter may throw Error.
@@ -18,14 +18,14 @@ public:
 
     // `source` is paused when the relay falls behind. Null stops that.
     void read_from(HttpStream* source);
-    void filter_with(std::unique_ptr<BodyFilter> filter) { filter_ = std::move(filter); }
+    void filter_with(std::unique_ptr<http::BodyFilter> filter) { filter_ = std::move(filter); }
 
     // Until there is a sink, the body waits. With null, it waits again.
     void send_to(HttpStream* sink);
 
     void expect_body(bool has_body);
     void push(std::string_view bytes);
-    void end(const Fields& trailers);
+    void end(const http::Fields& trailers);
     void resume();
 
     // A body up to this size is kept, until forget_sent(), so that the next sink can be sent all of it.
@@ -49,11 +49,11 @@ private:
 
     HttpStream* source_ = nullptr;
     HttpStream* sink_ = nullptr;
-    std::unique_ptr<BodyFilter> filter_;
+    std::unique_ptr<http::BodyFilter> filter_;
     ByteQueue backlog_;
     std::optional<std::string> sent_;
     std::size_t keep_up_to_ = 0;
-    std::optional<Fields> trailers_;
+    std::optional<http::Fields> trailers_;
     std::uint64_t bytes_ = 0;
     bool has_body_ = true;
     bool caught_up_ = true;  // neither the backlog nor the filter has more to give
@@ -62,4 +62,4 @@ private:
     bool done_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,9 +4,9 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "http/filter_chain.hpp"
+#include "proxy/http/filter_chain.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr int most_own_connections = 3;
@@ -19,7 +19,7 @@ bool is_idempotent(std::string_view method) {
 
 // After an upgrade no request can be judged, so only WebSocket, which carries none, passes where rules apply. Clients
 // offer h2c and TLS in case the origin has them, and do without.
-bool may_upgrade(const RequestHead& head, const Route& route) {
+bool may_upgrade(const http::RequestHead& head, const Route& route) {
     if (head.has_body) return false;
     if (equals_ignoring_case(head.upgrade, "websocket")) return true;
     const std::string protocol = lowered(head.upgrade);
@@ -49,7 +49,7 @@ void Exchange::advance(Step step) {
     if (replying_ && reply_body_.done() && (request_body_.done() || !upload_matters)) finish();
 }
 
-void Exchange::start(RequestHead head) {
+void Exchange::start(http::RequestHead head) {
     head_ = std::move(head);
     request_body_.expect_body(head_.has_body);
     request_body_.read_from(client_);
@@ -63,9 +63,9 @@ Task<> Exchange::forward() {
         if (!retrying_) {
             find_route();
             const auto client = record_.client;
-            if (!route_->is_cleared_for(*client)) co_await clear(origins_.reactor(), *client, *route_);
+            if (!route_->is_authorized_for(*client)) co_await authorize(origins_.reactor(), *client, *route_);
             if (client_ && !passes_request_rules()) {
-                co_await overturn(origins_.reactor(), *client, route_->destination, *request_verdict_);
+                co_await seek_approval(origins_.reactor(), *client, route_->destination, *request_verdict_);
             }
             if (client_) swap_secrets();
             if (client_ && gather_up_to_ > 0) co_await gather_body();
@@ -91,14 +91,14 @@ void Exchange::find_route() {
     path_.assign(head_.target, 0, head_.target.find('?'));
     record_.client = reception_.client();
     // Requests in flight keep the verdict that they were sent under.
-    if (route_->judged_by && !route_->is_cleared_for(*record_.client)) route_ = std::make_shared<Route>(*route_);
+    if (route_->judged_by && !route_->is_authorized_for(*record_.client)) route_ = std::make_shared<Route>(*route_);
     record_.verdict = &route_->verdict;
     record_.traffic = {.destination = &route_->destination, .method = head_.method, .path = path_};
 }
 
 bool Exchange::passes_request_rules() {
     if (!route_->verdict.per_request) return true;
-    Verdict verdict = route_->judged_by->judge_request(route_->destination, head_.method, head_.target);
+    policy::Verdict verdict = route_->judged_by->judge_request(route_->destination, head_.method, head_.target);
     if (!verdict.allowed && verdict.approvable && route_->approved) return true;
     record_.verdict = &request_verdict_.emplace(std::move(verdict));
     return request_verdict_->allowed;
@@ -108,8 +108,8 @@ void Exchange::swap_secrets() {
     if (!head_.upgrade.empty() && !may_upgrade(head_, *route_)) head_.upgrade.clear();
     vault_ = record_.client->vault;
     mask_.emplace(*vault_, route_->destination,
-                  route_->scheme == Scheme::https ? Transport::verified_tls : Transport::cleartext);
-    RequestPlan plan = mask_->swap_request(head_);
+                  route_->scheme == Scheme::https ? masking::Transport::verified_tls : masking::Transport::cleartext);
+    masking::RequestPlan plan = mask_->swap_request(head_);
     if (plan.refusal) throw Refusal::blocked(*plan.refusal);
     request_body_.filter_with(std::move(plan.body));
     gather_up_to_ = plan.gather_up_to;
@@ -121,7 +121,7 @@ Task<> Exchange::gather_body() {
     };
     if (!too_large() && head_.fields.find("Expect")) {
         head_.fields.remove("Expect");
-        ResponseHead go_on;
+        http::ResponseHead go_on;
         go_on.status = 100;
         client_->send_head(go_on);
     }
@@ -154,7 +154,7 @@ void Exchange::send_on(OriginConnection& connection, bool reused) {
     request_body_.send_to(origin_);
 }
 
-void Exchange::relay_head(ResponseHead& head) {
+void Exchange::relay_head(http::ResponseHead& head) {
     const bool switching = head.status == 101;
     const bool interim = head.status < 200 && !switching;
     if (switching && (head_.upgrade.empty() || head.upgrade.empty())) throw Error("it switched protocols unasked");
@@ -163,7 +163,7 @@ void Exchange::relay_head(ResponseHead& head) {
     auto filter = mask_->mask_reply(head);
     if (route_->scheme == Scheme::http) {
         auto login_filter = origins_.dialer().parent_login().mask_reply(route_->destination, head_, head);
-        filter = chain_filters(std::move(filter), std::move(login_filter));
+        filter = http::chain_filters(std::move(filter), std::move(login_filter));
     }
     if (!origins_.dialer().through_gateway()) {
         if (head.status >= 400) Refusal::remove_marks(head.fields);
@@ -248,7 +248,7 @@ void Exchange::on_data(std::string_view bytes) {
     if (gathered_) gathered_->ring();
 }
 
-void Exchange::on_end(Fields& trailers) {
+void Exchange::on_end(http::Fields& trailers) {
     advance([&] { request_body_.end(trailers); });
     if (gathered_) gathered_->ring();
 }
@@ -261,7 +261,7 @@ void Exchange::on_broken(const Breakage& /*breakage*/) {
     finish();
 }
 
-void Exchange::OriginSide::on_head(ResponseHead& head) {
+void Exchange::OriginSide::on_head(http::ResponseHead& head) {
     exchange.advance([&] { exchange.relay_head(head); });
 }
 
@@ -269,7 +269,7 @@ void Exchange::OriginSide::on_data(std::string_view bytes) {
     exchange.advance([&] { exchange.reply_body_.push(bytes); });
 }
 
-void Exchange::OriginSide::on_end(Fields& trailers) {
+void Exchange::OriginSide::on_end(http::Fields& trailers) {
     exchange.advance([&] {
         if (!trailers.empty()) exchange.mask_->mask_trailers(trailers);
         exchange.reply_body_.end(trailers);
@@ -284,4 +284,4 @@ void Exchange::OriginSide::on_broken(const Breakage& breakage) {
     exchange.advance([&] { exchange.lose_origin(breakage); });
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

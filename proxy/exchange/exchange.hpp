@@ -1,13 +1,13 @@
 #pragma once
 
-#include "masking/exchange_mask.hpp"
 #include "proxy/exchange/body_relay.hpp"
 #include "proxy/exchange/reception.hpp"
 #include "proxy/io/wakeup.hpp"
+#include "proxy/masking/exchange_mask.hpp"
 #include "proxy/origin/origin_pool.hpp"
 #include "proxy/route/traffic_record.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // One request's whole way, in any HTTP version: verdict, swap, origin, mask, record. It listens to the client's stream,
 // whose codec owns it and retires it once the stream has been released.
@@ -15,22 +15,22 @@ class Exchange final : public MessageListener {
 public:
     Exchange(OriginPool& origins, Reception& reception, ClientStream& client);
 
-    void start(RequestHead head);
+    void start(http::RequestHead head);
 
     // Answers with the refusal, or cuts off a reply that has begun.
     void refuse(const Refusal& refusal);
 
     void on_data(std::string_view bytes) override;
-    void on_end(Fields& trailers) override;
+    void on_end(http::Fields& trailers) override;
     void on_drained() override;
     void on_broken(const Breakage& breakage) override;
 
 private:
     struct OriginSide final : ReplyListener {
         explicit OriginSide(Exchange& owner) : exchange(owner) {}
-        void on_head(ResponseHead& head) override;
+        void on_head(http::ResponseHead& head) override;
         void on_data(std::string_view bytes) override;
-        void on_end(Fields& trailers) override;
+        void on_end(http::Fields& trailers) override;
         void on_drained() override;
         void on_broken(const Breakage& breakage) override;
 
@@ -43,7 +43,7 @@ private:
     void swap_secrets();
     Task<> gather_body();
     void send_on(OriginConnection& connection, bool reused);
-    void relay_head(ResponseHead& head);
+    void relay_head(http::ResponseHead& head);
     void lose_origin(const Breakage& breakage);
     bool may_retry(const Breakage& breakage) const;
     void drop_origin();
@@ -59,12 +59,12 @@ private:
     ClientStream* client_;
     HttpStream* origin_ = nullptr;
     OriginSide origin_side_{*this};
-    RequestHead head_;
+    http::RequestHead head_;
     std::string path_;  // before any swap
     std::shared_ptr<Route> route_;
-    std::optional<Verdict> request_verdict_;
-    std::shared_ptr<Vault> vault_;
-    std::optional<ExchangeMask> mask_;
+    std::optional<policy::Verdict> request_verdict_;
+    std::shared_ptr<masking::Vault> vault_;
+    std::optional<masking::ExchangeMask> mask_;
     BodyRelay request_body_;
     BodyRelay reply_body_;
     std::size_t gather_up_to_ = 0;
@@ -79,4 +79,4 @@ private:
     Task<> forwarding_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

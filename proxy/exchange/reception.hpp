@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "http/message.hpp"
+#include "proxy/http/message.hpp"
 #include "proxy/route/route.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Tells where the requests on one client connection are going.
 class Reception {
@@ -13,14 +13,14 @@ public:
     virtual ~Reception() = default;
 
     // Leaves the head with its authority and a target in origin form. Throws Refusal.
-    virtual std::shared_ptr<Route> route(RequestHead& head) = 0;
+    virtual std::shared_ptr<Route> route(http::RequestHead& head) = 0;
 
     // Whose record a request goes on, and where it was bound if route() could not tell. Either may be null.
     virtual std::shared_ptr<Client> client() = 0;
-    virtual const Destination* destination() const { return nullptr; }
+    virtual const policy::Destination* destination() const { return nullptr; }
 
     // A request that is not for an origin, such as CONNECT. The codec stops and hands it over.
-    virtual bool takes_over(const RequestHead& /*head*/) const { return false; }
+    virtual bool takes_over(const http::RequestHead& /*head*/) const { return false; }
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -3,11 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include "http/message.hpp"
+#include "proxy/http/message.hpp"
 
 // The seam between the codecs and the rules. A codec turns bytes into heads, data and trailers, and back again.
 // After a head whose has_body is false, neither data nor an end follows, except that a 101 opens both directions.
-namespace postern {
+namespace postern::proxy {
 
 struct Breakage {
     std::string cause;
@@ -22,14 +22,14 @@ public:
     virtual ~MessageListener() = default;
 
     virtual void on_data(std::string_view bytes) = 0;
-    virtual void on_end(Fields& trailers) = 0;
+    virtual void on_end(http::Fields& trailers) = 0;
     virtual void on_drained() = 0;                         // the stream is no longer congested
     virtual void on_broken(const Breakage& breakage) = 0;  // the listener must release the stream
 };
 
 class ReplyListener : public MessageListener {
 public:
-    virtual void on_head(ResponseHead& head) = 0;  // for each 1xx, and the final one
+    virtual void on_head(http::ResponseHead& head) = 0;  // for each 1xx, and the final one
 };
 
 // One request and its reply, on either side. No call here calls the listener back before it returns.
@@ -38,7 +38,7 @@ public:
     virtual ~HttpStream() = default;
 
     virtual void send_data(std::string_view bytes) = 0;
-    virtual void send_end(const Fields& trailers) = 0;
+    virtual void send_end(const http::Fields& trailers) = 0;
     virtual bool congested() const = 0;
 
     // A bounded amount may still arrive after a pause.
@@ -50,7 +50,7 @@ public:
 
 class ClientStream : public HttpStream {
 public:
-    virtual void send_head(const ResponseHead& head) = 0;
+    virtual void send_head(const http::ResponseHead& head) = 0;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

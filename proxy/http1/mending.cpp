@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
@@ -118,4 +118,4 @@ void mend_chunk_head(std::string_view head, std::string& mended) {
     mended += "\r\n";
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 
 // Clients forgive origins much that Beast does not, so these rewrite the parts of a reply round its data in the one
 // form that Beast takes. Requests get no such favour.
-namespace postern {
+namespace postern::proxy {
 
 // The size of the lines that `input` starts with, once their empty line has come. Bytes before `searched` held none.
 std::optional<std::size_t> head_size(std::string_view input, std::size_t searched);
@@ -22,4 +22,4 @@ void mend_reply_head(std::string_view head, std::string& mended);
 // Padding and extensions after the size are left out.
 void mend_chunk_head(std::string_view head, std::string& mended);
 
-}  // namespace postern
+}  // namespace postern::proxy

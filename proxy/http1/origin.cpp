@@ -8,10 +8,10 @@
 #include "proxy/io/deadline.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
-Framing request_framing(const RequestHead& head) {
+Framing request_framing(const http::RequestHead& head) {
     if (head.has_body) return head.content_length ? Framing::length : Framing::chunked;
     // RFC 9110, 8.6: where a body has a meaning, an empty one is announced too.
     return head.method == "POST" || head.method == "PUT" || head.method == "PATCH" ? Framing::length : Framing::none;
@@ -32,7 +32,7 @@ public:
     bool has_room() const override { return !listener_; }
     bool is_doubtful() const override { return stream_->has_buffered_input() || stream_->socket().has_news(); }
 
-    HttpStream& open(const RequestHead& head, ReplyListener& listener) override {
+    HttpStream& open(const http::RequestHead& head, ReplyListener& listener) override {
         keeper_->in_use(*this);
         listener_ = &listener;
         is_head_ = head.method == "HEAD";
@@ -53,7 +53,7 @@ private:
     bool congested() const override { return link_.congested(); }
     void pause(bool paused) override { link_.pause(paused); }
 
-    void send_end(const Fields& trailers) override {
+    void send_end(const http::Fields& trailers) override {
         body_.end(trailers);
         sent_all_ = true;
     }
@@ -130,7 +130,7 @@ private:
         return true;
     }
 
-    void relay_reply_head(ResponseHead& head) {
+    void relay_reply_head(http::ResponseHead& head) {
         if (forwarder_ && head.status == 407) {
             throw Refusal::from_gateway(head).value_or(Refusal::failure("the proxy on the way refused the login"));
         }
@@ -197,7 +197,7 @@ private:
     Link link_;
     BodyWriter body_{link_};
     Deadline deadline_;
-    Http1Parser<ResponseHead> parser_;
+    Http1Parser<http::ResponseHead> parser_;
     ReplyListener* listener_ = nullptr;
     bool is_head_ = false;
     bool heard_ = false;
@@ -215,4 +215,4 @@ std::unique_ptr<OriginConnection> make_http1_origin(std::unique_ptr<Stream> stre
     return std::make_unique<Http1Origin>(std::move(stream), std::move(forwarder), keeper);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,9 +6,9 @@
 #include "proxy/io/stream.hpp"
 #include "proxy/origin/origin_connection.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 std::unique_ptr<OriginConnection> make_http1_origin(std::unique_ptr<Stream> stream, std::optional<Forwarder> forwarder,
                                                     OriginConnection::Keeper& keeper);
 
-}  // namespace postern
+}  // namespace postern::proxy

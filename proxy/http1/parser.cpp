@@ -10,7 +10,7 @@
 #include "proxy/http1/mending.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 namespace beast_http = boost::beast::http;
@@ -18,7 +18,7 @@ using BeastText = boost::beast::string_view;
 using BeastError = boost::beast::error_code;
 
 template <typename MessageHead>
-constexpr bool is_request = std::is_same_v<MessageHead, RequestHead>;
+constexpr bool is_request = std::is_same_v<MessageHead, http::RequestHead>;
 
 template <typename MessageHead>
 [[noreturn]] void reject_message(std::string_view why, int status = 400) {
@@ -39,7 +39,7 @@ template <typename MessageHead>
 template <typename MessageHead>
 class Http1Parser<MessageHead>::Message final : public beast_http::basic_parser<is_request<MessageHead>> {
 public:
-    Message(MessageHead& into, Fields& trailers) : head_(into), trailers_(trailers) {
+    Message(MessageHead& into, http::Fields& trailers) : head_(into), trailers_(trailers) {
         this->header_limit(limits::head_bytes);
         this->body_limit(boost::none);
     }
@@ -174,7 +174,7 @@ private:
     void on_finish_impl(BeastError& /*error*/) override {}
 
     MessageHead& head_;
-    Fields& trailers_;
+    http::Fields& trailers_;
     std::vector<std::string> hop_fields_;
     std::size_t field_count_ = 0;
     bool has_host_ = false;
@@ -185,7 +185,7 @@ private:
 template <typename MessageHead>
 struct Http1Parser<MessageHead>::State {
     MessageHead head;
-    Fields trailers;
+    http::Fields trailers;
     std::optional<Message> message;
     std::string mended;
     std::size_t searched = 0;
@@ -201,7 +201,7 @@ Http1Parser<MessageHead>::~Http1Parser() = default;
 
 template <typename MessageHead>
 void Http1Parser<MessageHead>::reset() {
-    Fields fields = std::move(state_->head.fields);
+    http::Fields fields = std::move(state_->head.fields);
     fields.clear();
     state_->head = {};
     state_->head.fields = std::move(fields);
@@ -316,7 +316,7 @@ std::string_view Http1Parser<MessageHead>::data() const {
 }
 
 template <typename MessageHead>
-Fields& Http1Parser<MessageHead>::trailers() {
+http::Fields& Http1Parser<MessageHead>::trailers() {
     return state_->trailers;
 }
 
@@ -345,7 +345,7 @@ bool Http1Parser<MessageHead>::ends_at_close() const {
     return state_->message->is_header_done() && state_->message->need_eof();
 }
 
-template class Http1Parser<RequestHead>;
-template class Http1Parser<ResponseHead>;
+template class Http1Parser<http::RequestHead>;
+template class Http1Parser<http::ResponseHead>;
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string_view>
 
-#include "http/message.hpp"
+#include "proxy/http/message.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 enum class Parsed : std::uint8_t { nothing, head, data, end };
 
@@ -31,7 +31,7 @@ public:
 
     MessageHead& head();
     std::string_view data() const;
-    Fields& trailers();
+    http::Fields& trailers();
 
     bool has_begun() const;
     bool is_http_1_0() const;
@@ -53,4 +53,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

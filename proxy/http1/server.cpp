@@ -7,7 +7,7 @@
 #include "proxy/io/awaiting.hpp"
 #include "proxy/services.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 enum class Http1Ending : std::uint8_t { gentle, abrupt, idle, taken_over };
@@ -28,7 +28,7 @@ public:
 
     auto ends() { return ended_.rings(); }
     Http1Ending ending() const { return *ending_; }
-    RequestHead& last_request() { return parser_.head(); }
+    http::RequestHead& last_request() { return parser_.head(); }
 
 private:
     void on_input(std::string_view& input) override {
@@ -53,7 +53,7 @@ private:
             case Parsed::nothing:
                 if (!had_begun && parser_.has_begun() && connection_.client()) {
                     idle_.clear();
-                    connection_.patience().set(limits::handshake_time);
+                    connection_.deadline().set(limits::handshake_time);
                 }
                 return false;
             case Parsed::head:
@@ -69,8 +69,8 @@ private:
         return true;
     }
 
-    void begin_request(RequestHead& head) {
-        connection_.patience().clear();
+    void begin_request(http::RequestHead& head) {
+        connection_.deadline().clear();
         idle_.clear();
         if (reception_.takes_over(head)) {
             end(Http1Ending::taken_over);
@@ -102,7 +102,7 @@ private:
         } else if (!received_all_) {
             end_input();
         } else {
-            connection_.patience().set(limits::half_closed_time);
+            connection_.deadline().set(limits::half_closed_time);
         }
     }
 
@@ -114,7 +114,7 @@ private:
         }
     }
 
-    void send_head(const ResponseHead& head) override {
+    void send_head(const http::ResponseHead& head) override {
         const bool interim = head.status < 200 && head.status != 101;
         if (interim && parser_.is_http_1_0()) return;  // RFC 9110, 15.2
         const Framing framing = interim ? Framing::none : reply_framing(head);
@@ -127,7 +127,7 @@ private:
         sent_all_ = !head.has_body && !upgraded_;
     }
 
-    Framing reply_framing(const ResponseHead& head) const {
+    Framing reply_framing(const http::ResponseHead& head) const {
         if (head.status == 101) return Framing::until_close;
         if (is_head_ || head.status == 204 || head.status == 304) return Framing::none;
         const bool may_have_trailers = wants_trailers_ && head.fields.find("Trailer") && !parser_.is_http_1_0();
@@ -136,7 +136,7 @@ private:
     }
 
     // Decides what becomes of the connection after this reply, and gives the Connection field that says so.
-    std::string_view settle_connection(const ResponseHead& head, Framing framing) {
+    std::string_view settle_connection(const http::ResponseHead& head, Framing framing) {
         // After an early reply, nobody can tell whether the next bytes are the body or a new request.
         closing_ = closing_ || !received_all_ || framing == Framing::until_close || !connection_.client() ||
                    connection_.phase() != Phase::serving;
@@ -154,10 +154,10 @@ private:
     bool congested() const override { return link_.congested(); }
     void pause(bool paused) override { link_.pause(paused); }
 
-    void send_end(const Fields& trailers) override {
+    void send_end(const http::Fields& trailers) override {
         body_.end(trailers);
         sent_all_ = true;
-        if (upgraded_) connection_.patience().set(limits::half_closed_time);
+        if (upgraded_) connection_.deadline().set(limits::half_closed_time);
     }
 
     void release() override {
@@ -168,7 +168,7 @@ private:
         } else if (closing_ || !received_all_) {
             end(Http1Ending::gentle);
         } else if (link_.congested()) {  // a client that sends requests and reads no replies gets no further
-            connection_.patience().set(limits::idle_client_time);
+            connection_.deadline().set(limits::idle_client_time);
         } else {
             await_request();
         }
@@ -185,12 +185,12 @@ private:
     // While draining, a request that is already on its way is still served.
     void expect_request_in_time() {
         if (exchange_ || parser_.has_begun()) return;
-        connection_.patience().clear();
+        connection_.deadline().clear();
         idle_.set(connection_.phase() == Phase::serving ? limits::idle_client_time : limits::idle_client_time_in_drain);
     }
 
     void on_output_sent() override {
-        if (input_end_) connection_.patience().set(limits::half_closed_time);
+        if (input_end_) connection_.deadline().set(limits::half_closed_time);
         if (exchange_) {
             exchange_->on_drained();
         } else if (received_all_) {
@@ -217,7 +217,7 @@ private:
     Reception& reception_;
     Link link_;
     BodyWriter body_{link_};
-    Http1Parser<RequestHead> parser_;
+    Http1Parser<http::RequestHead> parser_;
     std::unique_ptr<Exchange> exchange_;
     Wakeup ended_;
     Deadline idle_;
@@ -234,11 +234,11 @@ private:
 
 }  // namespace
 
-Task<std::optional<RequestHead>> serve_http1(Connection& connection, Reception& reception) {
+Task<std::optional<http::RequestHead>> serve_http1(Connection& connection, Reception& reception) {
     auto server = std::make_unique<Http1Server>(connection, reception);
     co_await server->ends();
     const Http1Ending ending = server->ending();
-    RequestHead request = std::move(server->last_request());
+    http::RequestHead request = std::move(server->last_request());
     server.reset();
     if (ending == Http1Ending::taken_over) co_return request;
     const Closing orderly = ending == Http1Ending::idle ? Closing::promptly : Closing::gently;
@@ -246,7 +246,7 @@ Task<std::optional<RequestHead>> serve_http1(Connection& connection, Reception& 
     co_return std::nullopt;
 }
 
-Task<> reply_and_close(Connection& connection, ResponseHead head, std::string body) {
+Task<> reply_and_close(Connection& connection, http::ResponseHead head, std::string body) {
     std::string text;
     head.content_length = body.size();
     format_reply_head(text, head, Framing::length, "close");
@@ -254,4 +254,4 @@ Task<> reply_and_close(Connection& connection, ResponseHead head, std::string bo
     co_await close_after_output(connection, Closing::gently);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

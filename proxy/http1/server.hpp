@@ -5,12 +5,12 @@
 #include "proxy/entry/connection.hpp"
 #include "proxy/exchange/reception.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Serves a client's HTTP/1 requests until the connection has ended, or gives the request that the reception takes over.
-Task<std::optional<RequestHead>> serve_http1(Connection& connection, Reception& reception);
+Task<std::optional<http::RequestHead>> serve_http1(Connection& connection, Reception& reception);
 
 // Sends one reply of postern's own making, and ends the connection.
-Task<> reply_and_close(Connection& connection, ResponseHead head, std::string body);
+Task<> reply_and_close(Connection& connection, http::ResponseHead head, std::string body);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 void append_number(std::string& text, std::uint64_t number, int base = 10) {
@@ -19,8 +19,8 @@ void append_field(std::string& text, std::string_view name, std::string_view val
     text.append(name).append(": ").append(value).append("\r\n");
 }
 
-void append_fields_and_framing(std::string& text, const Head& head, Framing framing) {
-    for (const Field field : head.fields) append_field(text, field.name, field.value);
+void append_fields_and_framing(std::string& text, const http::Head& head, Framing framing) {
+    for (const http::Field field : head.fields) append_field(text, field.name, field.value);
     if (framing == Framing::chunked) {
         text += "Transfer-Encoding: chunked\r\n";
     } else if (head.content_length || framing == Framing::length) {
@@ -32,12 +32,13 @@ void append_fields_and_framing(std::string& text, const Head& head, Framing fram
 
 }  // namespace
 
-Forwarder::Forwarder(const ParentProxy& parent, const Destination& destination)
+Forwarder::Forwarder(const ParentProxy& parent, const policy::Destination& destination)
     : authority(destination.text()), authorization(parent.login.empty() ? "" : parent.authorization()) {
     if (destination.port == 80) authority.erase(authority.rfind(':'));
 }
 
-void format_request_head(std::string& text, const RequestHead& head, Framing framing, const Forwarder* forwarder) {
+void format_request_head(std::string& text, const http::RequestHead& head, Framing framing,
+                         const Forwarder* forwarder) {
     text.append(head.method).append(" ");
     if (forwarder) text.append("http://").append(forwarder->authority);
     if (!forwarder || head.target != "*") text += head.target;
@@ -55,7 +56,8 @@ void format_request_head(std::string& text, const RequestHead& head, Framing fra
     text += "\r\n";
 }
 
-void format_reply_head(std::string& text, const ResponseHead& head, Framing framing, std::string_view connection) {
+void format_reply_head(std::string& text, const http::ResponseHead& head, Framing framing,
+                       std::string_view connection) {
     namespace beast = boost::beast::http;
     text += "HTTP/1.1 ";
     append_number(text, head.status);
@@ -92,13 +94,13 @@ void BodyWriter::write(std::string_view bytes) {
     if (framing_ == Framing::chunked) link_.write("\r\n");
 }
 
-void BodyWriter::end(const Fields& trailers) {
+void BodyWriter::end(const http::Fields& trailers) {
     if (framing_ == Framing::length && left_ > 0) throw Error("the body is shorter than its Content-Length");
     if (framing_ == Framing::until_close) link_.end_output();
     if (framing_ != Framing::chunked) return;
     std::string last = "0\r\n";
-    for (const Field field : trailers) append_field(last, field.name, field.value);
+    for (const http::Field field : trailers) append_field(last, field.name, field.value);
     link_.write(last += "\r\n");
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

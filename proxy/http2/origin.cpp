@@ -3,7 +3,7 @@
 #include "proxy/http2/session.hpp"
 #include "proxy/io/deadline.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 // A base, so that the stream is there before the session and after it.
@@ -33,7 +33,7 @@ public:
                stream_count() < (settled_ ? std::min(allowed, limits::http2_streams) : 1);
     }
 
-    HttpStream& open(const RequestHead& head, ReplyListener& listener) override {
+    HttpStream& open(const http::RequestHead& head, ReplyListener& listener) override {
         keeper_.in_use(*this);
         Http2Stream& opened = add_stream(static_cast<std::int32_t>(nghttp2_session_get_next_stream_id(get())));
         on_activity();
@@ -51,7 +51,7 @@ private:
             listener->on_broken({"its reply's head is too large"});
             return;
         }
-        ResponseHead head{std::move(replying.incoming.head), replying.incoming.status};
+        http::ResponseHead head{std::move(replying.incoming.head), replying.incoming.status};
         // RFC 9110, 6.4.1. The frame that ends the stream may still be to come.
         head.has_body =
             has_body && head.status >= 200 && head.status != 204 && head.status != 304 && !replying.is_head_request;
@@ -93,4 +93,4 @@ std::unique_ptr<OriginConnection> make_http2_origin(std::unique_ptr<Stream> stre
     return std::make_unique<Http2Origin>(std::move(stream), keeper, std::move(until_settled));
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -5,10 +5,10 @@
 #include "proxy/io/stream.hpp"
 #include "proxy/origin/origin_connection.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // It carries one stream until the origin's settings have come, and holds `until_settled` for as long.
 std::unique_ptr<OriginConnection> make_http2_origin(std::unique_ptr<Stream> stream, OriginConnection::Keeper& keeper,
                                                     std::shared_ptr<void> until_settled);
 
-}  // namespace postern
+}  // namespace postern::proxy

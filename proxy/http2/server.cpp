@@ -8,14 +8,14 @@
 #include "proxy/http2/session.hpp"
 #include "proxy/services.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 // RFC 9113, 8.2.3: HTTP/2 may split the Cookie field, and HTTP/1.1 may not.
-void join_cookies(Fields& fields) {
+void join_cookies(http::Fields& fields) {
     std::string joined;
     std::size_t count = 0;
-    for (const Field field : fields) {
+    for (const http::Field field : fields) {
         if (field.name == "cookie") joined.append(count++ == 0 ? "" : "; ").append(field.value);
     }
     if (count < 2) return;
@@ -26,7 +26,8 @@ void join_cookies(Fields& fields) {
 std::optional<Refusal> fault_in(const Http2Stream::Incoming& request) {
     if (request.is_oversize()) return Refusal::malformed("the request's head is too large", 431);
     if (!request.host.empty() && !request.authority.empty() && !equals_ignoring_case(request.host, request.authority)) {
-        return Refusal::blocked(Reason::name_mismatch, "its Host field and :authority differ");  // RFC 9113, 8.3.1
+        return Refusal::blocked(policy::Reason::name_mismatch,
+                                "its Host field and :authority differ");  // RFC 9113, 8.3.1
     }
     return std::nullopt;
 }
@@ -40,7 +41,7 @@ public:
           ended_(connection.reactor()),
           last_call_(connection.reactor(), [this] { accept_no_more(); }),
           phase_watch_(connection, [this] { announce_shutdown(); }) {
-        connection_.patience().clear();
+        connection_.deadline().clear();
         on_no_streams();
         announce_shutdown();
     }
@@ -61,9 +62,9 @@ private:
             exchange.refuse(*refusal);
             return;
         }
-        RequestHead head{std::move(incoming.head), std::move(incoming.method),
-                         std::move(incoming.authority.empty() ? incoming.host : incoming.authority),
-                         std::move(incoming.path), incoming.accepts_trailers};
+        http::RequestHead head{std::move(incoming.head), std::move(incoming.method),
+                               std::move(incoming.authority.empty() ? incoming.host : incoming.authority),
+                               std::move(incoming.path), incoming.accepts_trailers};
         head.has_body = has_body;
         join_cookies(head.fields);
         exchange.start(std::move(head));
@@ -93,7 +94,7 @@ private:
 
     void accept_no_more() {
         if (stream_count() == 0)
-            connection_.patience().set(limits::idle_client_time);  // for a client that reads nothing
+            connection_.deadline().set(limits::idle_client_time);  // for a client that reads nothing
         const auto last = nghttp2_session_get_last_proc_stream_id(get());
         nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, last, NGHTTP2_NO_ERROR, nullptr, 0);
         send_soon();
@@ -115,4 +116,4 @@ Task<> serve_http2(Connection& connection, Reception& reception) {
     co_await close_after_output(connection, Closing::gently);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::size_t frame_header_size = 9;
@@ -234,4 +234,4 @@ void Http2Session::end(const Breakage& breakage) {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -9,7 +9,7 @@
 #include "proxy/http2/stream.hpp"
 #include "proxy/io/link.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // What the two ends of an HTTP/2 connection have in common: nghttp2, the streams, and flow control.
 class Http2Session : Link::Owner {
@@ -66,4 +66,4 @@ private:
     bool ended_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

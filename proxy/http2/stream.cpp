@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "proxy/http2/session.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 template <typename Number>
@@ -24,11 +24,11 @@ void Http2FieldList::add(std::string_view name, std::string_view value) {
     entries_.push_back({bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE});
 }
 
-void Http2FieldList::add(const Fields& fields) {
-    for (const Field field : fields) add(field.name, field.value);
+void Http2FieldList::add(const http::Fields& fields) {
+    for (const http::Field field : fields) add(field.name, field.value);
 }
 
-void Http2FieldList::add_with_length(const Head& head) {
+void Http2FieldList::add_with_length(const http::Head& head) {
     add(head.fields);
     if (head.content_length) add("content-length", length_ = std::to_string(*head.content_length));
 }
@@ -45,7 +45,7 @@ void Http2Stream::listen(std::unique_ptr<MessageListener> listener) {
     listener_ = owned_listener_.get();
 }
 
-void Http2Stream::send_request(const RequestHead& head, std::string_view scheme) {
+void Http2Stream::send_request(const http::RequestHead& head, std::string_view scheme) {
     Http2FieldList fields(head.fields.size());
     fields.add(":method", head.method);
     fields.add(":scheme", scheme);
@@ -61,7 +61,7 @@ void Http2Stream::send_request(const RequestHead& head, std::string_view scheme)
     session_.send_soon();
 }
 
-void Http2Stream::send_head(const ResponseHead& head) {
+void Http2Stream::send_head(const http::ResponseHead& head) {
     if (closed_) return;
     const std::string status = std::to_string(head.status);
     Http2FieldList fields(head.fields.size());
@@ -83,7 +83,7 @@ void Http2Stream::send_data(std::string_view bytes) {
     resume_sending();
 }
 
-void Http2Stream::send_end(const Fields& trailers) {
+void Http2Stream::send_end(const http::Fields& trailers) {
     trailers_ = trailers;
     sent_all_ = true;
     resume_sending();
@@ -225,4 +225,4 @@ void Http2Stream::forget_if_finished() {
     session_.forget(*this);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

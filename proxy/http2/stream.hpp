@@ -11,7 +11,7 @@
 #include "proxy/exchange/streams.hpp"
 #include "proxy/io/byte_queue.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 class Http2Session;
 
@@ -21,8 +21,8 @@ public:
     explicit Http2FieldList(std::size_t expected) { entries_.reserve(expected + 6); }
 
     void add(std::string_view name, std::string_view value);
-    void add(const Fields& fields);
-    void add_with_length(const Head& head);
+    void add(const http::Fields& fields);
+    void add_with_length(const http::Head& head);
 
     const nghttp2_nv* data() const { return entries_.data(); }
     std::size_t size() const { return entries_.size(); }
@@ -42,14 +42,14 @@ public:
     MessageListener* listener() const { return listener_; }
     std::int32_t id() const { return id_; }
 
-    void send_head(const ResponseHead& head) override;
+    void send_head(const http::ResponseHead& head) override;
     void send_data(std::string_view bytes) override;
-    void send_end(const Fields& trailers) override;
+    void send_end(const http::Fields& trailers) override;
     bool congested() const override;
     void pause(bool paused) override;
     void release() override;
 
-    void send_request(const RequestHead& head, std::string_view scheme);
+    void send_request(const http::RequestHead& head, std::string_view scheme);
 
     // Calls from the session.
     void receive_field(std::string_view name, std::string_view value);
@@ -63,7 +63,7 @@ public:
 
     // What has come of a head or of trailers. A new HEADERS frame starts it afresh.
     struct Incoming {
-        Head head;
+        http::Head head;
         std::string method, path, authority, host;
         int status = 0;
         bool accepts_trailers = false;
@@ -90,7 +90,7 @@ private:
     MessageListener* listener_ = nullptr;
     std::unique_ptr<MessageListener> owned_listener_;
     ByteQueue unsent_;
-    Fields trailers_;
+    http::Fields trailers_;
     std::size_t unacknowledged_ = 0;  // received while paused: the peer's window stays closed by this much
     std::size_t window_ = limits::http2_first_window;
     std::size_t passed_on_ = 0;  // since the last pause or widening
@@ -102,4 +102,4 @@ private:
     bool closed_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -2,7 +2,7 @@
 
 #include "proxy/io/wakeup.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 Task<> readable(Stream& stream) {
     if (!stream.has_buffered_input()) co_await UntilReady(stream, Ready::to_read);
@@ -49,4 +49,4 @@ Task<> end_abruptly(Stream& stream) {
     co_await delivered(stream);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 #include "proxy/io/task.hpp"
 
 // Streams, for coroutines.
-namespace postern {
+namespace postern::proxy {
 
 class UntilReady : public std::suspend_always {
 public:
@@ -43,4 +43,4 @@ Task<> delivered(Stream& stream);
 // Sends what is queued, and has the peer see an error after it.
 Task<> end_abruptly(Stream& stream);
 
-}  // namespace postern
+}  // namespace postern::proxy

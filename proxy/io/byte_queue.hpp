@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace postern {
+namespace postern::proxy {
 
 // Buffers that no queue is using. Busy connections pass a few warm ones round, and idle ones hold none.
 class SpareBuffers {
@@ -58,4 +58,4 @@ private:
     std::size_t start_ = 0;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

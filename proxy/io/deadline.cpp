@@ -3,7 +3,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-namespace postern {
+namespace postern::proxy {
 
 struct Deadline::Timer : boost::asio::steady_timer {
     using boost::asio::steady_timer::steady_timer;
@@ -37,4 +37,4 @@ void Deadline::arm() {
     });
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,7 +6,7 @@
 
 #include "proxy/io/reactor.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // A timer that is cheap to push back, which happens for every request: only an earlier time touches the real timer.
 class Deadline {
@@ -32,4 +32,4 @@ private:
     Clock::time_point armed_for_ = Clock::time_point::max();
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

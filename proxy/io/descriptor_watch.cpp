@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace postern {
+namespace postern::proxy {
 
 struct DescriptorWatch::State {
     struct Wait {
@@ -48,4 +48,4 @@ Fd DescriptorWatch::release() {
     return std::move(descriptor_);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

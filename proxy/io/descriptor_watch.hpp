@@ -7,7 +7,7 @@
 #include "base/fd.hpp"
 #include "proxy/io/reactor.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 enum class Ready : std::uint8_t { to_read, to_write };
 
@@ -34,4 +34,4 @@ private:
     std::shared_ptr<State> state_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

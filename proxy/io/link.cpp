@@ -1,6 +1,6 @@
 #include "proxy/io/link.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 Link::Link(Stream& stream, Owner& owner)
     : stream_(stream),
@@ -104,4 +104,4 @@ void Link::flush() {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -2,7 +2,7 @@
 
 #include "proxy/io/socket.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Drives a stream for a codec: reads unless paused, keeps what the codec could not take yet, and sends all that one
 // event wrote in one go. The owner is only ever called from the top of the loop.
@@ -52,4 +52,4 @@ private:
     bool stopped_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -3,7 +3,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
-namespace postern {
+namespace postern::proxy {
 
 void Deferred::after_this_event() {
     unlink();
@@ -39,4 +39,4 @@ void Reactor::settle() {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -14,7 +14,7 @@ namespace boost::asio {
 class io_context;  // NOLINT(readability-identifier-naming)
 }
 
-namespace postern {
+namespace postern::proxy {
 
 class Reactor;
 
@@ -71,4 +71,4 @@ private:
     std::vector<std::unique_ptr<void, void (*)(void*)>> retired_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

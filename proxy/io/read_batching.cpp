@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 // The end of a transfer waits once. That is little beside the time that this many bytes take.
@@ -39,4 +39,4 @@ void ReadBatching::stop(int socket) {
     lull_.reset();
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

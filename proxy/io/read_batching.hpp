@@ -5,7 +5,7 @@
 
 #include "proxy/io/deadline.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // In a long transfer, waking up for each packet costs more than moving its bytes. So once much has come without an
 // answer, the kernel reports the socket readable only for a large batch, or after a short wait for the rest.
@@ -22,4 +22,4 @@ private:
     std::unique_ptr<Deadline> lull_;  // only while batching
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace postern {
+namespace postern::proxy {
 
 Received Socket::receive(std::span<char> buffer) {
     const auto count = ::recv(watch_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
@@ -91,4 +91,4 @@ bool Socket::is_still_sending() const {
     return connected && ::ioctl(watch_.get(), SIOCOUTQNSD, &unsent) == 0 && unsent > 0;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

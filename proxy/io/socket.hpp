@@ -4,7 +4,7 @@
 #include "proxy/io/read_batching.hpp"
 #include "proxy/io/stream.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 class Socket final : public Stream {
 public:
@@ -47,4 +47,4 @@ private:
     bool ending_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
-SocketAddress::SocketAddress(const IpAddress& address, std::uint16_t port) {
+SocketAddress::SocketAddress(const policy::IpAddress& address, std::uint16_t port) {
     const auto bytes = address.bytes();
     if (address.is_v4()) {
         sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(port)};
@@ -33,16 +33,16 @@ std::uint16_t SocketAddress::port() const {
     return ntohs(start.sin_port);
 }
 
-std::optional<IpAddress> ip_address_of(const sockaddr* address) {
+std::optional<policy::IpAddress> ip_address_of(const sockaddr* address) {
     if (address && address->sa_family == AF_INET) {
         std::array<std::uint8_t, 4> bytes{};
         std::memcpy(bytes.data(), &reinterpret_cast<const sockaddr_in*>(address)->sin_addr, bytes.size());
-        return IpAddress::v4(bytes);
+        return policy::IpAddress::v4(bytes);
     }
     if (address && address->sa_family == AF_INET6) {
-        return IpAddress::v6(reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr);
+        return policy::IpAddress::v6(reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr);
     }
     return std::nullopt;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,12 +7,12 @@
 
 #include "policy/ip_address.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 class SocketAddress {
 public:
     SocketAddress() = default;
-    SocketAddress(const IpAddress& address, std::uint16_t port);
+    SocketAddress(const policy::IpAddress& address, std::uint16_t port);
 
     static SocketAddress local_of(int socket);
 
@@ -27,6 +27,6 @@ private:
 };
 
 // Nothing for a family other than IPv4 and IPv6.
-std::optional<IpAddress> ip_address_of(const sockaddr* address);
+std::optional<policy::IpAddress> ip_address_of(const sockaddr* address);
 
-}  // namespace postern
+}  // namespace postern::proxy

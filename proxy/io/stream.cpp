@@ -4,7 +4,7 @@
 
 #include "proxy/io/socket.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 Received Stream::read(std::span<char> buffer) {
     if (unread_.empty()) return receive(buffer);
@@ -25,4 +25,4 @@ void Stream::unread(std::string_view bytes) {
     unread_.append(rest);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 
 #include "proxy/io/reactor.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 class Socket;
 
@@ -67,4 +67,4 @@ private:
     ByteQueue unread_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

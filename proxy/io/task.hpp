@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-namespace postern {
+namespace postern::proxy {
 
 template <typename Value>
 struct TaskValue {
@@ -81,4 +81,4 @@ private:
     std::coroutine_handle<promise_type> frame_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,7 +6,7 @@
 #include "proxy/io/reactor.hpp"
 #include "proxy/io/task.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Lets a callback wake one coroutine, which goes on once the callback's stack has unwound. A ring that comes before
 // the wait is kept for it.
@@ -48,4 +48,4 @@ Task<bool> finishes_within(Reactor& reactor, Deadline::Clock::duration time, Tas
     co_return false;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

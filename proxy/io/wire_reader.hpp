@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace postern {
+namespace postern::proxy {
 
 // Reads a binary message from the front. Reading past the end gives zeros and empty text, and is remembered.
 class WireReader {
@@ -39,4 +39,4 @@ private:
     bool ran_out_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

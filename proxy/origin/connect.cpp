@@ -13,7 +13,7 @@
 #include "proxy/io/socket_address.hpp"
 #include "proxy/io/wakeup.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::chrono::milliseconds head_start{250};
@@ -27,7 +27,8 @@ void tune_origin_socket(int socket) {
     ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &probe_after_seconds, sizeof probe_after_seconds);
 }
 
-Task<Fd> connect_to_one(Reactor& reactor, IpAddress address, std::uint16_t port, const OpenSocket& open_socket) {
+Task<Fd> connect_to_one(Reactor& reactor, policy::IpAddress address, std::uint16_t port,
+                        const OpenSocket& open_socket) {
     SocketAddress target(address, port);
     Fd socket = open_socket(target.family());
     if (!socket) throw Error("no socket is to be had");
@@ -47,7 +48,7 @@ Task<Fd> connect_to_one(Reactor& reactor, IpAddress address, std::uint16_t port,
 }
 
 // The resolver's order within each family, but the families in turn.
-void alternate_families(std::vector<IpAddress>& addresses) {
+void alternate_families(std::vector<policy::IpAddress>& addresses) {
     for (auto at = addresses.begin(); at != addresses.end(); ++at) {
         const auto other = std::find_if(at, addresses.end(), [&](const auto& a) { return a.is_v4() != at->is_v4(); });
         if (other != addresses.end()) std::rotate(at + 1, other, other + 1);
@@ -60,8 +61,8 @@ Fd open_tcp_socket(int family) {
     return Fd(checked(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot open a socket"));
 }
 
-Task<std::unique_ptr<Socket>> connect_to_any(Reactor& reactor, std::vector<IpAddress> addresses, std::uint16_t port,
-                                             OpenSocket open_socket) {
+Task<std::unique_ptr<Socket>> connect_to_any(Reactor& reactor, std::vector<policy::IpAddress> addresses,
+                                             std::uint16_t port, OpenSocket open_socket) {
     alternate_families(addresses);
     Wakeup wakeup(reactor);
     Deadline next_turn(reactor, [&] { wakeup.ring(); });
@@ -86,4 +87,4 @@ Task<std::unique_ptr<Socket>> connect_to_any(Reactor& reactor, std::vector<IpAdd
     throw Error(failures);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

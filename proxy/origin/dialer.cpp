@@ -9,12 +9,12 @@
 #include "proxy/origin/parent_tunnel.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
-bool is_this_machine(const IpAddress& address, const std::vector<IpAddress>& own) {
-    const bool loopback_or_any =
-        address.is_v4() ? address.bytes()[0] == 127 || address.bytes()[0] == 0 : address.first_bits(127) == IpAddress();
+bool is_this_machine(const policy::IpAddress& address, const std::vector<policy::IpAddress>& own) {
+    const bool loopback_or_any = address.is_v4() ? address.bytes()[0] == 127 || address.bytes()[0] == 0
+                                                 : address.first_bits(127) == policy::IpAddress();
     return loopback_or_any || std::ranges::find(own, address) != own.end();
 }
 
@@ -36,7 +36,7 @@ Task<Dialed> Dialer::in_time(Task<Dialed> dial) {
 }
 
 Task<Dialed> Dialer::reach(const Route& route, bool for_cleartext_http) {
-    const Destination& destination = route.destination;
+    const policy::Destination& destination = route.destination;
     const auto& parent = for_cleartext_http ? routing_.for_http : routing_.for_other;
     Dialed dialed;
     dialed.http2 = route.scheme == Scheme::cleartext_http2;
@@ -75,7 +75,7 @@ Task<std::unique_ptr<Stream>> Dialer::reach_parent(const ParentProxy& parent) {
 }
 
 // Gives whether HTTP/2 was agreed on.
-Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const Host& host, Protocols protocols) {
+Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const policy::Host& host, Protocols protocols) {
     TlsStream& secured = tls_.connect(stream, host, protocols);
     const bool shook_hands = co_await secured.handshake();
     if (!shook_hands) throw Refusal::failure(secured.failure());
@@ -86,28 +86,28 @@ Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const Host& host, Pro
 // What it can resolve is still judged.
 Task<> Dialer::check_addresses_if_known(const Route& route) {
     auto lookup = resolver_.resolve(route.destination.host);
-    std::chrono::milliseconds patience = limits::lookup_time_behind_proxy;
-    if (unanswered_.contains(route.destination.host)) patience /= 40;
-    const bool answered = co_await finishes_within(reactor_, patience, lookup);
+    std::chrono::milliseconds timeout = limits::lookup_time_behind_proxy;
+    if (unanswered_.contains(route.destination.host)) timeout /= 40;
+    const bool answered = co_await finishes_within(reactor_, timeout, lookup);
     if (!answered && unanswered_.size() < limits::cached_lookups) unanswered_.insert(route.destination.host);
-    std::vector<IpAddress> addresses;
+    std::vector<policy::IpAddress> addresses;
     try {
         if (answered) addresses = lookup.result();
     } catch (const Refusal&) {
         co_return;
     }
-    for (const IpAddress& address : addresses) permitted(route, {address});  // the proxy may pick any of them
+    for (const policy::IpAddress& address : addresses) permitted(route, {address});  // the proxy may pick any of them
 }
 
-std::vector<IpAddress> Dialer::permitted(const Route& route, const std::vector<IpAddress>& addresses) {
+std::vector<policy::IpAddress> Dialer::permitted(const Route& route, const std::vector<policy::IpAddress>& addresses) {
     const auto& own = resolver_.own_addresses();
     const bool own_port = std::ranges::find(own_ports_, route.destination.port) != own_ports_.end();
-    std::vector<IpAddress> result;
-    Verdict block;
-    for (const IpAddress& address : addresses) {
-        Verdict verdict = route.judged_by->judge_address(route.destination, address, own);
+    std::vector<policy::IpAddress> result;
+    policy::Verdict block;
+    for (const policy::IpAddress& address : addresses) {
+        policy::Verdict verdict = route.judged_by->judge_address(route.destination, address, own);
         if (own_port && is_this_machine(address, own)) {
-            verdict = {.reason = Reason::private_address, .why = "it is one of this proxy's own ports"};
+            verdict = {.reason = policy::Reason::private_address, .why = "it is one of this proxy's own ports"};
         }
         if (verdict.allowed) {
             result.push_back(address);
@@ -119,4 +119,4 @@ std::vector<IpAddress> Dialer::permitted(const Route& route, const std::vector<I
     return result;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

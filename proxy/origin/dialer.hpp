@@ -8,7 +8,7 @@
 #include "proxy/routing.hpp"
 #include "proxy/tls/tls_factory.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct Dialed {
     std::unique_ptr<Stream> stream;
@@ -39,17 +39,17 @@ private:
     Task<Dialed> reach(const Route& route, bool for_cleartext_http);
     Task<Dialed> reach_securely(const Route& route, Protocols protocols);
     Task<std::unique_ptr<Stream>> reach_parent(const ParentProxy& parent);
-    Task<bool> secure(std::unique_ptr<Stream>& stream, const Host& host, Protocols protocols);
+    Task<bool> secure(std::unique_ptr<Stream>& stream, const policy::Host& host, Protocols protocols);
     Task<> check_addresses_if_known(const Route& route);
-    std::vector<IpAddress> permitted(const Route& route, const std::vector<IpAddress>& addresses);
+    std::vector<policy::IpAddress> permitted(const Route& route, const std::vector<policy::IpAddress>& addresses);
 
     Reactor& reactor_;
     TlsFactory& tls_;
     Resolver resolver_;
     Routing routing_;
     ParentLogin parent_login_;
-    std::set<Host> unanswered_;  // names whose lookup was not worth the wait
+    std::set<policy::Host> unanswered_;  // names whose lookup was not worth the wait
     std::vector<std::uint16_t> own_ports_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -3,7 +3,7 @@
 #include "base/limits.hpp"
 #include "proxy/exchange/streams.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // An open connection to an origin, in any HTTP version.
 class OriginConnection {
@@ -31,11 +31,11 @@ public:
     // Whether the origin may have closed it without the loop having noticed yet. Costs a system call.
     virtual bool is_doubtful() const = 0;
 
-    virtual HttpStream& open(const RequestHead& head, ReplyListener& listener) = 0;
+    virtual HttpStream& open(const http::RequestHead& head, ReplyListener& listener) = 0;
 };
 
 inline Breakage origin_fell_silent() {
     return {"it was silent for " + std::to_string(limits::silent_origin_time.count()) + " minutes", 504};
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 #include "proxy/http1/origin.hpp"
 #include "proxy/http2/origin.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // One client's connections to one origin. It leaves the pool with its last connection and its last dial.
 class OriginPool::Group final : public OriginConnection::Keeper {
@@ -44,7 +44,7 @@ public:
     OriginConnection& add(Dialed dialed, std::shared_ptr<Probe> own_probe) {
         speaks_http1 = !dialed.http2;
         std::optional<Forwarder> forwarder;
-        if (dialed.forwarder) forwarder.emplace(*dialed.forwarder, std::get<Destination>(key_));
+        if (dialed.forwarder) forwarder.emplace(*dialed.forwarder, std::get<policy::Destination>(key_));
         auto connection = dialed.http2 ? make_http2_origin(std::move(dialed.stream), *this, std::move(own_probe))
                                        : make_http1_origin(std::move(dialed.stream), std::move(forwarder), *this);
         OriginConnection& added = *connection;
@@ -134,4 +134,4 @@ Task<OriginPool::Lease> OriginPool::dial(std::shared_ptr<Client> client, std::sh
     co_return Lease{&group->add(std::move(dialed), std::move(probe)), false};
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,7 +6,7 @@
 #include "proxy/origin/dialer.hpp"
 #include "proxy/origin/origin_connection.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct Wanted {
     bool http1_only = false;
@@ -34,7 +34,7 @@ public:
 private:
     class Group;
     struct Probe;
-    using Key = std::tuple<std::shared_ptr<Client>, std::shared_ptr<const Judge>, Scheme, Destination>;
+    using Key = std::tuple<std::shared_ptr<Client>, std::shared_ptr<const policy::Judge>, Scheme, policy::Destination>;
 
     Reactor& reactor_;
     Dialer& dialer_;
@@ -42,4 +42,4 @@ private:
     std::map<Key, std::shared_ptr<Group>, std::less<>> groups_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

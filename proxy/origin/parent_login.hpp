@@ -3,10 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "masking/exchange_mask.hpp"
+#include "proxy/masking/exchange_mask.hpp"
 #include "proxy/routing.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // A company's proxy is sent its login with each cleartext request, and its error pages may quote that request.
 class ParentLogin {
@@ -14,12 +14,12 @@ public:
     explicit ParentLogin(const Routing& routing);
 
     // Masks the login in a reply that the proxy may have written itself. Null if the body needs no filter.
-    std::unique_ptr<BodyFilter> mask_reply(const Destination& destination, const RequestHead& request,
-                                           ResponseHead& reply);
+    std::unique_ptr<http::BodyFilter> mask_reply(const policy::Destination& destination,
+                                                 const http::RequestHead& request, http::ResponseHead& reply);
 
 private:
     std::string login_;  // in base64; empty if there is nothing to mask
-    std::optional<Vault> vault_;
+    std::optional<masking::Vault> vault_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

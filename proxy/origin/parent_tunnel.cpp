@@ -6,15 +6,16 @@
 #include "proxy/io/awaiting.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
-Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const Destination& destination, bool is_gateway) {
+Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const policy::Destination& destination,
+                          bool is_gateway) {
     stream.write(fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n", destination.text()));
     if (!parent.login.empty()) stream.write(fmt::format("Proxy-Authorization: {}\r\n", parent.authorization()));
     stream.write("\r\n");
     co_await flushed(stream);
 
-    Http1Parser<ResponseHead> parser;
+    Http1Parser<http::ResponseHead> parser;
     parser.expect_no_body();
     std::string input;
     for (Parsed parsed = Parsed::nothing; parsed != Parsed::head;) {
@@ -26,11 +27,11 @@ Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const Desti
     }
     stream.unread(input);
 
-    const ResponseHead& reply = parser.head();
+    const http::ResponseHead& reply = parser.head();
     if (reply.status / 100 == 2) co_return;
     if (const auto refusal = Refusal::from_gateway(reply); refusal && is_gateway) throw Refusal(*refusal);
     throw Refusal::failure(fmt::format("the proxy {} answered {}{}", parent.address.text(), reply.status,
                                        reply.status == 407 ? ": check the login in its URL" : ""));
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

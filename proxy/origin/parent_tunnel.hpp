@@ -4,9 +4,10 @@
 #include "proxy/io/task.hpp"
 #include "proxy/routing.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Asks the parent proxy at the other end of `stream` for a tunnel to `destination`. Throws Refusal.
-Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const Destination& destination, bool is_gateway);
+Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const policy::Destination& destination,
+                          bool is_gateway);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -12,7 +12,7 @@
 #include "proxy/io/socket_address.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // A lookup cannot be interrupted, so its thread may outlive the resolver and the loop.
 struct Resolver::Mailbox {
@@ -29,8 +29,8 @@ Resolver::~Resolver() {
     mailbox_->resolver = nullptr;
 }
 
-Task<std::vector<IpAddress>> Resolver::resolve(const Host& host) {
-    if (host.address()) co_return std::vector<IpAddress>(1, *host.address());
+Task<std::vector<policy::IpAddress>> Resolver::resolve(const policy::Host& host) {
+    if (host.address()) co_return std::vector<policy::IpAddress>(1, *host.address());
     const auto lookup = lookup_of(host.text());
     if (!lookup->answer) {
         const auto answered = std::make_shared<Wakeup>(loop_.reactor());
@@ -103,7 +103,7 @@ Resolver::Answer Resolver::ask_system(const std::string& name) {
     return answer;
 }
 
-const std::vector<IpAddress>& Resolver::own_addresses() {
+const std::vector<policy::IpAddress>& Resolver::own_addresses() {
     if (Deadline::Clock::now() < own_stale_at_) return own_;
     ifaddrs* first = nullptr;
     checked(::getifaddrs(&first), "cannot list this machine's addresses");
@@ -116,4 +116,4 @@ const std::vector<IpAddress>& Resolver::own_addresses() {
     return own_;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -10,7 +10,7 @@
 #include "proxy/event_loop.hpp"
 #include "proxy/io/wakeup.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Looks names up with the system's resolver, each on a thread of its own, so that a slow one holds up no other.
 class Resolver {
@@ -19,13 +19,13 @@ public:
     ~Resolver();
 
     // Throws Refusal.
-    Task<std::vector<IpAddress>> resolve(const Host& host);
+    Task<std::vector<policy::IpAddress>> resolve(const policy::Host& host);
 
-    const std::vector<IpAddress>& own_addresses();
+    const std::vector<policy::IpAddress>& own_addresses();
 
 private:
     struct Answer {
-        std::vector<IpAddress> addresses;
+        std::vector<policy::IpAddress> addresses;
         std::string failure;
     };
     struct Lookup {
@@ -45,8 +45,8 @@ private:
     std::map<std::string, std::shared_ptr<Lookup>> lookups_;
     std::deque<std::string> queued_;
     std::size_t running_ = 0;
-    std::vector<IpAddress> own_;
+    std::vector<policy::IpAddress> own_;
     Deadline::Clock::time_point own_stale_at_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::string_view reason_mark = "X-Postern-Reason";
@@ -14,17 +14,17 @@ constexpr std::string_view foreseen_mark = "X-Postern-Foreseen";
 
 }  // namespace
 
-Refusal Refusal::blocked(Verdict verdict, int status) {
+Refusal Refusal::blocked(policy::Verdict verdict, int status) {
     const std::string why = verdict.why;
     return {status, why, std::move(verdict)};
 }
 
-Refusal Refusal::blocked(Reason reason, std::string why) {
+Refusal Refusal::blocked(policy::Reason reason, std::string why) {
     return blocked({.reason = reason, .why = std::move(why)});
 }
 
 Refusal Refusal::malformed(std::string why, int status) {
-    return blocked({.reason = Reason::malformed, .why = std::move(why)}, status);
+    return blocked({.reason = policy::Reason::malformed, .why = std::move(why)}, status);
 }
 
 Refusal Refusal::from(const std::exception& error) {
@@ -32,14 +32,14 @@ Refusal Refusal::from(const std::exception& error) {
     return refusal ? *refusal : failure(error.what());
 }
 
-std::optional<Refusal> Refusal::from_gateway(const ResponseHead& head) {
+std::optional<Refusal> Refusal::from_gateway(const http::ResponseHead& head) {
     if (head.status < 400) return std::nullopt;
     const auto why = head.fields.find(why_mark);
     if (!why) return std::nullopt;
     if (head.status == 407) {
         return blocked({.source = "the gateway", .why = std::string(*why), .fix = "a new grant, from postern grant"});
     }
-    const auto reason = parse_reason(head.fields.find(reason_mark).value_or(""));
+    const auto reason = policy::parse_reason(head.fields.find(reason_mark).value_or(""));
     if (!reason) return failure(fmt::format("the gateway says: {}", *why), head.status == 504 ? 504 : 502);
     return blocked({.reason = *reason,
                     .source = "the gateway",
@@ -49,18 +49,18 @@ std::optional<Refusal> Refusal::from_gateway(const ResponseHead& head) {
                    head.status);
 }
 
-void Refusal::remove_marks(Fields& fields) {
+void Refusal::remove_marks(http::Fields& fields) {
     for (const auto mark : {reason_mark, why_mark, fix_mark, foreseen_mark}) fields.remove(mark);
 }
 
-Refusal::Page Refusal::page(const Destination* destination) const {
+Refusal::Page Refusal::page(const policy::Destination* destination) const {
     const std::string why = printable(what());
     const std::string subject = destination ? destination->text() : "this request";
     Page page;
-    Fields& fields = page.head.fields;
+    http::Fields& fields = page.head.fields;
     if (block_) {
-        fields.add(reason_mark, reason_code(block_->reason));
-        page.body = fmt::format("postern blocked {} ({}): {}\n", subject, reason_code(block_->reason), why);
+        fields.add(reason_mark, policy::reason_code(block_->reason));
+        page.body = fmt::format("postern blocked {} ({}): {}\n", subject, policy::reason_code(block_->reason), why);
         if (!block_->fix.empty()) {
             fields.add(fix_mark, printable(block_->fix));
             page.body += fmt::format("To allow it: {}\n", printable(block_->fix));
@@ -82,4 +82,4 @@ Refusal::Page Refusal::page(const Destination* destination) const {
     return page;
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,17 +4,17 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "http/message.hpp"
 #include "policy/host.hpp"
 #include "policy/verdict.hpp"
+#include "proxy/http/message.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Why a connection or request goes no further: a block, which is postern's decision, or a failure, which is not.
 class Refusal : public Error {
 public:
-    static Refusal blocked(Verdict verdict, int status = 403);
-    static Refusal blocked(Reason reason, std::string why);
+    static Refusal blocked(policy::Verdict verdict, int status = 403);
+    static Refusal blocked(policy::Reason reason, std::string why);
     static Refusal malformed(std::string why, int status = 400);
     static Refusal failure(const std::string& cause, int status = 502) { return {status, cause, std::nullopt}; }
 
@@ -22,26 +22,26 @@ public:
     static Refusal from(const std::exception& error);
 
     // What a gateway meant by this reply, if it is one of its own making.
-    static std::optional<Refusal> from_gateway(const ResponseHead& head);
+    static std::optional<Refusal> from_gateway(const http::ResponseHead& head);
 
     // No origin may pass its reply off as postern's.
-    static void remove_marks(Fields& fields);
+    static void remove_marks(http::Fields& fields);
 
     struct Page {
-        ResponseHead head;
+        http::ResponseHead head;
         std::string body;
     };
-    Page page(const Destination* destination) const;
+    Page page(const policy::Destination* destination) const;
 
     int status() const { return status_; }
-    const std::optional<Verdict>& block() const { return block_; }
+    const std::optional<policy::Verdict>& block() const { return block_; }
 
 private:
-    Refusal(int status, const std::string& cause, std::optional<Verdict> block)
+    Refusal(int status, const std::string& cause, std::optional<policy::Verdict> block)
         : Error(cause), status_(status), block_(std::move(block)) {}
 
     int status_;
-    std::optional<Verdict> block_;
+    std::optional<policy::Verdict> block_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -5,25 +5,26 @@
 #include "proxy/io/wakeup.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
-Task<> clear(Reactor& reactor, Client& client, Route& route) {
+Task<> authorize(Reactor& reactor, Client& client, Route& route) {
     route.judged_by = client.judge;
     route.verdict = client.judge->judge_connection(route.destination);
     route.approved = false;
     if (route.verdict.allowed) co_return;
-    co_await overturn(reactor, client, route.destination, route.verdict);
+    co_await seek_approval(reactor, client, route.destination, route.verdict);
     route.approved = true;
 }
 
-Task<> overturn(Reactor& reactor, Client& client, const Destination& destination, Verdict& verdict) {
+Task<> seek_approval(Reactor& reactor, Client& client, const policy::Destination& destination,
+                     policy::Verdict& verdict) {
     if (verdict.approvable && client.approver) {
-        const Verdict block = verdict;
+        const policy::Verdict block = verdict;
         // What goes on record if the client hangs up first.
-        verdict.reason = Reason::not_approved;
+        verdict.reason = policy::Reason::not_approved;
         verdict.why = "the client gave up before the question was answered";
         const auto answered = std::make_shared<Wakeup>(reactor);
-        client.approver->ask(destination, block, [&verdict, waiting = std::weak_ptr(answered)](Verdict answer) {
+        client.approver->ask(destination, block, [&verdict, waiting = std::weak_ptr(answered)](policy::Verdict answer) {
             const auto wakeup = waiting.lock();
             if (!wakeup) return;
             verdict = std::move(answer);
@@ -37,23 +38,23 @@ Task<> overturn(Reactor& reactor, Client& client, const Destination& destination
     if (!verdict.allowed) throw Refusal::blocked(verdict);
 }
 
-void put_on_record(Client& client, const Destination& destination, const Verdict& verdict) {
+void put_on_record(Client& client, const policy::Destination& destination, const policy::Verdict& verdict) {
     if (!client.recorder->contacting(destination, verdict)) {
         throw Refusal::failure("the audit log cannot be written, so nothing goes out", 503);
     }
 }
 
-void check_name(const Client& client, const Route& route, const Destination& named, std::string_view what) {
-    const Destination& actual = route.destination;
+void check_name(const Client& client, const Route& route, const policy::Destination& named, std::string_view what) {
+    const policy::Destination& actual = route.destination;
     if (named.host == actual.host) return;
     // A rule for an address trusts the machine, whatever it calls itself, unless that name is denied.
     if (actual.host.address() && !route.verdict.per_request && !client.vault->binds(actual)) {
-        Verdict verdict = client.judge->judge_connection({named.host, actual.port});
-        if (verdict.allowed || verdict.reason != Reason::denied) return;
+        policy::Verdict verdict = client.judge->judge_connection({named.host, actual.port});
+        if (verdict.allowed || verdict.reason != policy::Reason::denied) return;
         throw Refusal::blocked(std::move(verdict));
     }
-    throw Refusal::blocked(Reason::name_mismatch, fmt::format("the connection is to {}, but its {} names {}",
-                                                              actual.host.text(), what, named.host.text()));
+    throw Refusal::blocked(policy::Reason::name_mismatch, fmt::format("the connection is to {}, but its {} names {}",
+                                                                      actual.host.text(), what, named.host.text()));
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -7,7 +7,7 @@
 #include "proxy/io/reactor.hpp"
 #include "proxy/io/task.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 enum class Scheme : std::uint8_t { http, https, cleartext_http2 };
 
@@ -17,25 +17,26 @@ constexpr std::uint16_t default_port(Scheme scheme) {
 
 // Where a client's traffic is going, and the verdict on it. The requests of one connection share it.
 struct Route {
-    Destination destination;
+    policy::Destination destination;
     Scheme scheme = Scheme::http;
-    Verdict verdict;
-    std::shared_ptr<const Judge> judged_by;
+    policy::Verdict verdict;
+    std::shared_ptr<const policy::Judge> judged_by;
     bool approved = false;
 
-    bool is_cleared_for(const Client& client) const { return verdict.allowed && judged_by == client.judge; }
+    bool is_authorized_for(const Client& client) const { return verdict.allowed && judged_by == client.judge; }
 };
 
 // The verdict on a connection, whichever entry point it came by. Throws Refusal unless it may go on.
-Task<> clear(Reactor& reactor, Client& client, Route& route);
+Task<> authorize(Reactor& reactor, Client& client, Route& route);
 
 // Throws Refusal for a block, unless the client's approver replaces `verdict` with a yes.
-Task<> overturn(Reactor& reactor, Client& client, const Destination& destination, Verdict& verdict);
+Task<> seek_approval(Reactor& reactor, Client& client, const policy::Destination& destination,
+                     policy::Verdict& verdict);
 
 // Throws Refusal unless the destination is in the log.
-void put_on_record(Client& client, const Destination& destination, const Verdict& verdict);
+void put_on_record(Client& client, const policy::Destination& destination, const policy::Verdict& verdict);
 
 // Throws Refusal if a server name or Host field, named by `what`, would take traffic to another host than the route's.
-void check_name(const Client& client, const Route& route, const Destination& named, std::string_view what);
+void check_name(const Client& client, const Route& route, const policy::Destination& named, std::string_view what);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace postern {
+namespace postern::proxy {
 
 void TrafficRecord::close() {
     const auto owner = std::exchange(client, nullptr);
@@ -22,11 +22,11 @@ void TrafficRecord::close(const Refusal& refusal) {
     dismiss();
 }
 
-void record_refusal(std::shared_ptr<Client> client, const Destination* destination, const Refusal& refusal) {
+void record_refusal(std::shared_ptr<Client> client, const policy::Destination* destination, const Refusal& refusal) {
     TrafficRecord record;
     record.client = std::move(client);
     record.traffic.destination = destination;
     record.close(refusal);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

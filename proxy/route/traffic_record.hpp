@@ -5,7 +5,7 @@
 #include "proxy/client.hpp"
 #include "proxy/route/refusal.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Sees to it that a tunnel or request is recorded exactly once, however it ends. Declare it after what it points to.
 class TrafficRecord {
@@ -23,12 +23,12 @@ public:
     void dismiss() { client.reset(); }
 
     std::shared_ptr<Client> client;
-    const Verdict* verdict = nullptr;
-    Traffic traffic;
+    const policy::Verdict* verdict = nullptr;
+    audit::Traffic traffic;
     std::string_view unfinished;  // while set, an ending is a failure with this cause
 };
 
 // For what was refused before it had a verdict. Either pointer may be null.
-void record_refusal(std::shared_ptr<Client> client, const Destination* destination, const Refusal& refusal);
+void record_refusal(std::shared_ptr<Client> client, const policy::Destination* destination, const Refusal& refusal);
 
-}  // namespace postern
+}  // namespace postern::proxy

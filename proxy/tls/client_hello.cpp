@@ -3,7 +3,7 @@
 #include "base/limits.hpp"
 #include "proxy/io/wire_reader.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::size_t handshake_record = 22;
@@ -58,4 +58,4 @@ ClientHello parse_client_hello(std::string_view records) {
                                                         : ClientHello::Status::malformed};
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

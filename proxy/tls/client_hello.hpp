@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace postern {
+namespace postern::proxy {
 
 struct ClientHello {
     enum class Status : std::uint8_t { incomplete, malformed, complete };
@@ -17,4 +17,4 @@ struct ClientHello {
 // Reads the first bytes that a TLS client sends. The hello may be spread over any number of records.
 ClientHello parse_client_hello(std::string_view records);
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 void require_tls(bool succeeded, std::string_view step) {
@@ -82,7 +82,7 @@ void TlsFactory::prepare() {
     client_context();
 }
 
-TlsStream& TlsFactory::serve(std::unique_ptr<Stream>& stream, const Leaf& leaf, Protocols protocols) {
+TlsStream& TlsFactory::serve(std::unique_ptr<Stream>& stream, const certs::Leaf& leaf, Protocols protocols) {
     auto session = make_tls_session(server_context());
     require_tls(SSL_use_cert_and_key(session.get(), leaf.certificate, leaf.key, nullptr, 1) == 1, "use a certificate");
     for (X509* issuer : leaf.chain) require_tls(SSL_add1_chain_cert(session.get(), issuer) == 1, "use a certificate");
@@ -91,7 +91,7 @@ TlsStream& TlsFactory::serve(std::unique_ptr<Stream>& stream, const Leaf& leaf, 
     return wrap(stream, std::move(session));
 }
 
-TlsStream& TlsFactory::connect(std::unique_ptr<Stream>& stream, const Host& host, Protocols protocols) {
+TlsStream& TlsFactory::connect(std::unique_ptr<Stream>& stream, const policy::Host& host, Protocols protocols) {
     auto session = make_tls_session(client_context());
     X509_VERIFY_PARAM* checks = SSL_get0_param(session.get());
     if (host.address()) {
@@ -115,4 +115,4 @@ TlsStream& TlsFactory::wrap(std::unique_ptr<Stream>& stream, SslHandle session) 
     return static_cast<TlsStream&>(*stream);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

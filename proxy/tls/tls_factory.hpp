@@ -6,7 +6,7 @@
 #include "policy/host.hpp"
 #include "proxy/tls/tls_stream.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 enum class Protocols : std::uint8_t { http1, http1_or_2 };
 
@@ -18,10 +18,10 @@ public:
     void prepare();
 
     // Both put a TlsStream in the place of `stream`, and return it for its handshake.
-    TlsStream& serve(std::unique_ptr<Stream>& stream, const Leaf& leaf, Protocols protocols);
+    TlsStream& serve(std::unique_ptr<Stream>& stream, const certs::Leaf& leaf, Protocols protocols);
 
     // The handshake fails unless the peer's certificate is trusted and names `host`.
-    TlsStream& connect(std::unique_ptr<Stream>& stream, const Host& host, Protocols protocols);
+    TlsStream& connect(std::unique_ptr<Stream>& stream, const policy::Host& host, Protocols protocols);
 
 private:
     using Context = Handle<SSL_CTX, SSL_CTX_free>;
@@ -36,4 +36,4 @@ private:
     Context client_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -5,7 +5,7 @@
 
 #include "proxy/io/awaiting.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::size_t record_size = SSL3_RT_MAX_PLAIN_LENGTH;
@@ -163,4 +163,4 @@ std::string TlsStream::failure() const {
     return carrier_->failure();
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -8,7 +8,7 @@
 #include "proxy/io/stream.hpp"
 #include "proxy/io/task.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 using SslHandle = Handle<SSL, SSL_free>;
 
@@ -55,4 +55,4 @@ private:
     bool output_failed_ = false;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace postern {
+namespace postern::proxy {
 
 std::optional<Pipe> Pipes::take() {
     if (spare_) return std::exchange(spare_, std::nullopt);
@@ -14,4 +14,4 @@ std::optional<Pipe> Pipes::take() {
     return Pipe{Fd(ends[0]), Fd(ends[1])};
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

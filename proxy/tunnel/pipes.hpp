@@ -4,7 +4,7 @@
 
 #include "base/fd.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 struct Pipe {
     Fd out;
@@ -27,4 +27,4 @@ private:
     std::optional<Pipe> spare_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -4,7 +4,7 @@
 #include "proxy/io/awaiting.hpp"
 #include "proxy/services.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 constexpr std::string_view cut_at_exit = "the run ended before it had taken all that the command sent";
@@ -54,7 +54,7 @@ Tunnel::Tunnel(Connection& connection, std::unique_ptr<Stream> origin, TrafficRe
     down_.start([this] {
         changed_.ring();
         // Before run(), only a word from the client or its time running out would end the connection.
-        if (!running_) connection_.patience().set(origin_broke_ ? std::chrono::minutes(0) : limits::half_closed_time);
+        if (!running_) connection_.deadline().set(origin_broke_ ? std::chrono::minutes(0) : limits::half_closed_time);
     });
 }
 
@@ -83,7 +83,7 @@ Task<Tunnel::Flow> Tunnel::pump(Stream& source, Stream& sink, std::uint64_t& cou
 Task<> Tunnel::run() {
     const Connection::PhaseWatch phase_watch(connection_, [this] { note_phase(); });
     note_phase();
-    connection_.patience().clear();
+    connection_.deadline().clear();
     running_ = true;
     up_ = pump(connection_.stream(), *origin_, record_.traffic.bytes_up);
     up_.start([this] { changed_.ring(); });
@@ -92,7 +92,7 @@ Task<> Tunnel::run() {
         // A side that has ended says nothing more, not even that it is gone, so a half-closed tunnel must stay in use.
         if (up_.done() || down_.done()) {
             const std::uint64_t now_moved = record_.traffic.bytes_up + record_.traffic.bytes_down;
-            if (std::exchange(moved, now_moved) != now_moved) connection_.patience().set(limits::half_closed_time);
+            if (std::exchange(moved, now_moved) != now_moved) connection_.deadline().set(limits::half_closed_time);
             next_look.set(std::chrono::minutes(1));
         }
         co_await changed_.rings();
@@ -120,7 +120,7 @@ Task<> Tunnel::close() {
     const bool clean = !broke(up_) && !broke(down_);
     up_ = {};
     down_ = {};
-    connection_.patience().set(limits::linger_time);
+    connection_.deadline().set(limits::linger_time);
     if (!clean) {
         co_await end_abruptly(*origin_);
         co_await close_after_output(connection_, Closing::abruptly);
@@ -130,4 +130,4 @@ Task<> Tunnel::close() {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

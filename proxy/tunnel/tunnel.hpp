@@ -4,7 +4,7 @@
 #include "proxy/io/wakeup.hpp"
 #include "proxy/route/traffic_record.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 // Passes bytes both ways unread, and each side's end or error on to the other.
 class Tunnel {
@@ -37,4 +37,4 @@ private:
     Task<Flow> up_;
 };
 
-}  // namespace postern
+}  // namespace postern::proxy

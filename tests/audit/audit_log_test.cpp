@@ -14,7 +14,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 struct LogInMemory {
@@ -24,8 +24,8 @@ struct LogInMemory {
     Fd memory{::memfd_create("log", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
     std::string path = "/proc/self/fd/" + std::to_string(memory.get());
     std::shared_ptr<AuditFile> file = AuditFile::open(path);
-    Destination api = *Destination::parse("api.test:443");
-    Verdict allowed{.allowed = true, .rule = "api.test"};
+    policy::Destination api = *policy::Destination::parse("api.test:443");
+    policy::Verdict allowed{.allowed = true, .rule = "api.test"};
 };
 
 }  // namespace
@@ -56,7 +56,7 @@ TEST_CASE_FIXTURE(LogInMemory, "after one failed write no host may be contacted,
     LogRecorder recorder(log);
     REQUIRE(recorder.contacting(api, allowed));
     REQUIRE(::fcntl(memory.get(), F_ADD_SEALS, F_SEAL_GROW) == 0);
-    CHECK_FALSE(recorder.contacting(*Destination::parse("cdn.test:443"), allowed));
+    CHECK_FALSE(recorder.contacting(*policy::Destination::parse("cdn.test:443"), allowed));
     CHECK_FALSE(recorder.contacting(api, allowed));
     CHECK(told);
     CHECK(file->failure().starts_with("cannot write the audit log " + path));
@@ -100,13 +100,13 @@ TEST_CASE("a timestamp agrees with the C library's") {
 TEST_CASE("a report lists a bounded number of hosts and counts the rest") {
     Outcome outcome;
     for (std::size_t number = 0; number < limits::report_hosts + 5; ++number) {
-        outcome.traffic.blocked.add({Destination::parse("host" + std::to_string(number) + ".test:443")});
+        outcome.traffic.blocked.add({policy::Destination::parse("host" + std::to_string(number) + ".test:443")});
     }
-    CHECK_FALSE(outcome.traffic.blocked.add({Destination::parse("host0.test:443")}));
+    CHECK_FALSE(outcome.traffic.blocked.add({policy::Destination::parse("host0.test:443")}));
     CHECK(outcome.traffic.blocked.entries.size() == limits::report_hosts);
     const auto report = report_json(outcome);
     CHECK(report.find(R"({"host":"host0.test","port":443,"reason":"not-allowed","count":2,)") != std::string::npos);
     CHECK(report.find(R"("unlisted":5,)") != std::string::npos);
 }
 
-}  // namespace postern
+}  // namespace postern::audit

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "base/utc_time.hpp"
 
-namespace postern {
+namespace postern::audit {
 namespace {
 
 constexpr std::chrono::sys_seconds log_began(std::chrono::seconds(1'800'000'000));
@@ -152,4 +152,4 @@ TEST_CASE("text from a log stays text in a terminal and on the page") {
     CHECK(page.find("echo &#60;b&#62;") != std::string::npos);
 }
 
-}  // namespace postern
+}  // namespace postern::audit

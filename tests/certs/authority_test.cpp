@@ -4,7 +4,7 @@
 #include "certs/der.hpp"
 #include "tests/certs/verifying.hpp"
 
-namespace postern {
+namespace postern::certs {
 
 using std::chrono::days;
 
@@ -89,4 +89,4 @@ TEST_CASE("DER lengths and times change form at their boundaries") {
     CHECK(der::time(sys_days(2050y / 1 / 1)).substr(2) == "20500101000000Z");
 }
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -10,7 +10,7 @@
 #include "certs/pem.hpp"
 #include "tests/certs/verifying.hpp"
 
-namespace postern {
+namespace postern::certs {
 namespace {
 
 struct KnownAuthority {
@@ -132,4 +132,4 @@ TEST_CASE("a Java key store is extended only if it is whole and holds nothing bu
     CHECK_FALSE(java_store_with(store, added));
 }
 
-}  // namespace postern
+}  // namespace postern::certs

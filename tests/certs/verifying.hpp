@@ -11,15 +11,15 @@
 #include "certs/authority.hpp"
 #include "certs/origin_trust.hpp"
 
-namespace postern {
+namespace postern::certs {
 
-inline Host host_named(std::string_view text) {
-    return Host::parse(text).value();
+inline policy::Host host_named(std::string_view text) {
+    return policy::Host::parse(text).value();
 }
 
 inline NameScope scope_of(std::initializer_list<std::string_view> patterns) {
     NameScope scope;
-    for (const auto pattern : patterns) scope.add(HostPattern::parse(pattern, Purpose::allow));
+    for (const auto pattern : patterns) scope.add(policy::HostPattern::parse(pattern, policy::Purpose::allow));
     return scope;
 }
 
@@ -34,7 +34,7 @@ public:
         return check(authority.leaf_for(host), host, Authority::Clock::now() + from_now);
     }
 
-    int check(const Leaf& leaf, const Host& host, Authority::Clock::time_point when) const {
+    int check(const Leaf& leaf, const policy::Host& host, Authority::Clock::time_point when) const {
         const Handle<X509_STORE_CTX, X509_STORE_CTX_free> run(X509_STORE_CTX_new());
         REQUIRE(X509_STORE_CTX_init(run.get(), SSL_CTX_get_cert_store(context_.get()), leaf.certificate, nullptr));
         X509_STORE_CTX_set_default(run.get(), "ssl_server");
@@ -77,4 +77,4 @@ public:
     std::map<std::string, std::string> variables;
 };
 
-}  // namespace postern
+}  // namespace postern::certs

@@ -7,7 +7,7 @@
 #include "cli/usage/help.hpp"
 #include "cli/usage/manual.hpp"
 
-namespace postern {
+namespace postern::cli {
 namespace {
 
 using TypedWords = std::vector<std::string>;
@@ -80,4 +80,4 @@ TEST_CASE("a number is whole and within its range") {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::cli

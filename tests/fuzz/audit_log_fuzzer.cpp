@@ -11,9 +11,9 @@
 namespace postern {
 namespace {
 
-Summary summary_in_pieces(std::string_view log, std::size_t piece_size) {
-    Summary summary;
-    LogReader reader("log", [&summary](const AuditEntry& entry) { summary.add(entry); });
+audit::Summary summary_in_pieces(std::string_view log, std::size_t piece_size) {
+    audit::Summary summary;
+    audit::LogReader reader("log", [&summary](const audit::AuditEntry& entry) { summary.add(entry); });
     try {
         for (std::size_t at = 0; at < log.size(); at += piece_size) reader.read(log.substr(at, piece_size));
         if (const auto skipped = reader.finish()) summary.note(*skipped);
@@ -25,9 +25,9 @@ Summary summary_in_pieces(std::string_view log, std::size_t piece_size) {
 
 void fuzz_audit_log(std::string_view log) {
     const auto summary = summary_in_pieces(log, log.size());
-    if (summary_json(summary) != summary_json(summary_in_pieces(log, 7))) std::abort();
-    if (summary_page(summary).find("<script") != std::string::npos) std::abort();
-    const auto table = aligned_text(run_table(summary.runs()));
+    if (audit::summary_json(summary) != audit::summary_json(summary_in_pieces(log, 7))) std::abort();
+    if (audit::summary_page(summary).find("<script") != std::string::npos) std::abort();
+    const auto table = audit::aligned_text(audit::run_table(summary.runs()));
     if (std::ranges::any_of(table, [](char byte) { return byte >= 0 && byte < ' ' && byte != '\n'; })) std::abort();
 }
 

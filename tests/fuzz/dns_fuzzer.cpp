@@ -7,11 +7,11 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     constexpr std::size_t one_address_record = 16;
     const auto query = postern::as_text({data, size});
-    postern::StandInNames names;
-    const auto reply = postern::answer_dns_query(query, names).message;
+    postern::proxy::StandInNames names;
+    const auto reply = postern::proxy::answer_dns_query(query, names).message;
     if (reply.empty()) return 0;
     if (!reply.starts_with(query.substr(0, 2)) || reply.size() > size + one_address_record) std::abort();
-    if (postern::answer_dns_query(query, names).message != reply) std::abort();
-    if (!postern::answer_dns_query(reply, names).message.empty()) std::abort();
+    if (postern::proxy::answer_dns_query(query, names).message != reply) std::abort();
+    if (!postern::proxy::answer_dns_query(reply, names).message.empty()) std::abort();
     return 0;
 }

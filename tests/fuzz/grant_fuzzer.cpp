@@ -4,16 +4,16 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
-#include "grants/encoding.hpp"
-#include "grants/grant.hpp"
-#include "grants/profile.hpp"
+#include "gateway/grants/encoding.hpp"
+#include "gateway/grants/grant.hpp"
+#include "gateway/grants/profile.hpp"
 
 namespace postern {
 namespace {
 
 constexpr std::chrono::sys_seconds grant_fuzz_time(std::chrono::seconds(1'800'000'000));
 
-std::string token_with_claims(std::string_view claims, const IssuerKey& key) {
+std::string token_with_claims(std::string_view claims, const gateway::IssuerKey& key) {
     const auto text = base64url_encode(R"({"alg":"EdDSA","kid":")" + key.id + R"("})") + '.' + base64url_encode(claims);
     std::string signature(ED25519_SIGNATURE_SIZE, '\0');
     ed25519_sha512_sign(byte_data(key.public_key), byte_data(key.private_key), text.size(), byte_data(text),
@@ -23,25 +23,28 @@ std::string token_with_claims(std::string_view claims, const IssuerKey& key) {
 
 // The input is tried as a token, as the claims of a well signed one, and as a gateway's answer.
 void fuzz_grant(std::string_view input) {
-    static const auto keys = KeyPair::generate(1);
-    const auto check = [](std::string_view token) { return check_grant(token, {&keys.gateway, 1}, grant_fuzz_time); };
-    if (std::holds_alternative<Grant>(check(input))) std::abort();
+    static const auto keys = gateway::KeyPair::generate(1);
+    const auto check = [](std::string_view token) {
+        return gateway::check_grant(token, {&keys.gateway, 1}, grant_fuzz_time);
+    };
+    if (std::holds_alternative<gateway::Grant>(check(input))) std::abort();
 
     const auto result = check(token_with_claims(input, keys.issuer));
-    if (const auto* grant = std::get_if<Grant>(&result); grant && input.size() < 1000) {
+    if (const auto* grant = std::get_if<gateway::Grant>(&result); grant && input.size() < 1000) {
         if (grant->expires <= grant_fuzz_time || grant->subject.empty()) std::abort();
-        const auto again = read_own_grant(sign_grant(*grant, keys.issuer));
+        const auto again = gateway::read_own_grant(gateway::sign_grant(*grant, keys.issuer));
         if (again.expires != grant->expires) std::abort();
-        if (!std::ranges::equal(again.allow, grant->allow, {}, &Rule::hosts, &Rule::hosts)) std::abort();
+        if (!std::ranges::equal(again.allow, grant->allow, {}, &policy::Rule::hosts, &policy::Rule::hosts))
+            std::abort();
     }
 
-    Profile profile;
+    gateway::Profile profile;
     try {
-        profile = Profile::parse(input);
+        profile = gateway::Profile::parse(input);
     } catch (const Error&) {
         return;
     }
-    if (Profile::parse(profile.json()).terminated != profile.terminated) std::abort();
+    if (gateway::Profile::parse(profile.json()).terminated != profile.terminated) std::abort();
 }
 
 }  // namespace

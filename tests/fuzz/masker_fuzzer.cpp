@@ -3,12 +3,12 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
-#include "masking/exchange_mask.hpp"
-#include "masking/keyring.hpp"
-#include "masking/matching/replacer.hpp"
-#include "masking/reply/content_codings.hpp"
-#include "masking/token_shape.hpp"
 #include "policy/secret_spec.hpp"
+#include "proxy/masking/exchange_mask.hpp"
+#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/matching/replacer.hpp"
+#include "proxy/masking/reply/content_codings.hpp"
+#include "proxy/masking/token_shape.hpp"
 
 namespace postern {
 namespace {
@@ -19,18 +19,19 @@ void require(bool property) {
     if (!property) std::abort();
 }
 
-Vault vault_holding(std::string_view value) {
-    const SecretSpec spec{.name = "KEY",
-                          .hosts = {HostPattern::parse("api.test", Purpose::secret)},
-                          .places = {{SecretPlace::Kind::header, "authorization"}, {SecretPlace::Kind::query, "key"}},
-                          .exclusive = true};
-    const Secret secret{std::make_shared<SecretSpec>(spec), "KEY", "KEY", SecretRole::token,
-                        SecretText(std::string(value))};
-    return {std::make_shared<Keyring>(std::vector{secret}), std::vector<std::string>{"KEY"}, "key", "grant"};
+masking::Vault vault_holding(std::string_view value) {
+    const policy::SecretSpec spec{
+        .name = "KEY",
+        .hosts = {policy::HostPattern::parse("api.test", policy::Purpose::secret)},
+        .places = {{policy::SecretPlace::Kind::header, "authorization"}, {policy::SecretPlace::Kind::query, "key"}},
+        .exclusive = true};
+    const masking::Secret secret{std::make_shared<policy::SecretSpec>(spec), "KEY", "KEY", masking::SecretRole::token,
+                                 masking::SecretText(std::string(value))};
+    return {std::make_shared<masking::Keyring>(std::vector{secret}), std::vector<std::string>{"KEY"}, "key", "grant"};
 }
 
-ExchangeMask exchange_of(Vault& vault) {
-    return {vault, *Destination::parse("api.test:443"), Transport::verified_tls};
+masking::ExchangeMask exchange_of(masking::Vault& vault) {
+    return {vault, *policy::Destination::parse("api.test:443"), masking::Transport::verified_tls};
 }
 
 void append_bounded(std::string& output, std::string_view piece) {
@@ -38,7 +39,8 @@ void append_bounded(std::string& output, std::string_view piece) {
     if (output.size() > 1 << 20) throw Error("too much to keep");
 }
 
-std::string masked_reply(Vault& vault, ResponseHead head, std::string_view body, std::size_t piece_size) {
+std::string masked_reply(masking::Vault& vault, http::ResponseHead head, std::string_view body,
+                         std::size_t piece_size) {
     head.has_body = true;
     const auto filter = exchange_of(vault).mask_reply(head);
     std::string output;
@@ -48,13 +50,13 @@ std::string masked_reply(Vault& vault, ResponseHead head, std::string_view body,
             append_bounded(output, piece);
         require(input.empty());
     }
-    finish_into(output, *filter);
+    masking::finish_into(output, *filter);
     return output;
 }
 
 // No result if the stream is cut.
 std::optional<std::string> decoded(std::string_view name, std::string_view wire) {
-    const auto coding = make_coding(name);
+    const auto coding = masking::make_coding(name);
     std::string text;
     std::string room(4096, '\0');
     for (auto step = coding->decode(wire, room); !step.needs_input(); step = coding->decode(wire, room)) {
@@ -67,7 +69,7 @@ std::optional<std::string> decoded(std::string_view name, std::string_view wire)
 // The first line is the value. The output keeps its length, and does not depend on where the text is split.
 void check_plain(std::string_view text, std::size_t piece_size) {
     const std::string_view value = text.substr(0, text.find('\n'));
-    Vault vault = vault_holding(value);
+    masking::Vault vault = vault_holding(value);
     const std::string placeholder = vault.variables().front().placeholder;
     const std::string masked = vault.mask(text);
     require(placeholder.size() == value.size() && masked.size() == text.size());
@@ -76,8 +78,8 @@ void check_plain(std::string_view text, std::size_t piece_size) {
 }
 
 // A whole stream stays whole, and decodes to the masked text.
-void check_compressed(Vault& vault, std::string_view name, std::string_view wire, std::size_t piece_size) {
-    ResponseHead head;
+void check_compressed(masking::Vault& vault, std::string_view name, std::string_view wire, std::size_t piece_size) {
+    http::ResponseHead head;
     head.fields.add("Content-Encoding", name);
     const std::string output = masked_reply(vault, head, wire, piece_size);
     const auto text = decoded(name, wire);
@@ -96,7 +98,7 @@ std::vector<std::string> websocket_messages(std::string_view frames) {
     while (frames.size() >= 2) {
         const std::size_t code = frames[1] & 0x7f;
         const std::size_t header = code < 126 ? 2 : 4 + 6 * (code - 126);
-        const std::uint64_t length = code < 126 ? code : read_big_endian(frames.substr(2, header - 2));
+        const std::uint64_t length = code < 126 ? code : masking::read_big_endian(frames.substr(2, header - 2));
         if (header > frames.size() || length > frames.size() - header) break;
         std::string control;
         std::string& message = (frames[0] & 0x08) != 0 ? control : unfinished;
@@ -107,8 +109,8 @@ std::vector<std::string> websocket_messages(std::string_view frames) {
     return messages;
 }
 
-void check_websocket(Vault& vault, std::string_view frames, std::size_t piece_size) {
-    ResponseHead head;
+void check_websocket(masking::Vault& vault, std::string_view frames, std::size_t piece_size) {
+    http::ResponseHead head;
     head.status = 101;
     head.upgrade = "websocket";
     auto expected = websocket_messages(frames);
@@ -116,8 +118,8 @@ void check_websocket(Vault& vault, std::string_view frames, std::size_t piece_si
     require(websocket_messages(masked_reply(vault, head, frames, piece_size)) == expected);
 }
 
-void check_grpc(Vault& vault, std::string_view messages, std::size_t piece_size) {
-    ResponseHead head;
+void check_grpc(masking::Vault& vault, std::string_view messages, std::size_t piece_size) {
+    http::ResponseHead head;
     head.fields.add("content-type", "application/grpc");
     require(masked_reply(vault, head, messages, piece_size).size() == messages.size());
     head.fields.add("grpc-encoding", "gzip");
@@ -125,11 +127,11 @@ void check_grpc(Vault& vault, std::string_view messages, std::size_t piece_size)
 }
 
 // Without its placeholder, no request gets the value.
-void check_request(Vault& vault, std::string_view text) {
-    RequestHead head;
+void check_request(masking::Vault& vault, std::string_view text) {
+    http::RequestHead head;
     head.target = text;
     for (const auto* name : {"Authorization", "Range", "Accept-Encoding"}) head.fields.add(name, text);
-    ExchangeMask mask = exchange_of(vault);
+    masking::ExchangeMask mask = exchange_of(vault);
     mask.swap_request(head);
     mask.advice();
     require(mask.swapped_names().empty());
@@ -142,7 +144,7 @@ void check_request(Vault& vault, std::string_view text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     if (size < 2) return 0;
-    static Vault vault = vault_holding(fixed_value);
+    static masking::Vault vault = vault_holding(fixed_value);
     const std::string_view rest = as_text({data, size}).substr(2);
     const std::size_t piece_size = 1 + data[1] % 64;
     try {

@@ -19,31 +19,34 @@
 namespace postern {
 namespace {
 
-struct OneHostJudge final : Judge {
-    Verdict judge_connection(const Destination& to) const override { return {.allowed = to.host.text() == "a.test"}; }
-    Verdict judge_request(const Destination& /*to*/, std::string_view /*method*/,
-                          std::string_view /*target*/) const override {
+struct OneHostJudge final : policy::Judge {
+    policy::Verdict judge_connection(const policy::Destination& to) const override {
+        return {.allowed = to.host.text() == "a.test"};
+    }
+    policy::Verdict judge_request(const policy::Destination& /*to*/, std::string_view /*method*/,
+                                  std::string_view /*target*/) const override {
         return {};
     }
-    Verdict judge_address(const Destination& /*to*/, const IpAddress& /*address*/,
-                          std::span<const IpAddress> /*own*/) const override {
+    policy::Verdict judge_address(const policy::Destination& /*to*/, const policy::IpAddress& /*address*/,
+                                  std::span<const policy::IpAddress> /*own*/) const override {
         return {};
     }
 };
 
-struct ContactRecorder final : Recorder {
-    bool contacting(const Destination& to, const Verdict& /*verdict*/) override {
+struct ContactRecorder final : audit::Recorder {
+    bool contacting(const policy::Destination& to, const policy::Verdict& /*verdict*/) override {
         contacted.insert(to);
         return true;
     }
-    void completed(const Traffic& /*traffic*/, const Verdict& verdict) override {
+    void completed(const audit::Traffic& /*traffic*/, const policy::Verdict& verdict) override {
         if (!verdict.allowed) std::abort();
     }
-    void failed(const Traffic& /*traffic*/, const Verdict& /*verdict*/, std::string_view /*cause*/) override {}
-    void blocked(const Traffic& /*traffic*/, const Verdict& /*verdict*/) override {}
-    void advise(const Destination& /*to*/, std::string_view /*advice*/) override {}
+    void failed(const audit::Traffic& /*traffic*/, const policy::Verdict& /*verdict*/,
+                std::string_view /*cause*/) override {}
+    void blocked(const audit::Traffic& /*traffic*/, const policy::Verdict& /*verdict*/) override {}
+    void advise(const policy::Destination& /*to*/, std::string_view /*advice*/) override {}
 
-    std::set<Destination> contacted;
+    std::set<policy::Destination> contacted;
 };
 
 // Closes with a reset, so that a million runs leave no ports waiting.
@@ -58,23 +61,23 @@ Fd fuzz_socket() {
 
 Fd loopback_listener() {
     Fd socket = fuzz_socket();
-    SocketAddress any_port(*IpAddress::parse("127.0.0.1"), 0);
+    proxy::SocketAddress any_port(*policy::IpAddress::parse("127.0.0.1"), 0);
     checked(::bind(socket.get(), any_port.get(), any_port.size()), "bind");
     checked(::listen(socket.get(), SOMAXCONN), "listen");
     return socket;
 }
 
-void check_requests(std::string_view sent, const std::set<Destination>& contacted) {
-    Http1Parser<RequestHead> parser;  // a Refusal from it ends the run
-    for (Parsed parsed{}; (parsed = parser.next(sent)) != Parsed::nothing;) {
-        RequestHead& head = parser.head();
-        if (parsed == Parsed::head) {
-            if (head.method != "CONNECT") split_target(head);
-            const auto destination = parse_authority(head.authority, 80);
+void check_requests(std::string_view sent, const std::set<policy::Destination>& contacted) {
+    proxy::Http1Parser<http::RequestHead> parser;  // a Refusal from it ends the run
+    for (proxy::Parsed parsed{}; (parsed = parser.next(sent)) != proxy::Parsed::nothing;) {
+        http::RequestHead& head = parser.head();
+        if (parsed == proxy::Parsed::head) {
+            if (head.method != "CONNECT") proxy::split_target(head);
+            const auto destination = proxy::parse_authority(head.authority, 80);
             if (destination.host.text() != "a.test" || !contacted.contains(destination)) std::abort();
             if (head.method == "CONNECT" || !head.upgrade.empty()) return;
         }
-        if (parsed == Parsed::end) parser.reset();
+        if (parsed == proxy::Parsed::end) parser.reset();
     }
 }
 
@@ -82,12 +85,13 @@ class RelayRun {
 public:
     RelayRun() {
         // As a gateway, the origin is sent every request, and no name is looked up.
-        const ParentProxy parent{{*Host::parse("127.0.0.1"), SocketAddress::local_of(origin_port_.get()).port()}};
-        proxy_.emplace(loop_, ProxySettings{.routing = {parent, parent, "", true}});
+        const proxy::ParentProxy parent{
+            {*policy::Host::parse("127.0.0.1"), proxy::SocketAddress::local_of(origin_port_.get()).port()}};
+        proxy_.emplace(loop_, proxy::ProxySettings{.routing = {parent, parent, "", true}});
         Fd listener = loopback_listener();
-        auto address = SocketAddress::local_of(listener.get());
-        const auto served =
-            std::make_shared<Client>(Client{std::make_shared<OneHostJudge>(), std::make_shared<Vault>(), recorder_});
+        auto address = proxy::SocketAddress::local_of(listener.get());
+        const auto served = std::make_shared<proxy::Client>(
+            proxy::Client{std::make_shared<OneHostJudge>(), std::make_shared<masking::Vault>(), recorder_});
         proxy_->serve_proxy_port(std::move(listener), served);
         if (::connect(client_.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS)
             throw_errno("connect");
@@ -107,7 +111,7 @@ public:
         let_proxy_work();
         for (const auto& [socket, received] : origins_) check_requests(received, recorder_->contacted);
         if (proxy_->open_connections() == 0) return;
-        const auto patience = loop_.after(std::chrono::seconds(5), std::abort);
+        const auto timeout = loop_.after(std::chrono::seconds(5), std::abort);
         proxy_->drain([this] { loop_.stop(); });
         loop_.run();
     }
@@ -129,12 +133,12 @@ private:
         }
     }
 
-    EventLoop loop_;
+    proxy::EventLoop loop_;
     std::shared_ptr<ContactRecorder> recorder_ = std::make_shared<ContactRecorder>();
     Fd origin_port_ = loopback_listener();
     Fd client_ = fuzz_socket();
     std::vector<std::pair<Fd, std::string>> origins_;
-    std::optional<Proxy> proxy_;
+    std::optional<proxy::Proxy> proxy_;
 };
 
 }  // namespace

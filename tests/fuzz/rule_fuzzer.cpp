@@ -14,30 +14,31 @@ void require(bool holds) {
     if (!holds) std::abort();
 }
 
-std::optional<Rule> rule_if_sound(std::string_view text, Purpose purpose) {
+std::optional<policy::Rule> rule_if_sound(std::string_view text, policy::Purpose purpose) {
     try {
-        return Rule::parse(text, purpose, {});
+        return policy::Rule::parse(text, purpose, {});
     } catch (const Error&) {
         return {};
     }
 }
 
-void check_spelling(const Rule& rule, Purpose purpose) {
-    const auto again = Rule::parse(rule.text, purpose, {});
+void check_spelling(const policy::Rule& rule, policy::Purpose purpose) {
+    const auto again = policy::Rule::parse(rule.text, purpose, {});
     require(again.hosts == rule.hosts && again.methods == rule.methods && again.path == rule.path);
-    require(RuleIndex({rule}).covers(rule));
+    require(policy::RuleIndex({rule}).covers(rule));
 }
 
-bool allows(const Policy& policy, const Destination& destination, std::string_view target) {
-    return make_judge(policy)->judge_request(destination, "GET", target).allowed;
+bool allows(const policy::Policy& policy, const policy::Destination& destination, std::string_view target) {
+    return policy::make_judge(policy)->judge_request(destination, "GET", target).allowed;
 }
 
-void check_request(const Rule& rule, const Rule& denial, const Destination& destination, std::string_view target) {
-    require((RuleIndex({rule}).find(destination).any() != nullptr) == rule.hosts.matches(destination));
+void check_request(const policy::Rule& rule, const policy::Rule& denial, const policy::Destination& destination,
+                   std::string_view target) {
+    require((policy::RuleIndex({rule}).find(destination).any() != nullptr) == rule.hosts.matches(destination));
     require(!allows({.allow = {rule}, .deny = {denial}}, destination, target));
     if (!allows({.allow = {rule}}, destination, target)) return;
     require(rule.hosts.matches(destination));
-    require(!rule.path || !path_readings(target).empty());
+    require(!rule.path || !policy::path_readings(target).empty());
 }
 
 }  // namespace
@@ -53,16 +54,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         return line;
     };
     const auto text = next_line();
-    const auto rule = rule_if_sound(text, Purpose::allow);
-    const auto denial = rule_if_sound(text, Purpose::deny);
-    const auto destination = Destination::parse(next_line(), 443);
-    if (denial) check_spelling(*denial, Purpose::deny);
-    if (rule) check_spelling(*rule, Purpose::allow);
+    const auto rule = rule_if_sound(text, policy::Purpose::allow);
+    const auto denial = rule_if_sound(text, policy::Purpose::deny);
+    const auto destination = policy::Destination::parse(next_line(), 443);
+    if (denial) check_spelling(*denial, policy::Purpose::deny);
+    if (rule) check_spelling(*rule, policy::Purpose::allow);
     if (destination) {
-        require(Destination::parse(destination->text()) == destination);
-        require(Rule::parse(rule_for(*destination), Purpose::allow, {}).hosts.matches(*destination));
-        const auto wanted = Rule::for_request(*destination, "GET", path_readings(rest));
-        require(allows({.allow = {Rule::parse(wanted.text, Purpose::allow, {})}}, *destination, rest));
+        require(policy::Destination::parse(destination->text()) == destination);
+        require(policy::Rule::parse(policy::rule_for(*destination), policy::Purpose::allow, {})
+                    .hosts.matches(*destination));
+        const auto wanted = policy::Rule::for_request(*destination, "GET", policy::path_readings(rest));
+        require(allows({.allow = {policy::Rule::parse(wanted.text, policy::Purpose::allow, {})}}, *destination, rest));
     }
     if (rule && destination) check_request(*rule, denial.value(), *destination, rest);
     return 0;

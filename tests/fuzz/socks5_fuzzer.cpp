@@ -17,7 +17,7 @@ std::optional<Message> fuzz_socks_parser(std::optional<Message> (*parse)(std::st
     std::string_view one_short = input.substr(0, input.size() - rest.size() - 1);
     if (message && parse(one_short)) std::abort();
     return message;
-} catch (const Refusal&) {
+} catch (const proxy::Refusal&) {
     return std::nullopt;
 }
 
@@ -27,10 +27,11 @@ std::optional<Message> fuzz_socks_parser(std::optional<Message> (*parse)(std::st
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace postern;
     const auto input = as_text({data, size});
-    fuzz_socks_parser(socks5::parse_greeting, input);
-    fuzz_socks_parser(socks5::parse_password, input);
-    const auto request = fuzz_socks_parser(socks5::parse_request, input);
-    if (request && request->destination && Destination::parse(request->destination->text()) != request->destination) {
+    fuzz_socks_parser(proxy::socks5::parse_greeting, input);
+    fuzz_socks_parser(proxy::socks5::parse_password, input);
+    const auto request = fuzz_socks_parser(proxy::socks5::parse_request, input);
+    if (request && request->destination &&
+        policy::Destination::parse(request->destination->text()) != request->destination) {
         std::abort();
     }
     return 0;

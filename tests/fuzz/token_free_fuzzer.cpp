@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "base/bytes.hpp"
-#include "launcher/token_free.hpp"
+#include "base/token_free.hpp"
 
 // The copy never grows, and whatever stands around a token's line, that line goes and the rest is unaffected.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

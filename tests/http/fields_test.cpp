@@ -1,8 +1,8 @@
-#include "http/fields.hpp"
+#include "proxy/http/fields.hpp"
 
 #include <doctest/doctest.h>
 
-namespace postern {
+namespace postern::http {
 
 TEST_CASE("fields keep their order and case, and are found without regard to case") {
     Fields fields;
@@ -19,4 +19,4 @@ TEST_CASE("fields keep their order and case, and are found without regard to cas
     CHECK(fields[0].value == "a longer value");
 }
 
-}  // namespace postern
+}  // namespace postern::http

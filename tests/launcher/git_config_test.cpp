@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-using namespace postern::launcher;
+using namespace postern;
 
 TEST_CASE("git's ways of writing one setting") {
     for (const std::string text :
@@ -10,12 +10,13 @@ TEST_CASE("git's ways of writing one setting") {
           "[core] hooksPath = my hooks # why", "[core]\nbare\n; hooksPath = no\nhooksPath = \"my hooks\"",
           "[core]\nhooksPath = my \\\r\nhooks"}) {
         CAPTURE(text);
-        CHECK(parse_git_config(text) == std::vector<GitSetting>{{"core.hookspath", "my hooks"}});
+        CHECK(launcher::parse_git_config(text) == std::vector<launcher::GitSetting>{{"core.hookspath", "my hooks"}});
     }
 }
 
 TEST_CASE("subsections, quotes and escapes") {
-    CHECK(parse_git_config(R"([includeIf "gitdir:a]\"b"] path = "a;b\"\\" c)") ==
-          std::vector<GitSetting>{{"includeif.path", R"(a;b"\ c)"}});
-    CHECK(parse_git_config("[broken\n[submodule.a]\npath=x").back() == GitSetting{"submodule.path", "x"});
+    CHECK(launcher::parse_git_config(R"([includeIf "gitdir:a]\"b"] path = "a;b\"\\" c)") ==
+          std::vector<launcher::GitSetting>{{"includeif.path", R"(a;b"\ c)"}});
+    CHECK(launcher::parse_git_config("[broken\n[submodule.a]\npath=x").back() ==
+          launcher::GitSetting{"submodule.path", "x"});
 }

@@ -10,12 +10,12 @@ namespace {
 
 enum class Length : std::uint8_t { known, unknown };
 
-std::unique_ptr<BodyFilter> filter_for(Vault& vault, const std::string& coding, Length length = Length::known,
-                                       const std::string& offers = "identity") {
-    ExchangeMask mask = exchange_with(vault);
-    RequestHead request = request_with({{"Accept-Encoding", offers}});
+std::unique_ptr<http::BodyFilter> filter_for(masking::Vault& vault, const std::string& coding,
+                                             Length length = Length::known, const std::string& offers = "identity") {
+    masking::ExchangeMask mask = exchange_with(vault);
+    http::RequestHead request = request_with({{"Accept-Encoding", offers}});
     mask.swap_request(request);
-    ResponseHead head =
+    http::ResponseHead head =
         reply_with({{"Content-Encoding", coding}}, length == Length::known ? std::optional(1) : std::nullopt);
     auto filter = mask.mask_reply(head);
     CHECK(field_of(head, "content-encoding") == coding);
@@ -34,7 +34,7 @@ void check_decodes_to(const Compressor& compressor, const std::string& wire, con
 }  // namespace
 
 TEST_CASE("a compressed value is masked wherever the stream is split or flushed") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::string text = "before " + token + " between " + token;
     const std::string expected = replaced_all(text, token, placeholder_in(vault));
     for (const Compressor& compressor : compressors) {
@@ -49,7 +49,7 @@ TEST_CASE("a compressed value is masked wherever the stream is split or flushed"
 }
 
 TEST_CASE("a clean compressed body arrives byte for byte, and is taken over at any block if it is not clean") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     std::mt19937 random(4);
     for (int round = 0; round < 240; ++round) {
         const Compressor& compressor = compressors[round % compressors.size()];
@@ -66,7 +66,7 @@ TEST_CASE("a clean compressed body arrives byte for byte, and is taken over at a
 }
 
 TEST_CASE("each flushed event can be decoded before the next arrives") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::vector<std::string> events{"data: one\n\n", "data: two\n\n", "data: " + token + "\n\n", "data: 4\n\n",
                                           ""};
     for (const Compressor& compressor : compressors) {
@@ -83,7 +83,7 @@ TEST_CASE("each flushed event can be decoded before the next arrives") {
 }
 
 TEST_CASE("of a flushed block only the tail that could become a value waits") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     for (const Compressor& compressor : compressors) {
         const auto filter = filter_for(vault, compressor.coding, Length::unknown);
         const auto pieces = compressor.compress({"one\n" + token.substr(0, 20), "\n"});
@@ -94,7 +94,7 @@ TEST_CASE("of a flushed block only the tail that could become a value waits") {
 }
 
 TEST_CASE("a value is masked across gzip members and zstd frames") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     for (const Compressor& compressor : {Compressor{"gzip", 31}, Compressor{"zstd", 1}}) {
         const auto members = [&](const std::string& key) {
             return compressor.compress_whole("first\n") + joined(compressor.compress({"second\n", key.substr(0, 20)})) +
@@ -107,7 +107,7 @@ TEST_CASE("a value is masked across gzip members and zstd frames") {
 }
 
 TEST_CASE("a value in gzip's file name is dropped") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const Compressor gzip{"gzip", 31};
     std::string wire = gzip.compress_whole("content");
     wire[3] = 8;  // FNAME
@@ -118,7 +118,7 @@ TEST_CASE("a value in gzip's file name is dropped") {
 }
 
 TEST_CASE("a cut compressed body stays cut, and a damaged one is an error") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     for (const Compressor& compressor : compressors) {
         const std::string wire = compressor.compress_whole("text " + token + " and more text");
         for (std::size_t size = 1; size < wire.size(); ++size) {
@@ -133,7 +133,7 @@ TEST_CASE("a cut compressed body stays cut, and a damaged one is an error") {
 }
 
 TEST_CASE("past the limit brotli is rewritten for a client that decodes, and kept exact for one that does not") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const Compressor brotli{"br"};
     const std::string large(limits::compressed_hold_bytes + 100000, ' ');
     const std::string clean = brotli.compress_whole(large);
@@ -146,7 +146,7 @@ TEST_CASE("past the limit brotli is rewritten for a client that decodes, and kep
 }
 
 TEST_CASE("a body that decodes to far more than it takes comes out in bounded pieces") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     for (const Compressor& compressor : compressors) {
         const std::string wire = compressor.compress_whole(token + std::string(4000000, '\0'));
         const auto filter = filter_for(vault, compressor.coding);
@@ -161,16 +161,16 @@ TEST_CASE("a body that decodes to far more than it takes comes out in bounded pi
 }
 
 TEST_CASE("an encoding that cannot be read is refused, unless no body comes") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     for (const std::string coding : {"compress", "gzip, br"}) {
-        ResponseHead head = reply_with({{"Content-Encoding", coding}});
+        http::ResponseHead head = reply_with({{"Content-Encoding", coding}});
         CHECK_THROWS_WITH_AS(exchange_with(vault).mask_reply(head), doctest::Contains(coding.c_str()), Error);
         head.has_body = false;
         CHECK_FALSE(exchange_with(vault).mask_reply(head));
     }
-    ResponseHead twice = reply_with({{"Content-Encoding", "gzip"}, {"content-encoding", "gzip"}});
+    http::ResponseHead twice = reply_with({{"Content-Encoding", "gzip"}, {"content-encoding", "gzip"}});
     CHECK_THROWS_AS(exchange_with(vault).mask_reply(twice), Error);
-    ResponseHead part = reply_with({{"Content-Encoding", "gzip"}, {"Content-Range", "bytes 5-9/10"}}, 5, 206);
+    http::ResponseHead part = reply_with({{"Content-Encoding", "gzip"}, {"Content-Range", "bytes 5-9/10"}}, 5, 206);
     CHECK_THROWS_WITH(exchange_with(vault).mask_reply(part), doctest::Contains("range"));
 }
 

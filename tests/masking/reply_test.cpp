@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "masking/reply/coding.hpp"
+#include "proxy/masking/reply/coding.hpp"
 #include "tests/masking/compressors.hpp"
 #include "tests/masking/support.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 std::string frame(int first_byte, const std::string& payload) {
     std::string bytes(1, static_cast<char>(first_byte));
     if (payload.size() > 125) bytes += payload.size() > 0xffff ? '\x7f' : '\x7e';
-    append_big_endian(bytes, payload.size(), payload.size() > 0xffff ? 8 : 1 + (payload.size() > 125));
+    masking::append_big_endian(bytes, payload.size(), payload.size() > 0xffff ? 8 : 1 + (payload.size() > 125));
     return bytes + payload;
 }
 
@@ -32,28 +32,28 @@ std::vector<std::string> messages_in(std::string_view frames) {
     return messages;
 }
 
-std::unique_ptr<BodyFilter> after_upgrade(Vault& vault, const std::string& protocol = "websocket",
-                                          const FieldList& fields = {}) {
-    ResponseHead head = reply_with(fields, {}, 101);
+std::unique_ptr<http::BodyFilter> after_upgrade(masking::Vault& vault, const std::string& protocol = "websocket",
+                                                const FieldList& fields = {}) {
+    http::ResponseHead head = reply_with(fields, {}, 101);
     head.upgrade = protocol;
     return exchange_with(vault).mask_reply(head);
 }
 
 std::string grpc_message(int flags, const std::string& payload) {
     std::string bytes(1, static_cast<char>(flags));
-    append_big_endian(bytes, payload.size(), 4);
+    masking::append_big_endian(bytes, payload.size(), 4);
     return bytes + payload;
 }
 
-std::unique_ptr<BodyFilter> grpc_filter(Vault& vault, const std::string& coding) {
-    ResponseHead head = reply_with({{"content-type", "application/grpc+proto"}, {"grpc-encoding", coding}});
+std::unique_ptr<http::BodyFilter> grpc_filter(masking::Vault& vault, const std::string& coding) {
+    http::ResponseHead head = reply_with({{"content-type", "application/grpc+proto"}, {"grpc-encoding", coding}});
     return exchange_with(vault).mask_reply(head);
 }
 
 // "STATUS CONTENT-RANGE BODY", from an origin that serves ranges of `content`.
-std::string get_range(Vault& vault, const std::string& content, const std::string& range) {
-    ExchangeMask mask = exchange_with(vault);
-    RequestHead request = request_with({{"X-Api-Key", placeholder_in(vault)}, {"Range", range}});
+std::string get_range(masking::Vault& vault, const std::string& content, const std::string& range) {
+    masking::ExchangeMask mask = exchange_with(vault);
+    http::RequestHead request = request_with({{"X-Api-Key", placeholder_in(vault)}, {"Range", range}});
     mask.swap_request(request);
     if (!request.fields.find("range")) return "whole";
 
@@ -64,7 +64,7 @@ std::string get_range(Vault& vault, const std::string& content, const std::strin
     const std::size_t first = is_suffix ? content.size() - std::min(content.size(), number) : std::stoul(asked);
     const std::string body = content.substr(first, is_suffix ? content.size() : number + 1 - first);
     const auto sent = fmt::format("bytes {}-{}/{}", first, first + body.size() - 1, content.size());
-    ResponseHead head = reply_with({{"Content-Range", sent}}, body.size(), 206);
+    http::ResponseHead head = reply_with({{"Content-Range", sent}}, body.size(), 206);
     const std::string output = filtered(*mask.mask_reply(head), body, 0, 37);
     CHECK(head.content_length == output.size());
     return fmt::format("{} {} {}", head.status, field_of(head, "content-range"), output);
@@ -73,27 +73,27 @@ std::string get_range(Vault& vault, const std::string& content, const std::strin
 }  // namespace
 
 TEST_CASE("a reply's reason, fields and trailers are masked, and its length is kept") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::string key = placeholder_in(vault);
-    ResponseHead head = reply_with({{"Location", "/?k=" + token}, {"X-" + token, "1"}}, 100);
+    http::ResponseHead head = reply_with({{"Location", "/?k=" + token}, {"X-" + token, "1"}}, 100);
     head.reason = "Bad " + token;
-    ExchangeMask mask = exchange_with(vault);
+    masking::ExchangeMask mask = exchange_with(vault);
     CHECK(filtered(*mask.mask_reply(head), token) == key);
     CHECK(head.fields.text() == "Location/?k=" + key + "X-" + key + "1");
     CHECK(head.reason == "Bad " + key);
     CHECK(head.content_length == 100);
 
-    Fields trailers;
+    http::Fields trailers;
     trailers.add("grpc-message", token);
     mask.mask_trailers(trailers);
     CHECK(trailers.find("grpc-message") == key);
 }
 
 TEST_CASE("a bound host's replies lose every secret, and other hosts' are not looked at") {
-    Vault vault(std::make_shared<Keyring>(std::vector{secret_of(spec_for("A", "a.test"), password),
-                                                      secret_of(spec_for("B", "b.test"), token),
-                                                      secret_of(spec_for("SAME", "a.test"), token)}));
-    ResponseHead head = reply_with({});
+    masking::Vault vault(std::make_shared<masking::Keyring>(std::vector{secret_of(spec_for("A", "a.test"), password),
+                                                                        secret_of(spec_for("B", "b.test"), token),
+                                                                        secret_of(spec_for("SAME", "a.test"), token)}));
+    http::ResponseHead head = reply_with({});
     CHECK(filtered(*exchange_with(vault, "b.test:443").mask_reply(head), password + token) ==
           placeholder_in(vault) + placeholder_in(vault, 1));
     CHECK(filtered(*exchange_with(vault, "a.test:443").mask_reply(head), token) == placeholder_in(vault, 2));
@@ -101,7 +101,7 @@ TEST_CASE("a bound host's replies lose every secret, and other hosts' are not lo
 }
 
 TEST_CASE("every range of a body is that range of the masked body") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::string content = std::string(700, '.') + token + std::string(700, ',');
     const std::string masked = vault.mask(content);
     const auto part = [&](std::size_t first, std::size_t last) {
@@ -123,19 +123,19 @@ TEST_CASE("every range of a body is that range of the masked body") {
 }
 
 TEST_CASE("a part of a body that was asked for in some other way is refused") {
-    Vault vault = vault_of({token});
-    ExchangeMask mask = exchange_with(vault);
-    RequestHead request = request_with({{"X-Api-Key", placeholder_in(vault)}, {"Range", "items=0-9"}});
+    masking::Vault vault = vault_of({token});
+    masking::ExchangeMask mask = exchange_with(vault);
+    http::RequestHead request = request_with({{"X-Api-Key", placeholder_in(vault)}, {"Range", "items=0-9"}});
     mask.swap_request(request);
     CHECK(field_of(request, "range") == "items=0-9");
-    ResponseHead items = reply_with({{"Content-Range", "items 0-9/50"}}, 10, 206);
+    http::ResponseHead items = reply_with({{"Content-Range", "items 0-9/50"}}, 10, 206);
     CHECK(mask.mask_reply(items));
-    ResponseHead bytes = reply_with({{"Content-Range", "bytes 0-9/50"}}, 10, 206);
+    http::ResponseHead bytes = reply_with({{"Content-Range", "bytes 0-9/50"}}, 10, 206);
     CHECK_THROWS_AS(mask.mask_reply(bytes), Error);
 }
 
 TEST_CASE("WebSocket frames without a value pass byte for byte, and with one keep their size") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const auto frames = [](const std::string& key) {
         return frame(0x81, "") + frame(0x81, "ends in s") + frame(0x82, std::string(300, '.') + key) +
                frame(0x89, key) + frame(0x82, key + std::string(70000, '.')) + frame(0x88, "\x03\xe8" + key);
@@ -148,7 +148,7 @@ TEST_CASE("WebSocket frames without a value pass byte for byte, and with one kee
 }
 
 TEST_CASE("a value is masked across WebSocket fragments, and a ping between them is not held up") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::vector<std::string> expected{"9:ping", "1:" + placeholder_in(vault) + "!!!"};
     const std::string text = token + "!!!";
     for (std::size_t cut = 0; cut <= token.size(); ++cut) {
@@ -161,7 +161,7 @@ TEST_CASE("a value is masked across WebSocket fragments, and a ping between them
 }
 
 TEST_CASE("an upgraded connection that cannot be masked is refused") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     CHECK_THROWS_AS(after_upgrade(vault, "h2c"), Error);
     CHECK_THROWS_AS(after_upgrade(vault, "websocket", {{"Sec-WebSocket-Extensions", "permessage-deflate"}}), Error);
     CHECK_THROWS_AS(fed(*after_upgrade(vault), frame(0xc1, "compressed")), Error);
@@ -170,7 +170,7 @@ TEST_CASE("an upgraded connection that cannot be masked is refused") {
 }
 
 TEST_CASE("a gRPC message is masked, and nothing of it waits for the next") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const auto messages = [](const std::string& key) {
         return grpc_message(0, key) + grpc_message(0, "") + grpc_message(0, "task");
     };
@@ -184,7 +184,7 @@ TEST_CASE("a gRPC message is masked, and nothing of it waits for the next") {
 }
 
 TEST_CASE("a compressed gRPC message is masked and gets its new length") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const Compressor gzip{"gzip", 31};
     const std::string clean = grpc_message(1, gzip.compress_whole("clean")) + grpc_message(0, "plain");
     const std::string tainted = grpc_message(1, gzip.compress_whole(token));

@@ -1,6 +1,6 @@
-#include "masking/request/sigv4.hpp"
+#include "proxy/masking/request/sigv4.hpp"
 
-#include "masking/encoding.hpp"
+#include "proxy/masking/encoding.hpp"
 #include "tests/masking/support.hpp"
 
 // The keys, requests and signatures are Amazon's: from the AWS Signature Version 4 test suite, and from the examples
@@ -12,7 +12,7 @@ namespace {
 const std::string suite_key = "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY";
 const std::string s3_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY";
 const std::string s3_key_id = "AKIAIOSFODNN7EXAMPLE";
-const std::string empty_hash = to_hex(sha256_of(""));
+const std::string empty_hash = masking::to_hex(masking::sha256_of(""));
 
 struct Vector {
     std::string name;
@@ -24,29 +24,30 @@ struct Vector {
 
 std::string signature_of(const Vector& vector, const std::string& host, const std::string& scope,
                          const std::string& key) {
-    RequestHead head = request_with(vector.fields, vector.target);
+    http::RequestHead head = request_with(vector.fields, vector.target);
     head.method = vector.method;
     head.authority = host;
-    SigV4Claim claim{"AWS4-HMAC-SHA256", "ID", scope + "/aws4_request", "host"};
-    for (const Field field : head.fields) claim.signed_headers.append(";").append(field.name);
+    masking::SigV4Claim claim{"AWS4-HMAC-SHA256", "ID", scope + "/aws4_request", "host"};
+    for (const http::Field field : head.fields) claim.signed_headers.append(";").append(field.name);
     head.fields.add("User-Agent", "not signed");
     const auto payload = head.fields.find("x-amz-content-sha256").value_or(empty_hash);
-    const std::string authorization = sigv4_authorization(head, claim, payload, key);
+    const std::string authorization = masking::sigv4_authorization(head, claim, payload, key);
     return authorization.substr(authorization.rfind('=') + 1);
 }
 
-Vault aws_vault() {
-    SecretSpec spec = spec_for("AWS");
-    spec.sign = Signing::aws_sigv4;
+masking::Vault aws_vault() {
+    policy::SecretSpec spec = spec_for("AWS");
+    spec.sign = policy::Signing::aws_sigv4;
     std::vector secrets{secret_of(spec, s3_key_id), secret_of(spec, s3_key), secret_of(spec, token)};
-    secrets[0].role = SecretRole::aws_key_id;
+    secrets[0].role = masking::SecretRole::aws_key_id;
     secrets[0].label = "id";
-    secrets[1].role = SecretRole::aws_secret_key;
+    secrets[1].role = masking::SecretRole::aws_secret_key;
     secrets[2].label = "session";
-    return Vault(std::make_shared<Keyring>(secrets));
+    return masking::Vault(std::make_shared<masking::Keyring>(secrets));
 }
 
-RequestHead signed_by(const std::string& key_id, FieldList fields, const std::string& algorithm = "AWS4-HMAC-SHA256") {
+http::RequestHead signed_by(const std::string& key_id, FieldList fields,
+                            const std::string& algorithm = "AWS4-HMAC-SHA256") {
     fields.emplace_back("X-Amz-Date", "20130524T000000Z");
     fields.emplace_back("Authorization", algorithm + " Credential=" + key_id +
                                              "/20130524/us-east-1/s3/aws4_request,SignedHeaders=content-length;host;"
@@ -91,7 +92,7 @@ TEST_CASE("SigV4 gives the signatures of the S3 reference") {
     const std::pair<std::string, std::string> no_body{"x-amz-content-sha256", empty_hash};
     const FieldList put{{"Date", "Fri, 24 May 2013 00:00:00 GMT"},
                         {"x-amz-storage-class", "REDUCED_REDUNDANCY"},
-                        {"x-amz-content-sha256", to_hex(sha256_of("Welcome to Amazon S3."))}};
+                        {"x-amz-content-sha256", masking::to_hex(masking::sha256_of("Welcome to Amazon S3."))}};
     // clang-format off
     const std::vector<Vector> vectors{
         {"GET object", "GET", "/test.txt", {{"Range", "bytes=0-9"}, no_body},
@@ -112,29 +113,30 @@ TEST_CASE("SigV4 gives the signatures of the S3 reference") {
 }
 
 TEST_CASE("a request is signed again over what the origin gets, and the secret key is never sent") {
-    Vault vault = aws_vault();
-    RequestHead head = signed_by(placeholder_in(vault), {{"X-Amz-Security-Token", placeholder_in(vault, 2)},
-                                                         {"X-Api-Key", placeholder_in(vault, 1)}});
+    masking::Vault vault = aws_vault();
+    http::RequestHead head = signed_by(placeholder_in(vault), {{"X-Amz-Security-Token", placeholder_in(vault, 2)},
+                                                               {"X-Api-Key", placeholder_in(vault, 1)}});
     head.has_body = true;
-    ExchangeMask mask = exchange_with(vault);
+    masking::ExchangeMask mask = exchange_with(vault);
     REQUIRE(mask.swap_request(head).gather_up_to > 0);
     std::string body = "a=b";
     mask.complete_request(head, body);
 
-    const SigV4Claim claim{"AWS4-HMAC-SHA256", s3_key_id, "20130524/us-east-1/s3/aws4_request",
-                           "content-length;host;x-amz-date;x-amz-security-token"};
-    CHECK(field_of(head, "authorization") == sigv4_authorization(head, claim, to_hex(sha256_of("a=b")), s3_key));
+    const masking::SigV4Claim claim{"AWS4-HMAC-SHA256", s3_key_id, "20130524/us-east-1/s3/aws4_request",
+                                    "content-length;host;x-amz-date;x-amz-security-token"};
+    CHECK(field_of(head, "authorization") ==
+          masking::sigv4_authorization(head, claim, masking::to_hex(masking::sha256_of("a=b")), s3_key));
     CHECK(holds(field_of(head, "authorization"), "SignedHeaders=" + claim.signed_headers + ","));
     CHECK(field_of(head, "x-amz-security-token") == token);
     CHECK_FALSE(holds(head.fields.text(), s3_key));
 }
 
 TEST_CASE("a body with a declared hash streams, and what cannot be signed again is refused") {
-    Vault vault = aws_vault();
+    masking::Vault vault = aws_vault();
     const std::string key_id = placeholder_in(vault);
-    const auto outcome = [&](RequestHead head) -> std::string {
+    const auto outcome = [&](http::RequestHead head) -> std::string {
         head.has_body = true;
-        const RequestPlan plan = exchange_with(vault).swap_request(head);
+        const masking::RequestPlan plan = exchange_with(vault).swap_request(head);
         if (plan.refusal) return plan.refusal->why;
         return plan.gather_up_to == 0 && holds(field_of(head, "authorization"), s3_key_id) ? "streamed" : "not signed";
     };

@@ -1,22 +1,22 @@
 #include "base/base64.hpp"
 #include "base/limits.hpp"
-#include "masking/encoding.hpp"
+#include "proxy/masking/encoding.hpp"
 #include "tests/masking/support.hpp"
 
 namespace postern::testing {
 namespace {
 
-using Kind = SecretPlace::Kind;
+using Kind = policy::SecretPlace::Kind;
 
-Vault vault_with(const std::string& value, std::vector<SecretPlace> places, bool exclusive = false) {
-    SecretSpec spec = spec_for("KEY");
+masking::Vault vault_with(const std::string& value, std::vector<policy::SecretPlace> places, bool exclusive = false) {
+    policy::SecretSpec spec = spec_for("KEY");
     spec.places = std::move(places);
     spec.exclusive = exclusive;
-    return Vault(std::make_shared<Keyring>(std::vector{secret_of(spec, value)}));
+    return masking::Vault(std::make_shared<masking::Keyring>(std::vector{secret_of(spec, value)}));
 }
 
-RequestHead post_of(const std::string& type, std::optional<std::uint64_t> length) {
-    RequestHead head = request_with({{"Content-Type", type}});
+http::RequestHead post_of(const std::string& type, std::optional<std::uint64_t> length) {
+    http::RequestHead head = request_with({{"Content-Type", type}});
     head.method = "POST";
     head.has_body = true;
     head.content_length = length;
@@ -26,15 +26,15 @@ RequestHead post_of(const std::string& type, std::optional<std::uint64_t> length
 }  // namespace
 
 TEST_CASE("by default a placeholder is swapped in credential headers and nowhere else") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::string key = placeholder_in(vault);
     const std::vector<std::string> credentials{"Authorization", "x-api-key", "X-Goog-Api-Key", "PRIVATE-TOKEN"};
     const std::vector<std::string> others{"User-Agent", "Cookie", "Idempotency-Key", "X-Amz-Meta-Api-Key"};
-    RequestHead head = request_with({}, "/" + key + "?key=" + key);
+    http::RequestHead head = request_with({}, "/" + key + "?key=" + key);
     for (const auto& names : {credentials, others}) {
         for (const auto& name : names) head.fields.add(name, "a " + key + " b");
     }
-    ExchangeMask mask = exchange_with(vault);
+    masking::ExchangeMask mask = exchange_with(vault);
     CHECK_FALSE(mask.swap_request(head).refusal);
     for (const auto& name : credentials) CHECK(field_of(head, name) == "a " + token + " b");
     for (const auto& name : others) CHECK(field_of(head, name) == "a " + key + " b");
@@ -43,26 +43,26 @@ TEST_CASE("by default a placeholder is swapped in credential headers and nowhere
 }
 
 TEST_CASE("both halves of a Basic login are swapped") {
-    Vault vault = vault_of({token, password});
-    RequestHead head = request_with(
+    masking::Vault vault = vault_of({token, password});
+    http::RequestHead head = request_with(
         {{"authorization", "basic " + base64_encode(placeholder_in(vault) + ":" + placeholder_in(vault, 1))}});
     exchange_with(vault).swap_request(head);
     CHECK(field_of(head, "authorization") == "Basic " + base64_encode(token + ":" + password));
 }
 
 TEST_CASE("a placeholder that must not be swapped is sent as it is, with advice") {
-    Vault vault = vault_of({token});
+    masking::Vault vault = vault_of({token});
     const std::string key = placeholder_in(vault);
-    const auto advice = [&](ExchangeMask mask, RequestHead head, const std::string& body = "") {
+    const auto advice = [&](masking::ExchangeMask mask, http::RequestHead head, const std::string& body = "") {
         head.has_body = !body.empty();
         if (const auto plan = mask.swap_request(head); plan.body) CHECK(filtered(*plan.body, body, 9) == body);
         CHECK_FALSE(holds(head.fields.text(), token));
         CHECK(mask.swapped_names().empty());
         return mask.advice().value_or("none");
     };
-    RequestHead bearer = request_with({{"Authorization", "Bearer " + key}});
+    http::RequestHead bearer = request_with({{"Authorization", "Bearer " + key}});
     CHECK(holds(advice(exchange_with(vault, "other.test:443"), bearer), "--secret KEY0=other.test"));
-    CHECK(holds(advice(exchange_with(vault, "api.test:80", Transport::cleartext), bearer), "https://"));
+    CHECK(holds(advice(exchange_with(vault, "api.test:80", masking::Transport::cleartext), bearer), "https://"));
     CHECK(holds(advice(exchange_with(vault), request_with({{"X-Acme", key}})), R"(in: ["header:X-Acme"])"));
     CHECK(holds(advice(exchange_with(vault), request_with({}, "/?sig=" + key)), R"(in: ["query:sig"])"));
     CHECK(holds(advice(exchange_with(vault), request_with({}, "/bot" + key)), R"(in: ["path"])"));
@@ -73,34 +73,34 @@ TEST_CASE("a placeholder that must not be swapped is sent as it is, with advice"
 }
 
 TEST_CASE("`in:` replaces the default places, and each gets its own escaping") {
-    Vault vault = vault_with(password, {{Kind::header, "x-acme"}, {Kind::query, "key"}, {Kind::path, ""}});
+    masking::Vault vault = vault_with(password, {{Kind::header, "x-acme"}, {Kind::query, "key"}, {Kind::path, ""}});
     const std::string key = placeholder_in(vault);
-    const std::string escaped = percent_encoded(key);
-    RequestHead head = request_with({{"X-Acme", key}, {"Authorization", key}},
-                                    "/a%2fb/" + escaped + "/?q=" + escaped + "&&key=" + escaped + "&z");
+    const std::string escaped = masking::percent_encoded(key);
+    http::RequestHead head = request_with({{"X-Acme", key}, {"Authorization", key}},
+                                          "/a%2fb/" + escaped + "/?q=" + escaped + "&&key=" + escaped + "&z");
     exchange_with(vault).swap_request(head);
     CHECK(field_of(head, "x-acme") == password);
     CHECK(field_of(head, "authorization") == key);
-    CHECK(head.target == "/a%2fb/" + replaced_all(percent_encoded(password), "%40", "@") + "/?q=" + escaped +
-                             "&&key=" + percent_encoded(password) + "&z");
+    CHECK(head.target == "/a%2fb/" + replaced_all(masking::percent_encoded(password), "%40", "@") + "/?q=" + escaped +
+                             "&&key=" + masking::percent_encoded(password) + "&z");
 }
 
 TEST_CASE("a link that came back masked works when it is followed") {
     const std::string value = "Zm9vYmFy+Qk3/x8LmN0pQrStUvWx+YzAbCdEfGh12345=";
-    Vault vault = vault_with(value, {{Kind::query, "key"}});
-    RequestHead head = request_with({}, vault.mask("/next?key=" + percent_encoded(value)));
+    masking::Vault vault = vault_with(value, {{Kind::query, "key"}});
+    http::RequestHead head = request_with({}, vault.mask("/next?key=" + masking::percent_encoded(value)));
     exchange_with(vault).swap_request(head);
-    CHECK(head.target == "/next?key=" + percent_encoded(value));
+    CHECK(head.target == "/next?key=" + masking::percent_encoded(value));
 }
 
 TEST_CASE("a body whose length a swap keeps is streamed with that length") {
-    Vault vault = vault_with(token, {{Kind::body, ""}});
+    masking::Vault vault = vault_with(token, {{Kind::body, ""}});
     const std::string body = "a=" + placeholder_in(vault) + "&b=" + placeholder_in(vault);
     const std::string expected = "a=" + token + "&b=" + token;
     for (std::size_t split = 0; split < body.size(); ++split) {
-        RequestHead head = post_of("application/x-www-form-urlencoded", body.size());
-        ExchangeMask mask = exchange_with(vault);
-        const RequestPlan plan = mask.swap_request(head);
+        http::RequestHead head = post_of("application/x-www-form-urlencoded", body.size());
+        masking::ExchangeMask mask = exchange_with(vault);
+        const masking::RequestPlan plan = mask.swap_request(head);
         REQUIRE(filtered(*plan.body, body, split) == expected);
         REQUIRE(head.content_length == body.size());
         REQUIRE(mask.swapped_names().size() == 1);
@@ -108,37 +108,38 @@ TEST_CASE("a body whose length a swap keeps is streamed with that length") {
 }
 
 TEST_CASE("a command cannot have a value written in a body with escapes that the mask would miss") {
-    Vault vault = vault_with(token, {{Kind::body, ""}});
+    masking::Vault vault = vault_with(token, {{Kind::body, ""}});
     const std::string key = placeholder_in(vault);
     const auto sent = [&](const std::string& body) {
-        RequestHead head = post_of("text/plain", body.size());
+        http::RequestHead head = post_of("text/plain", body.size());
         return filtered(*exchange_with(vault).swap_request(head).body, body);
     };
     CHECK(sent(replaced_all(key, "-", "%2D")) == replaced_all(token, "-", "%2D"));
-    std::string spelled = key.substr(0, anchor_bytes);
-    for (const char c : key.substr(anchor_bytes)) spelled += "%" + to_hex({&c, 1});
+    std::string spelled = key.substr(0, masking::anchor_bytes);
+    for (const char c : key.substr(masking::anchor_bytes)) spelled += "%" + masking::to_hex({&c, 1});
     CHECK(sent(spelled) == spelled);
 }
 
 TEST_CASE("a grant without a host's secret gets nothing swapped, and no value back") {
-    SecretSpec spec = spec_for("KEY");
+    policy::SecretSpec spec = spec_for("KEY");
     const auto grant_with = [&](const std::vector<std::string>& names) {
-        return Vault(std::make_shared<Keyring>(std::vector{secret_of(spec, token)}), names, "key", "grant");
+        return masking::Vault(std::make_shared<masking::Keyring>(std::vector{secret_of(spec, token)}), names, "key",
+                              "grant");
     };
-    Vault vault = grant_with({});
-    CHECK(vault.binds(*Destination::parse("api.test:443")));
+    masking::Vault vault = grant_with({});
+    CHECK(vault.binds(*policy::Destination::parse("api.test:443")));
     const std::string echoed = vault.mask(token);
     vault.recognise(echoed);
-    RequestHead head = request_with({{"Authorization", echoed}, {"Range", "bytes=0-9"}});
-    ExchangeMask mask = exchange_with(vault);
+    http::RequestHead head = request_with({{"Authorization", echoed}, {"Range", "bytes=0-9"}});
+    masking::ExchangeMask mask = exchange_with(vault);
     CHECK_FALSE(mask.swap_request(head).refusal);
     CHECK(field_of(head, "authorization") == echoed);
     CHECK(field_of(head, "range") != "bytes=0-9");
-    ResponseHead reply = reply_with({{"X-Last", token}});
+    http::ResponseHead reply = reply_with({{"X-Last", token}});
     CHECK(filtered(*mask.mask_reply(reply), token) == echoed);
     CHECK(field_of(reply, "x-last") != token);
 
-    spec.sign = Signing::aws_sigv4;
+    spec.sign = policy::Signing::aws_sigv4;
     vault = grant_with({});
     head = request_with({{"Authorization", "AWS4-HMAC-SHA256 Credential=OWNKEY/a/b/s3/c"}, {"Range", "bytes=0-9"}});
     exchange_with(vault).swap_request(head);
@@ -150,19 +151,19 @@ TEST_CASE("a grant without a host's secret gets nothing swapped, and no value ba
 }
 
 TEST_CASE("a value is escaped for the body's type, and the length follows") {
-    Vault vault = vault_with("a<b&c\"d e+1234567", {{Kind::body, ""}});
+    masking::Vault vault = vault_with("a<b&c\"d e+1234567", {{Kind::body, ""}});
     const FieldList cases{{"application/x-www-form-urlencoded; charset=utf-8", "a%3Cb%26c%22d%20e%2B1234567"},
                           {"application/vnd.api+JSON", R"(a<b&c\"d e+1234567)"},
                           {"text/xml", "a&#60;b&#38;c&#34;d e+1234567"},
                           {"multipart/form-data; boundary=json", "a<b&c\"d e+1234567"}};
     for (const auto& [type, expected] : cases) {
         std::string body = placeholder_in(vault);
-        RequestHead large = post_of(type, limits::swapped_body_gather_bytes + 1);
+        http::RequestHead large = post_of(type, limits::swapped_body_gather_bytes + 1);
         CHECK(filtered(*exchange_with(vault).swap_request(large).body, body, 5) == expected);
         CHECK_FALSE(large.content_length);
 
-        RequestHead small = post_of(type, body.size());
-        ExchangeMask mask = exchange_with(vault);
+        http::RequestHead small = post_of(type, body.size());
+        masking::ExchangeMask mask = exchange_with(vault);
         REQUIRE(mask.swap_request(small).gather_up_to > 0);
         mask.complete_request(small, body);
         CHECK(body == expected);
@@ -171,13 +172,13 @@ TEST_CASE("a value is escaped for the body's type, and the length follows") {
 }
 
 TEST_CASE("an exclusive secret's host refuses any other credential") {
-    Vault vault = vault_with(token, {}, true);
+    masking::Vault vault = vault_with(token, {}, true);
     const std::string key = placeholder_in(vault);
     const std::string other = "sk-ant-api03-Someone0Else1Key2Here3";
     const auto refused = [&](const FieldList& fields, const std::string& target = "/") {
-        RequestHead head = request_with(fields, target);
+        http::RequestHead head = request_with(fields, target);
         const auto refusal = exchange_with(vault).swap_request(head).refusal;
-        if (refusal) CHECK((refusal->reason == Reason::foreign_credential && !holds(refusal->why, other)));
+        if (refusal) CHECK((refusal->reason == policy::Reason::foreign_credential && !holds(refusal->why, other)));
         return refusal.has_value();
     };
     CHECK_FALSE(refused({}));
@@ -196,8 +197,8 @@ TEST_CASE("an exclusive secret's host refuses any other credential") {
 }
 
 TEST_CASE("a request is left no way to a reply that cannot be masked") {
-    Vault vault = vault_of({token});
-    const auto sent = [&](RequestHead head) {
+    masking::Vault vault = vault_of({token});
+    const auto sent = [&](http::RequestHead head) {
         CHECK_FALSE(exchange_with(vault).swap_request(head).refusal);
         return head;
     };
@@ -209,7 +210,7 @@ TEST_CASE("a request is left no way to a reply that cannot be masked") {
     CHECK(offers({{"Accept-Encoding", "compress"}}) == "identity");
     CHECK(offers({{"Accept-Encoding", "gzip"}, {"Range", "bytes=5-"}}) == "identity");
 
-    RequestHead head = request_with({{"Sec-WebSocket-Extensions", "permessage-deflate"}});
+    http::RequestHead head = request_with({{"Sec-WebSocket-Extensions", "permessage-deflate"}});
     head.upgrade = "WebSocket";
     CHECK(sent(head).fields.empty());
     head.upgrade = "h2c";

@@ -1,22 +1,22 @@
-#include "masking/reply/value_mask.hpp"
+#include "proxy/masking/reply/value_mask.hpp"
 
 #include <fmt/core.h>
 
 #include "base/base64.hpp"
-#include "masking/edition.hpp"
-#include "masking/encoding.hpp"
+#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/snapshot.hpp"
 #include "tests/masking/support.hpp"
 
 namespace postern::testing {
 namespace {
 
-void check_every_split(const Vault& vault, const std::string& body, const std::string& expected) {
+void check_every_split(const masking::Vault& vault, const std::string& body, const std::string& expected) {
     CHECK(vault.mask(body) == expected);
     for (std::size_t split = 0; split <= body.size(); ++split) {
-        ValueMask mask(vault);
+        masking::ValueMask mask(vault);
         REQUIRE(filtered(mask, body, split) == expected);
     }
-    ValueMask mask(vault);
+    masking::ValueMask mask(vault);
     CHECK(filtered(mask, body, 0, 1) == expected);
 }
 
@@ -40,7 +40,7 @@ std::string randomly_spelled(std::mt19937& random, std::string_view value) {
     std::string text;
     for (const char c : value) {
         const bool must = (percent && c == '%') || (json && c == '\\');
-        if (is_letter_or_digit(c) || (!must && random() % 3 == 0)) {
+        if (masking::is_letter_or_digit(c) || (!must && random() % 3 == 0)) {
             text += c;
         } else if (percent && (!json || random() % 2 == 0)) {
             text += random() % 2 == 0 ? fmt::format("%{:02x}", int{c}) : fmt::format("%{:02X}", int{c});
@@ -55,14 +55,14 @@ std::string randomly_spelled(std::mt19937& random, std::string_view value) {
 }  // namespace
 
 TEST_CASE("a real value becomes its placeholder wherever the stream is split") {
-    const Vault vault = vault_of({token});
+    const masking::Vault vault = vault_of({token});
     const std::string body = token + token + "sk-sk-" + token + token.substr(0, 30) + " " + token.substr(1) + token;
     check_every_split(vault, body, replaced_all(body, token, placeholder_in(vault)));
 }
 
 TEST_CASE("a Basic login decodes to the placeholder at every alignment") {
     for (const std::string& value : {token, token + "x", token + "xy", password}) {
-        const Vault vault = vault_of({value});
+        const masking::Vault vault = vault_of({value});
         for (const std::string login : {"$", "$:", ":$", "a:$", "ab:$", "abc:$", "$:x-oauth-basic"}) {
             const auto echo = [&](const std::string& key) {
                 return "Basic " + base64_encode(replaced_all(login, "$", key));
@@ -73,7 +73,7 @@ TEST_CASE("a Basic login decodes to the placeholder at every alignment") {
 }
 
 TEST_CASE("inside other base64 all but the edges of a value are masked") {
-    const Vault vault = vault_of({password});
+    const masking::Vault vault = vault_of({password});
     const std::string inner = placeholder_in(vault).substr(1, password.size() - 2);
     for (const std::string before : {"key=", "key =", "key = "}) {
         CHECK(holds(*base64_decode(vault.mask(base64_encode(before + password + "\n"))), inner));
@@ -82,26 +82,27 @@ TEST_CASE("inside other base64 all but the edges of a value are masked") {
 }
 
 TEST_CASE("an escaped value becomes an escaped placeholder of the same length") {
-    const Vault vault = vault_of({password});
+    const masking::Vault vault = vault_of({password});
     const std::string placeholder = placeholder_in(vault);
     const auto in_json = [](const std::string& text) {
         return replaced_all(replaced_all(replaced_all(text, "\\", "\\\\"), "\"", "\\\""), "/", "\\/");
     };
     check_every_split(vault, "\"" + in_json(password) + "\"", "\"" + in_json(placeholder) + "\"");
 
-    for (const auto& query : {percent_encoded(password), replaced_all(percent_encoded(password), "%20", "+")}) {
+    for (const auto& query :
+         {masking::percent_encoded(password), replaced_all(masking::percent_encoded(password), "%20", "+")}) {
         const std::string masked = vault.mask(query);
         CHECK(masked.size() == query.size());
-        CHECK(form_decoded(masked) == placeholder);
+        CHECK(masking::form_decoded(masked) == placeholder);
         check_every_split(vault, "?k=" + query + "&", "?k=" + masked + "&");
     }
 }
 
 TEST_CASE("a value is masked with every byte escaped, and with characters beyond ASCII") {
-    const Vault vault = vault_of({token, "pässwort-😀-geheim"});
+    const masking::Vault vault = vault_of({token, "pässwort-😀-geheim"});
     std::string escaped;
     for (const char c : token) escaped += fmt::format("%{:02X}", int{c});
-    CHECK(form_decoded(vault.mask(escaped)) == placeholder_in(vault));
+    CHECK(masking::form_decoded(vault.mask(escaped)) == placeholder_in(vault));
 
     const std::string json = R"(p\u00e4sswort-\ud83d\ude00-geheim)";
     CHECK(vault.mask(json).starts_with(placeholder_in(vault, 1)));
@@ -111,13 +112,15 @@ TEST_CASE("a value is masked with every byte escaped, and with characters beyond
 
 TEST_CASE("a value is masked whichever entities a page has, and when what postern wrote is escaped again") {
     const std::string value = "<it's> ä/+\"Q&A\": k8Zp4w2Q";
-    const Vault vault = vault_of({value});
+    const masking::Vault vault = vault_of({value});
     std::vector<std::string> echoes{"&lt;it&#x27;s&gt; ä/+&quot;Q&amp;A&quot;: k8Zp4w2Q",
                                     "&lt;it's&gt; ä/+\"Q&amp;A\": k8Zp4w2Q",
                                     "&lt;it&#039;s&gt; ä&#x2F;&#43;&#34;Q&amp;A&#34;: k8Zp4w2Q",
                                     R"(<it\'s> ä/+"Q&A": k8Zp4w2Q)", R"(<it's> \u00c3\u00a4/+\"Q&A\": k8Zp4w2Q)"};
-    for (const auto write : {percent_encoded, path_encoded, json_escaped, xml_escaped}) {
-        for (const auto echo : {percent_encoded, json_escaped, xml_escaped}) echoes.push_back(echo(write(value)));
+    for (const auto write :
+         {masking::percent_encoded, masking::path_encoded, masking::json_escaped, masking::xml_escaped}) {
+        for (const auto echo : {masking::percent_encoded, masking::json_escaped, masking::xml_escaped})
+            echoes.push_back(echo(write(value)));
     }
     for (const std::string& echo : echoes) {
         const std::string masked = vault.mask(echo);
@@ -130,7 +133,7 @@ TEST_CASE("a value is masked whichever entities a page has, and when what poster
 TEST_CASE("the password of a login in base64 is masked by itself too") {
     const std::string encoded = base64_encode("deploy:" + token);
     for (const std::string scheme : {"", "Basic "}) {
-        const Vault vault = vault_of({scheme + encoded});
+        const masking::Vault vault = vault_of({scheme + encoded});
         const std::string login = base64_decode(placeholder_in(vault).substr(scheme.size())).value();
         CHECK(vault.mask("deploy:" + token) == login);
         CHECK(vault.mask(token) == login.substr(login.find(':') + 1));
@@ -139,14 +142,14 @@ TEST_CASE("the password of a login in base64 is masked by itself too") {
 
 TEST_CASE("the token in a value that has its scheme or user is masked by itself too") {
     for (const std::string start : {"Bearer ", "deploy:"}) {
-        const Vault vault = vault_of({start + token});
+        const masking::Vault vault = vault_of({start + token});
         CHECK(vault.mask(start + token) == placeholder_in(vault));
         CHECK(vault.mask(token) == placeholder_in(vault).substr(start.size()));
     }
 }
 
 TEST_CASE("of two values that start alike the longer wins") {
-    const Vault vault = vault_of({token, token + "Tail1234"});
+    const masking::Vault vault = vault_of({token, token + "Tail1234"});
     check_every_split(vault, token + "Tail1234" + token + "Tail",
                       placeholder_in(vault, 1) + placeholder_in(vault) + "Tail");
 }
@@ -156,7 +159,7 @@ TEST_CASE("the masker agrees with a naive one on random streams") {
     for (int round = 0; round < 150; ++round) {
         std::vector<std::string> values(1 + random() % 5);
         for (auto& value : values) value = "Z" + random_text(random, 8 + random() % 40, "abcQ-_");
-        const Vault vault = vault_of(values);
+        const masking::Vault vault = vault_of(values);
         std::string body;
         while (body.size() < 1500) {
             const std::string& value = values[random() % values.size()];
@@ -173,7 +176,7 @@ TEST_CASE("the masker agrees with a naive one on random streams") {
             expected += best;
             at += best.size();
         }
-        ValueMask mask(vault);
+        masking::ValueMask mask(vault);
         REQUIRE(filtered(mask, body, random() % 100, 1 + random() % 90) == expected);
     }
 }
@@ -186,20 +189,20 @@ TEST_CASE("sampling misses no spelling at any offset or split") {
         for (std::size_t offset = 0; offset < 17; ++offset) {
             const std::string spelling = randomly_spelled(random, value);
             const std::string body = std::string(offset, '#') + spelling;
-            const auto match = keyring->edition()->matcher.find(body);
+            const auto match = keyring->snapshot()->matcher.find(body);
             REQUIRE_MESSAGE(match, value, " in ", body);
             CHECK(match->at + match->length == body.size());
             CHECK(match->at <= offset);
 
-            const Vault vault(keyring);
-            ValueMask mask(vault);
+            const masking::Vault vault(keyring);
+            masking::ValueMask mask(vault);
             REQUIRE(filtered(mask, body, random() % body.size(), 1 + random() % 9) == vault.mask(body));
         }
     }
 }
 
 TEST_CASE("only what could still become a value is held back, and clean input is not copied") {
-    ValueMask mask(vault_of({token}));
+    masking::ValueMask mask(vault_of({token}));
     const std::string event = "data: one\n\n";
     std::string_view input = event;
     CHECK(mask.next(input).data() == event.data());
@@ -211,9 +214,9 @@ TEST_CASE("only what could still become a value is held back, and clean input is
 TEST_CASE("what is held back does not tell a right guess from a wrong one") {
     const FieldList cases{{token, "sk-ant-api03-"}, {"Vq7Lm2Xc9Rt4Bn8K", "Vq"}};
     for (const auto& [value, told] : cases) {
-        const Vault vault = vault_of({value});
+        const masking::Vault vault = vault_of({value});
         const auto held_of = [&](std::string_view text) {
-            return text.size() - fed(*std::make_unique<ValueMask>(vault), text).size();
+            return text.size() - fed(*std::make_unique<masking::ValueMask>(vault), text).size();
         };
         for (std::size_t known = told.size(); known + 3 < value.size(); ++known) {
             const std::string right = value.substr(0, known + 1);
@@ -226,8 +229,8 @@ TEST_CASE("what is held back does not tell a right guess from a wrong one") {
 
 TEST_CASE("a stream masks a value that was refreshed after it began, and the old one") {
     const auto keyring = keyring_of({token});
-    const Vault vault(keyring);
-    ValueMask mask(vault);
+    const masking::Vault vault(keyring);
+    masking::ValueMask mask(vault);
     const std::string old_placeholder = placeholder_in(vault);
     CHECK(fed(mask, "start\n") == "start\n");
     keyring->renew({secret_of(spec_for("KEY0"), "a-Fresh-value-1234")});
@@ -236,7 +239,8 @@ TEST_CASE("a stream masks a value that was refreshed after it began, and the old
 
 TEST_CASE("redact names the secret in any form") {
     const auto keyring = keyring_of({token, password});
-    CHECK(keyring->redact("-H " + token + " ?k=" + percent_encoded(password)) == "-H [secret KEY0] ?k=[secret KEY1]");
+    CHECK(keyring->redact("-H " + token + " ?k=" + masking::percent_encoded(password)) ==
+          "-H [secret KEY0] ?k=[secret KEY1]");
 }
 
 }  // namespace postern::testing

@@ -8,7 +8,7 @@
 #include "policy/layers/layer_stack.hpp"
 #include "policy/layers/policy_file.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 inline Destination to(std::string_view authority) {
     return Destination::parse(authority, 443).value();
@@ -43,4 +43,4 @@ inline std::string outcome(const Verdict& verdict) {
     return std::string(verdict.allowed ? "allowed" : reason_code(verdict.reason));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -5,7 +5,7 @@
 #include "policy/address_guard.hpp"
 #include "tests/policy/fixtures.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 using namespace std::string_literals;
 
@@ -103,4 +103,4 @@ TEST_CASE("metadata addresses are known in every form") {
     CHECK_FALSE(is_cloud_metadata(ip("169.254.169.253")));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

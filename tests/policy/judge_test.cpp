@@ -2,7 +2,7 @@
 
 #include "tests/policy/fixtures.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 TEST_CASE("an empty policy allows nothing, and says what would") {
     const auto judge = make_judge({});
@@ -156,4 +156,4 @@ TEST_CASE("TLS is terminated for hosts with a secret or a path rule, and no othe
     CHECK(names == "b.test c.test *.d.test ");
 }
 
-}  // namespace postern
+}  // namespace postern::policy

@@ -3,7 +3,7 @@
 #include "policy/layers/simple_command.hpp"
 #include "tests/policy/fixtures.hpp"
 
-namespace postern {
+namespace postern::policy {
 
 TEST_CASE("lists add up, and the highest single value wins") {
     const auto policy = policy_of({"allow: [a.test]\nfiles: {mode: full-access}\nreviewer: review\nforward_ports: [80]",
@@ -153,4 +153,4 @@ TEST_CASE("a secret without hosts takes them from a preset") {
     CHECK(std::holds_alternative<FromVariable>(elsewhere.from));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

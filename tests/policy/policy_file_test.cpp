@@ -4,7 +4,7 @@
 #include "policy/saving.hpp"
 #include "tests/policy/fixtures.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 std::string values_under(const Policy& policy, std::string_view key) {
@@ -117,4 +117,4 @@ TEST_CASE("hosts are added to a file in its own layout") {
     CHECK_THROWS_WITH(with_allowed("notes: 1", "p.yaml", hosts), doctest::Contains("p.yaml:1"));
 }
 
-}  // namespace postern
+}  // namespace postern::policy

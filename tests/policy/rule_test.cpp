@@ -9,7 +9,7 @@
 #include "policy/rule_index.hpp"
 #include "tests/policy/fixtures.hpp"
 
-namespace postern {
+namespace postern::policy {
 namespace {
 
 Rule allow_rule(std::string_view text) {
@@ -167,4 +167,4 @@ TEST_CASE("the index finds what trying each rule in turn finds") {
     }
 }
 
-}  // namespace postern
+}  // namespace postern::policy

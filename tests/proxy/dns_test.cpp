@@ -4,7 +4,7 @@
 
 #include "base/bytes.hpp"
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 std::string dns_query(const std::string& labels, char type) {
@@ -22,9 +22,10 @@ TEST_CASE("a connection to the address in an answer means the name that was aske
     StandInNames names;
     const auto reply = answer_dns_query(dns_query("\3API\4test", 1), names).message;
     CHECK(reply.starts_with("id"));
-    const auto address = IpAddress::v4(std::span<const std::uint8_t, 4>(byte_data(reply) + reply.size() - 4, 4));
-    CHECK(names.meant_by({Host(address), 22}).text() == "api.test:22");
-    CHECK(names.meant_by(*Destination::parse("198.18.0.2:22")).text() == "198.18.0.2:22");
+    const auto address =
+        policy::IpAddress::v4(std::span<const std::uint8_t, 4>(byte_data(reply) + reply.size() - 4, 4));
+    CHECK(names.meant_by({policy::Host(address), 22}).text() == "api.test:22");
+    CHECK(names.meant_by(*policy::Destination::parse("198.18.0.2:22")).text() == "198.18.0.2:22");
 }
 
 TEST_CASE("what cannot be answered is an error, not an empty result") {
@@ -38,4 +39,4 @@ TEST_CASE("what cannot be answered is an error, not an empty result") {
     CHECK(answer_dns_query("short", names).message.empty());
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-namespace postern {
+namespace postern::proxy {
 namespace {
 
 using OpeningKind = Opening::Kind;
@@ -58,4 +58,4 @@ TEST_CASE("other protocols are told from HTTP and TLS by their first bytes") {
     CHECK(classify_opening(std::string("\x16\0\0\1", 4), 3306).kind == OpeningKind::other);
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

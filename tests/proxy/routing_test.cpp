@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace postern {
+namespace postern::proxy {
 
 TEST_CASE("a proxy URL gives its address and its decoded login") {
     const auto parent = ParentProxy::parse("https://me:p%40ss@Proxy.test/");
@@ -19,7 +19,7 @@ TEST_CASE("a proxy URL gives its address and its decoded login") {
 TEST_CASE("NO_PROXY covers names, what is below them, ports, addresses and ranges") {
     const Routing routing{.direct = " .Corp.test,*.lab.test,, git.test:22 192.0.2.0/24,2001:db8::1,bad/entry"};
     const auto is_direct = [&](std::string_view authority) {
-        return routing.is_direct(*Destination::parse(authority, 443));
+        return routing.is_direct(*policy::Destination::parse(authority, 443));
     };
     for (const auto* covered :
          {"corp.test", "a.b.corp.test:80", "x.lab.test", "git.test:22", "192.0.2.9", "[2001:db8::1]"}) {
@@ -30,4 +30,4 @@ TEST_CASE("NO_PROXY covers names, what is below them, ports, addresses and range
     }
 }
 
-}  // namespace postern
+}  // namespace postern::proxy

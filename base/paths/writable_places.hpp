@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "base/paths/regions.hpp"
+
+namespace postern {
+
+// Where a fenced command, of this run or an earlier one, may have planted something: the workspace (in any mode) and
+// the repository round it, the temporary folders, and `others`. Cheap to make, and needs no policy. Safe to share
+// between threads.
+class WritablePlaces {
+public:
+    WritablePlaces(const std::filesystem::path& workspace, const std::filesystem::path& home,
+                   const std::vector<std::filesystem::path>& others = {});
+
+    // Whether `path` lies in one of them, or is reached through a link that does. A relative path starts at the
+    // workspace, here and below.
+    bool reach(const std::filesystem::path& path) const;
+
+    // Resolves the links in `path`, which need not exist. Throws Error if one of them lies in these places.
+    std::filesystem::path resolve_unless_redirected(const std::filesystem::path& path) const;
+
+    // Opens a file that postern itself writes, creating it with `permissions`. `flags` is O_APPEND, O_TRUNC or 0.
+    // In these places it follows no link, hard or symbolic, and opens only a regular file. A name such as
+    // /dev/stderr or /dev/fd/3 gives a copy of that descriptor. Throws Error.
+    Fd open_for_writing(const std::filesystem::path& path, int flags, unsigned permissions = 0600) const;
+
+    // The same for a path that was resolved before the command ran, wherever it lies: it follows no link at all.
+    static Fd open_resolved(const std::filesystem::path& path, unsigned permissions);
+
+    const std::filesystem::path& workspace() const { return workspace_; }
+
+private:
+    std::filesystem::path workspace_;
+    Regions places_;
+};
+
+}  // namespace postern

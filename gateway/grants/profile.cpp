@@ -1,0 +1,87 @@
+#include "gateway/grants/profile.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/json_writer.hpp"
+#include "gateway/grants/encoding.hpp"
+#include "policy/layers/layer.hpp"
+
+namespace postern::gateway {
+namespace {
+
+constexpr int profile_format_version = 1;
+
+std::optional<policy::HostPattern> overlap(policy::HostPattern left, policy::HostPattern right) {
+    if (!left.ports.contains(right.ports) && !right.ports.contains(left.ports)) return std::nullopt;
+    left.ports = right.ports = left.ports.contains(right.ports) ? right.ports : left.ports;
+    if (left.covers(right)) return right;
+    if (right.covers(left)) return left;
+    return std::nullopt;
+}
+
+// A deny rule may name all of *.com, which no allow rule can spell.
+bool can_be_allowed(const policy::HostPattern& pattern) try {
+    return policy::HostPattern::parse(pattern.text(policy::Purpose::allow), policy::Purpose::allow) == pattern;
+} catch (const Error&) {
+    return false;
+}
+
+void check_variable(std::string_view entry) {
+    const auto equals = entry.find('=');
+    if (equals == std::string_view::npos) throw Error("has a variable without a value");
+    policy::parse_variable_name(entry.substr(0, equals));
+}
+
+}  // namespace
+
+Profile Profile::parse(std::string_view json) try {
+    const JsonMembers page(json);
+    page.require_version("postern", profile_format_version);
+    Profile profile{.authority = page.text("authority"),
+                    .listener_authorities = page.text("listener_authorities"),
+                    .variables = page.texts("variables"),
+                    .missing_secrets = page.texts("missing_secrets")};
+    std::ranges::for_each(profile.variables, check_variable);
+    for (const auto& text : page.texts("terminated")) {
+        profile.terminated.push_back(policy::HostPattern::parse(text, policy::Purpose::allow));
+    }
+    return profile;
+} catch (const Error& error) {
+    throw Error(fmt::format("its answer {}", error.what()));
+}
+
+std::string Profile::json() const {
+    std::vector<std::string> hosts;
+    hosts.reserve(terminated.size());
+    for (const auto& pattern : terminated) hosts.push_back(pattern.text(policy::Purpose::allow));
+    std::string json;
+    JsonObject page(json);
+    page.number("postern", profile_format_version).text("authority", authority);
+    page.text("listener_authorities", listener_authorities).texts("terminated", hosts);
+    page.texts("variables", variables).texts("missing_secrets", missing_secrets).close();
+    return json;
+}
+
+std::vector<policy::HostPattern> terminated_for(const policy::Policy& policy, const std::vector<policy::Rule>& allow) {
+    std::vector<policy::HostPattern> looked_into;
+    for (const auto* rules : {&policy.allow, &policy.deny, &allow}) {
+        for (const auto& rule : *rules) {
+            if (rule.is_per_request() || (policy.inspect.value && rules == &allow)) looked_into.push_back(rule.hosts);
+        }
+    }
+    for (const auto& secret : policy.secrets) std::ranges::copy(secret.hosts, back_inserter(looked_into));
+    std::set<policy::HostPattern> terminated;
+    for (const auto& rule : allow) {
+        for (const auto& pattern : looked_into) {
+            if (const auto both = overlap(rule.hosts, pattern))
+                terminated.insert(can_be_allowed(*both) ? *both : rule.hosts);
+        }
+    }
+    return {terminated.begin(), terminated.end()};
+}
+
+}  // namespace postern::gateway

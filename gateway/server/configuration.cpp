@@ -1,0 +1,39 @@
+#include "gateway/server/configuration.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "policy/judges.hpp"
+#include "policy/site.hpp"
+
+namespace postern::gateway {
+
+LoadedConfiguration load_configuration(const ServeOptions& options, const Configuration* earlier) {
+    auto loaded = std::make_shared<Configuration>();
+    loaded->policy = policy::load_policy(*options.policy);
+    const auto& policy = loaded->policy;
+    loaded->judge = policy::make_judge(policy);
+    for (const auto& entry : policy.revoked) loaded->revoked.insert(entry.value);
+
+    loaded->needs_grants = options.keys.has_value();
+    if (options.keys) {
+        loaded->keys = read_gateway_keys(*options.keys);
+    } else if (policy.secrets.empty()) {
+        loaded->keys = earlier ? earlier->keys : std::vector{KeyPair::generate(0).gateway};
+    } else {
+        throw Error(
+            fmt::format("anyone on this machine could use the secret {} ({}): give the gateway --keys DIR (from "
+                        "`postern keygen`), so that it asks for a grant",
+                        policy.secrets.front().name, policy.secrets.front().source));
+    }
+    if (options.tls_certificate)
+        loaded->given_certificate = certs::CertificateChain::read(*options.tls_certificate, *options.tls_key);
+
+    auto secrets = std::make_unique<secrets::Secrets>(policy.secrets, policy::Site::here().writable_places(policy),
+                                                      earlier ? earlier->keyring.get() : nullptr);
+    secrets->start_refreshing();
+    loaded->keyring = secrets->keyring();
+    return {std::move(loaded), std::move(secrets)};
+}
+
+}  // namespace postern::gateway

@@ -1,0 +1,29 @@
+#include "gateway/server/seats.hpp"
+
+namespace postern::gateway {
+
+std::shared_ptr<void> Seats::take(const std::string& grant_id) {
+    {
+        const std::scoped_lock lock(mutex_);
+        auto& count = taken_[grant_id];
+        if (count >= most_per_grant_) return nullptr;
+        ++count;
+        ++metrics_->connections;
+        metrics_->connected_grants = taken_.size();
+    }
+    return {this, [grant_id](Seats* seats) { seats->release(grant_id); }};
+}
+
+bool Seats::has_any(const std::string& grant_id) const {
+    const std::scoped_lock lock(mutex_);
+    return taken_.contains(grant_id);
+}
+
+void Seats::release(const std::string& grant_id) {
+    const std::scoped_lock lock(mutex_);
+    if (--taken_[grant_id] == 0) taken_.erase(grant_id);
+    --metrics_->connections;
+    metrics_->connected_grants = taken_.size();
+}
+
+}  // namespace postern::gateway

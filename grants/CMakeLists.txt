@@ -1,2 +1,0 @@
-postern_component(grants policy certs)
-postern_link(grants boost_json hogweed nettle gmp)

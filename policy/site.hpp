@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/paths/user_folders.hpp"
+#include "base/paths/writable_places.hpp"
+#include "policy/policy.hpp"
+
+namespace postern::policy {
+
+// Where a run takes place.
+struct Site {
+    UserFolders folders;
+    std::filesystem::path workspace;
+
+    static Site here();  // throws Error
+
+    // Includes the paths that are only requested, so it holds before and after the answer.
+    WritablePlaces writable_places(const Policy& policy) const;
+};
+
+}  // namespace postern::policy

@@ -1,0 +1,212 @@
+#include "proxy/entry/dispatch.hpp"
+
+#include <algorithm>
+
+#include "proxy/entry/inspection.hpp"
+#include "proxy/entry/opening.hpp"
+#include "proxy/entry/socks5.hpp"
+#include "proxy/http1/server.hpp"
+#include "proxy/io/awaiting.hpp"
+#include "proxy/route/traffic_record.hpp"
+#include "proxy/services.hpp"
+#include "proxy/tunnel/tunnel.hpp"
+
+namespace postern::proxy {
+namespace {
+
+// A client of TLS or HTTP speaks at once. One that stays silent for this long is waiting for the origin to speak.
+constexpr std::chrono::milliseconds time_to_speak_first{150};
+
+// Mail, directories, queues and databases under TLS, which carry no requests to read.
+bool is_port_of_other_protocol(std::uint16_t port) {
+    constexpr std::array ports{465,  563,  636,  853,  989,  990,  993,  995,  1433,
+                               5223, 5432, 5671, 6379, 6380, 6697, 8883, 27017};
+    return std::ranges::find(ports, port) != ports.end();
+}
+
+class Dispatch {
+public:
+    Dispatch(Connection& connection, Entry entry, const policy::Destination& destination)
+        : connection_(connection),
+          entry_(entry),
+          route_(std::make_shared<Route>(Route{connection.services().stand_ins.meant_by(destination)})) {
+        record_.client = connection.client();
+        record_.verdict = &route_->verdict;
+        record_.traffic.destination = &route_->destination;
+    }
+
+    // Everything up to the choice of tunnel or inspection. Throws Refusal or another Error.
+    Task<> open() {
+        connection_.deadline().clear();
+        co_await authorize(connection_.reactor(), client(), *route_);
+        // Requests that are read each find their own origin connection.
+        if (!may_be_inspected()) co_await dial();
+        confirm();
+        co_await await_opening();
+        if (opening_.kind == Opening::Kind::broken_tls) throw Refusal::malformed("its TLS hello cannot be read");
+        if (opening_.kind == Opening::Kind::tls) check_server_name();
+        inspected_ = wants_inspection();
+        if (inspected_) {
+            co_await prepare_inspection();
+        } else if (opening_.kind != Opening::Kind::silence || tunnel_) {
+            if (!route_->verdict.may_be_opaque) {
+                throw Refusal::malformed("rules for its requests apply, and this is neither TLS nor HTTP");
+            }
+            if (!tunnel_) co_await dial();
+        }
+    }
+
+    Task<> carry() {
+        if (inspected_) {
+            record_.dismiss();
+            co_await inspect(connection_, route_, opening_.kind == Opening::Kind::http2);
+        } else if (tunnel_) {
+            co_await tunnel_->run();
+        } else {
+            record_.dismiss();  // the client left before anything was dialled
+        }
+    }
+
+    Task<> refuse(const Refusal& refusal) {
+        tunnel_.reset();
+        record_.close(refusal);
+        Stream& stream = connection_.stream();
+        if (!confirmed_ && entry_ == Entry::socks5) {
+            using socks5::Status;
+            stream.write(socks5::request_reply(refusal.block() ? Status::not_allowed : Status::host_unreachable));
+            co_await close_after_output(connection_, Closing::gently);
+            co_return;
+        }
+        // A captured client believes that it is connected, and can only be told in the protocol that it speaks.
+        if (!confirmed_ && entry_ == Entry::captured) {
+            auto peeking = peek_opening(stream, port());
+            const auto timeout = is_web_port() ? 10 * time_to_speak_first : time_to_speak_first / 3;
+            const bool spoke = co_await finishes_within(connection_.reactor(), timeout, peeking);
+            if (spoke) opening_ = peeking.result();
+        }
+        if ((!confirmed_ && entry_ == Entry::connect) || opening_.kind == Opening::Kind::http1) {
+            auto page = refusal.page(&route_->destination);
+            auto replying = reply_and_close(connection_, std::move(page.head), std::move(page.body));
+            co_await replying;
+            co_return;
+        }
+        const bool speaks_tls = opening_.kind == Opening::Kind::tls || opening_.kind == Opening::Kind::broken_tls;
+        if (speaks_tls && !inspected_) stream.write(tls_refusal(refusal.block().has_value()));
+        co_await close_after_output(connection_, speaks_tls ? Closing::gently : Closing::abruptly);
+    }
+
+private:
+    Client& client() const { return *connection_.client(); }
+    std::uint16_t port() const { return route_->destination.port; }
+    bool is_web_port() const { return port() == 443 || port() == 80; }
+    bool must_be_read() const { return route_->verdict.per_request || client().vault->binds(route_->destination); }
+    bool may_be_inspected() const { return port() == 80 || must_be_read(); }
+
+    // In the clear on port 80, the Host field is what the server name is to TLS, so all that comes there is read.
+    bool wants_inspection() const {
+        switch (opening_.kind) {
+            case Opening::Kind::tls:
+                return must_be_read() && !(route_->verdict.may_be_opaque && is_port_of_other_protocol(port()));
+            case Opening::Kind::http1:
+            case Opening::Kind::http2:
+                return may_be_inspected();
+            case Opening::Kind::other:
+                return port() == 80 && record_.traffic.bytes_down == 0;
+            default:
+                return false;
+        }
+    }
+
+    Task<> dial() {
+        put_on_record(client(), route_->destination, route_->verdict);
+        const auto wait_for_last_words = [this] {
+            if (connection_.phase() != Phase::finishing || is_web_port() || !connection_.stream().has_unread_data())
+                return;
+            connection_.close_in(limits::last_dial_time);
+        };
+        const Connection::PhaseWatch phase_watch(connection_, wait_for_last_words);
+        wait_for_last_words();
+        record_.unfinished = TrafficRecord::never_connected;
+        Dialed dialed = co_await connection_.services().dialer.dial_tunnel(*route_);
+        record_.unfinished = {};
+        confirm();
+        tunnel_.emplace(connection_, std::move(dialed.stream), record_, Tunnel::Inside::client);
+    }
+
+    void confirm() {
+        if (std::exchange(confirmed_, true)) return;
+        Stream& stream = connection_.stream();
+        if (entry_ == Entry::connect) stream.write("HTTP/1.1 200 Connection established\r\n\r\n");
+        if (entry_ == Entry::socks5) stream.write(socks5::request_reply(socks5::Status::succeeded));
+        stream.flush();
+    }
+
+    Task<> await_opening() {
+        Stream& stream = connection_.stream();
+        if (!tunnel_ && route_->verdict.may_be_opaque && port() != 443) {
+            auto speaking = readable(stream);
+            const bool spoke = co_await finishes_within(connection_.reactor(), time_to_speak_first, speaking);
+            if (!spoke) co_await dial();
+        }
+        if (!tunnel_) connection_.deadline().set(limits::idle_client_time);
+        opening_ = co_await peek_opening(stream, port());
+        connection_.deadline().set(limits::handshake_time + limits::dial_time);
+    }
+
+    void check_server_name() const {
+        const policy::Destination& destination = route_->destination;
+        if (!opening_.server_name) {
+            // With no name in the hello, a server that many sites share lets the hidden Host field choose among them.
+            if (destination.host.address() || port() != 443 || must_be_read()) return;
+            throw Refusal::blocked(policy::Reason::name_mismatch, "its TLS hello names no server");
+        }
+        const auto named = policy::Host::parse(*opening_.server_name);
+        if (!named) throw Refusal::malformed("the server name in its TLS hello is not a valid name");
+        check_name(client(), *route_, connection_.services().stand_ins.meant_by({*named, port()}), "TLS server name");
+    }
+
+    Task<> prepare_inspection() {
+        tunnel_.reset();
+        if (opening_.kind == Opening::Kind::http2) route_->scheme = Scheme::cleartext_http2;
+        if (opening_.kind != Opening::Kind::tls) co_return;
+        route_->scheme = Scheme::https;
+        const bool http2 = co_await terminate_tls(connection_, *route_);
+        if (http2) opening_.kind = Opening::Kind::http2;
+        if (http2 || port() == 443) co_return;
+        co_await flushed(connection_.stream());
+        auto speaking = readable(connection_.stream());
+        const bool spoke = co_await finishes_within(connection_.reactor(), limits::first_request_time, speaking);
+        if (spoke) co_return;
+        throw Refusal::malformed(
+            "its TLS was terminated and no HTTP request came. If this port is not for HTTP, bind the secret to "
+            "HOST:443 only, and use no --inspect");
+    }
+
+    Connection& connection_;
+    Entry entry_;
+    std::shared_ptr<Route> route_;
+    TrafficRecord record_;
+    std::optional<Tunnel> tunnel_;
+    Opening opening_;
+    bool confirmed_ = false;
+    bool inspected_ = false;
+};
+
+}  // namespace
+
+Task<> dispatch(Connection& connection, Entry entry, const policy::Destination& destination) {
+    Dispatch passage(connection, entry, destination);
+    std::unique_ptr<Refusal> refusal;
+    try {
+        co_await passage.open();
+    } catch (const Error& error) {
+        refusal = std::make_unique<Refusal>(Refusal::from(error));
+    }
+    if (refusal) {
+        co_await passage.refuse(*refusal);
+    } else {
+        co_await passage.carry();
+    }
+}
+
+}  // namespace postern::proxy

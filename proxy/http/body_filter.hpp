@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+namespace postern::http {
+
+// Changes a body as it streams. Output comes in pieces of bounded size, so that the caller can stop for backpressure.
+// A piece may point into `input` or into the filter, and is valid until the next call. Both calls may throw Error.
+class BodyFilter {
+public:
+    virtual ~BodyFilter() = default;
+
+    // Takes bytes off the front of `input`. An empty result means that `input` is used up and more is needed.
+    virtual std::string_view next(std::string_view& input) = 0;
+
+    // After the last input: what was held back. Called until the result is empty.
+    virtual std::string_view finish() = 0;
+};
+
+}  // namespace postern::http

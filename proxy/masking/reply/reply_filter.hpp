@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "proxy/http/message.hpp"
+#include "proxy/masking/reply/byte_range.hpp"
+#include "proxy/masking/reply/value_mask.hpp"
+
+namespace postern::masking {
+
+// What a request asked of its reply.
+struct ReplyWishes {
+    std::string codings;  // Accept-Encoding
+    std::optional<ByteRange> range;
+    bool needs_margin = false;  // a part of a body may come only in answer to `range`
+};
+
+// The filter for what follows `head`; null if nothing does. Throws Error if that could not be masked.
+std::unique_ptr<http::BodyFilter> make_reply_filter(http::ResponseHead& head, ValueMask mask,
+                                                    const ReplyWishes& wishes);
+
+}  // namespace postern::masking

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proxy/http/message.hpp"
+#include "proxy/masking/placeholders.hpp"
+
+namespace postern::masking {
+
+using HeldSecrets = std::span<const HeldSecret* const>;
+
+// The names of the secrets that a request has used.
+class UsedSecrets {
+public:
+    void add(const HeldSecret& secret);
+    bool has(const HeldSecret& secret) const;
+    std::span<const std::string> names() const { return names_; }
+
+private:
+    std::vector<std::string> names_;
+};
+
+struct FoundPlaceholder {
+    std::size_t at;
+    std::size_t length;
+    const HeldSecret* secret;
+};
+
+// The first placeholder of any of these secrets in a field's value.
+std::optional<FoundPlaceholder> find_placeholder(std::string_view text, HeldSecrets secrets);
+
+// The same in a part of a URL, where it may be escaped.
+std::optional<FoundPlaceholder> find_escaped_placeholder(std::string_view text, HeldSecrets secrets);
+
+// Puts real values where these secrets allow them: in fields, Basic logins, query parameters and the path.
+void swap_in_head(http::RequestHead& head, HeldSecrets secrets, UsedSecrets& used);
+
+}  // namespace postern::masking

@@ -1,0 +1,2 @@
+postern_component(run gateway)
+postern_link(run boost_json)

@@ -1,0 +1,76 @@
+#include "run/command_view.hpp"
+
+#include <algorithm>
+
+#include "certs/command_trust.hpp"
+#include "run/proxy_variables.hpp"
+
+namespace postern::run {
+namespace {
+
+void add_trust(launcher::FenceSpec& spec, std::string_view authorities, certs::Tunnels tunnels) {
+    const auto lookup = [&](const char* name) {
+        const auto found = spec.environment.find(name);
+        return found == spec.environment.end() ? nullptr : found->second.c_str();
+    };
+    auto trust =
+        certs::command_trust(authorities, launcher::FilePlan::private_file("trust").parent_path(), lookup, tunnels);
+    for (auto& file : trust.files) {
+        spec.files.push_back(
+            {launcher::FilePlan::private_file(file.name), std::move(file.content), std::move(file.replaces)});
+    }
+    for (auto& [name, value] : trust.variables) spec.environment[name] = std::move(value);
+}
+
+// Returns the names of the variables that it removed.
+std::vector<std::string> take_out_credentials(Environment& environment, const policy::Policy& policy,
+                                              const WayOut& way) {
+    environment.erase("POSTERN_GRANT");
+    point_at_fence_proxy(environment);
+    std::vector<std::string> withheld;
+    for (const auto& origin : policy.withheld_secrets) {
+        std::ranges::move(secrets::withhold_source_variables(origin.value, environment), std::back_inserter(withheld));
+    }
+    auto pass = secrets::mask_environment(environment, *way.vault);
+    for (const auto& [name, placeholder] : way.placeholders) {
+        environment[name] = placeholder;
+        pass.push_back(name);
+    }
+    for (const auto& name : policy.pass_env) pass.push_back(name.value);
+    std::ranges::move(withhold_credentials(environment, pass), std::back_inserter(withheld));
+    std::ranges::move(withhold_proxy_passwords(environment, way.settings.routing), std::back_inserter(withheld));
+    return withheld;
+}
+
+std::vector<std::string> secret_names(const policy::Policy& policy, const WayOut& way) {
+    std::vector<std::string> names;
+    names.reserve(way.placeholders.size());
+    for (const auto& variable : way.placeholders) names.push_back(variable.name);
+    for (const auto& secret : policy.secrets) {
+        if (std::holds_alternative<policy::FromMaskedFile>(secret.from) && !secret.optional)
+            names.push_back(secret.name);
+    }
+    return names;
+}
+
+}  // namespace
+
+CommandView CommandView::make(std::span<const std::string> command, const policy::Policy& policy,
+                              const secrets::Secrets& secrets, const WayOut& way, const launcher::FilePlan& plan) {
+    CommandView view{.spec = {.arguments = secrets::masked_words(command, *way.vault),
+                              .environment = current_environment(),
+                              .files = secrets.masked_files(*way.vault, plan),
+                              .forward_ports = policy::values_of(policy.forward_ports)},
+                     .masked = secret_names(policy, way)};
+    auto& environment = view.spec.environment;
+    view.withheld = take_out_credentials(environment, policy, way);
+    for (const auto& [variable, source] : policy.environment) variable.apply_to(environment[variable.name]);
+    std::erase_if(view.withheld, [&](const std::string& name) { return environment.contains(name); });
+    plan.adapt(environment);
+    if (!way.authorities.empty())
+        add_trust(view.spec, way.authorities,
+                  policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none);
+    return view;
+}
+
+}  // namespace postern::run

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "launcher/fence.hpp"
+#include "run/way_out.hpp"
+#include "secrets/secrets.hpp"
+
+namespace postern::run {
+
+// What the command is given: arguments, variables and files, with no real secret among them.
+struct CommandView {
+    launcher::FenceSpec spec;
+    std::vector<std::string> masked;    // names of secrets
+    std::vector<std::string> withheld;  // names of variables
+
+    static CommandView make(std::span<const std::string> command, const policy::Policy& policy,
+                            const secrets::Secrets& secrets, const WayOut& way, const launcher::FilePlan& plan);
+};
+
+}  // namespace postern::run

@@ -1,0 +1,42 @@
+#include "run/file_request.hpp"
+
+#include "secrets/secrets.hpp"
+
+namespace postern::run {
+namespace {
+
+launcher::WriteScope scope_of(policy::FileMode mode) {
+    switch (mode) {
+        case policy::FileMode::workspace_write:
+            return launcher::WriteScope::workspace;
+        case policy::FileMode::full_access:
+            return launcher::WriteScope::everything;
+        case policy::FileMode::read_only:
+            break;
+    }
+    return launcher::WriteScope::temporary_folders;
+}
+
+}  // namespace
+
+launcher::FileRequest file_request_for(const policy::Site& site, const policy::Policy& policy) {
+    launcher::FileRequest request{.scope = scope_of(policy.files.mode.value),
+                                  .workspace = site.workspace,
+                                  .folders = site.folders,
+                                  .write = policy::values_of(policy.files.write),
+                                  .scratch = policy::values_of(policy.files.scratch),
+                                  .state = policy::values_of(policy.files.tool_folders),
+                                  .hide = policy::values_of(policy.files.hide),
+                                  .show = policy::values_of(policy.files.show),
+                                  .sockets = policy::values_of(policy.sockets),
+                                  .protect = policy::values_of(policy.files.protect),
+                                  .own_files = policy.policy_files};
+    // One policy serves many machines.
+    for (const auto& [path, source] : policy.files.write)
+        if (!source.starts_with("--")) request.optional.push_back(path);
+    secrets::protect_secret_sources(policy.secrets, request);
+    for (const auto& origin : policy.withheld_secrets) secrets::protect_withheld_source(origin.value, request);
+    return request;
+}
+
+}  // namespace postern::run

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "audit/tally.hpp"
+#include "base/paths/writable_places.hpp"
+
+namespace postern::run {
+
+// The end of a run with --learn or --learn-into.
+class Learning {
+public:
+    // Throws Error now, and not after a long run, if `file` is no policy or cannot be written.
+    Learning(const std::optional<std::string>& file, const WritablePlaces& places);
+
+    // The file, if it is there already: the command must not change it.
+    std::optional<std::filesystem::path> existing_file() const { return existed_ ? file_ : std::nullopt; }
+
+    // Says or writes the policy. If it cannot be written, says it and throws Error.
+    void conclude(const audit::Tally& tally) const;
+
+private:
+    std::string existing_text() const;
+    void write(std::string_view text) const;
+
+    std::optional<std::filesystem::path> file_;
+    std::filesystem::path resolved_;  // before the command could plant a link
+    bool existed_ = false;
+};
+
+}  // namespace postern::run

@@ -1,0 +1,62 @@
+#include "run/opening_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace postern::run {
+namespace {
+
+constexpr std::size_t rules_named = 6;
+
+std::string listed(std::string_view label, const auto& items) {
+    return items.empty() ? "" : fmt::format("{}{}", label, fmt::join(items, ", "));
+}
+
+// A preset stands for its rules.
+std::string allowed_hosts(const policy::Policy& policy) {
+    std::vector<std::string> names;
+    const auto name = [&](const std::string& text) {
+        if (std::ranges::find(names, text) == names.end()) names.push_back(text);
+    };
+    std::size_t unnamed = 0;
+    for (const auto& rule : policy.allow) {
+        if (rule.source.starts_with("preset ")) continue;
+        if (names.size() < rules_named || rule.hosts.kind == policy::HostPattern::Kind::every_name) {
+            name(rule.text);
+        } else {
+            ++unnamed;
+        }
+    }
+    if (unnamed > 0) name(fmt::format("{} more", unnamed));
+    for (const auto& preset : policy.presets) name("preset " + preset.value);
+    return listed("", names);
+}
+
+std::string network_part(const policy::Policy& policy) {
+    if (policy.gateway.value) return "network: what the grant allows";
+    if (policy.learn.value) return "network: unlisted public hosts are let through, to learn them";
+    const auto hosts = allowed_hosts(policy);
+    if (!policy.ask.value && !policy.reviewer.value) return "network: " + (hosts.empty() ? "none" : hosts);
+    return "network: " + hosts + (hosts.empty() ? "" : " and ") + "what is approved";
+}
+
+}  // namespace
+
+std::string opening_line(const policy::Policy& policy, const Applied& applied) {
+    std::vector<std::string> parts{network_part(policy),
+                                   applied.route,
+                                   policy.inspect.value ? "every request inspected" : "",
+                                   listed("forwarded ports: ", policy::values_of(policy.forward_ports)),
+                                   listed("published ports: ", policy::values_of(policy.publish_ports)),
+                                   listed("masked: ", applied.masked),
+                                   listed("withheld: ", applied.withheld),
+                                   applied.files,
+                                   applied.kernel};
+    std::erase(parts, "");
+    return printable(fmt::format("{}", fmt::join(parts, "; ")));
+}
+
+}  // namespace postern::run

@@ -1,0 +1,87 @@
+#include "run/run_recorder.hpp"
+
+#include <poll.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/say.hpp"
+#include "run/closing_lines.hpp"
+
+namespace postern::run {
+namespace {
+
+// A command that ends sooner than this after a block has it said once, in the closing lines.
+constexpr std::chrono::milliseconds block_notice_delay{500};
+
+// A line would garble a full-screen program, could stop a job in the background, and would hold up the proxy if nobody
+// is reading.
+bool stderr_is_taken() {
+    pollfd room{.fd = STDERR_FILENO, .events = POLLOUT};
+    if (::poll(&room, 1, 0) != 1) return true;
+    termios settings{};
+    if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
+    return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
+}
+
+// Servers print URLs such as http://0.0.0.0:8000/, which clients then send to the proxy.
+bool looks_like_own_server(const policy::Destination& destination) {
+    const auto& address = destination.host.address();
+    return address && (policy::Network::parse("127.0.0.0/8").contains(*address) ||
+                       std::ranges::count(address->bytes(), 0) == std::ssize(address->bytes()));
+}
+
+}  // namespace
+
+RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally)
+    : loop_(&loop), audit_(&log), log_(log), tally_(&tally) {}
+
+bool RunRecorder::contacting(const policy::Destination& destination, const policy::Verdict& verdict) {
+    return log_.contacting(destination, verdict);
+}
+
+void RunRecorder::completed(const audit::Traffic& traffic, const policy::Verdict& verdict) {
+    log_.completed(traffic, verdict);
+    tally_->allowed.add(*traffic.destination);
+    note_if_learned(*traffic.destination, verdict);
+}
+
+void RunRecorder::failed(const audit::Traffic& traffic, const policy::Verdict& verdict, std::string_view cause) {
+    log_.failed(traffic, verdict, cause);
+    tally_->failed.add(*traffic.destination, cause);
+    note_if_learned(*traffic.destination, verdict);
+}
+
+void RunRecorder::blocked(const audit::Traffic& traffic, const policy::Verdict& verdict) {
+    log_.blocked(traffic, verdict);
+    const audit::BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
+    if (key.destination && !verdict.foreseen && looks_like_own_server(*key.destination)) {
+        advise(*key.destination, "the command's own servers are at localhost; for this machine's, add --forward-port");
+    }
+    if (verdict.foreseen) {
+        tally_->foreseen.add(key, verdict);
+    } else if (tally_->blocked.add(key, verdict) && tally_->blocked.entries.size() <= limits::hosts_named_on_stderr) {
+        say_soon(key);
+    }
+}
+
+void RunRecorder::advise(const policy::Destination& destination, std::string_view advice) {
+    tally_->advice.add({destination, std::string(advice)});
+}
+
+void RunRecorder::note_if_learned(const policy::Destination& destination, const policy::Verdict& verdict) {
+    if (verdict.learned) tally_->learned.add(destination);
+}
+
+void RunRecorder::say_soon(const audit::BlockKey& key) {
+    unsaid_.push_back(key);
+    if (unsaid_.size() > 1) return;
+    notice_ = loop_->after(block_notice_delay, [this] {
+        std::string lines;
+        for (const auto& one : std::exchange(unsaid_, {})) lines += block_line(one, tally_->blocked.entries.at(one));
+        if (!stderr_is_taken()) say(audit_->redact ? audit_->redact(lines) : lines);
+    });
+}
+
+}  // namespace postern::run

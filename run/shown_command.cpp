@@ -1,0 +1,91 @@
+#include "run/shown_command.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+
+#include "base/text.hpp"
+#include "base/token_free.hpp"
+
+namespace postern::run {
+namespace {
+
+// A shorter value is more likely a setting than a credential.
+constexpr std::size_t shortest_credential = 12;
+
+// None of these can start another command in a shell, so no part of a script can hide among them.
+bool is_token_letter(char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) ||
+           std::string_view("!%*+,-./:=@^_~").find(letter) != std::string_view::npos;
+}
+
+bool is_token(std::string_view value, std::size_t shortest = shortest_credential) {
+    const bool is_path = value.starts_with('/') || value.starts_with('~') || value.starts_with('.');
+    return value.size() >= shortest && !is_path && std::ranges::all_of(value, is_token_letter);
+}
+
+void replace_each(std::string& word, const std::string& value, const std::string& label) {
+    for (auto at = word.find(value); at != std::string::npos; at = word.find(value, at + label.size())) {
+        word.replace(at, value.size(), label);
+    }
+}
+
+std::string without_url_logins(std::string_view word) {
+    std::string shown;
+    for (auto login = find_url_login(word); !login.empty(); login = find_url_login(word)) {
+        const auto start = login.data() - word.data();
+        shown.append(word.substr(0, start)).append(std::ranges::all_of(login, is_token_letter) ? "[login]@" : login);
+        word.remove_prefix(start + login.size());
+    }
+    return shown.append(word);
+}
+
+// Where in `text` a credential starts, going by its own label or by the text before it.
+std::optional<std::size_t> credential_start(std::string_view before, std::string_view text) {
+    constexpr std::size_t shortest = 6;
+    const auto is_value = [](std::string_view value) { return is_token(value, shortest) && !value.starts_with('-'); };
+    const auto colon = text.find(':');
+    if ((before == "-u" || before == "--user" || before == "--proxy-user") && colon != std::string_view::npos) {
+        return is_value(text.substr(colon + 1)) ? std::optional(colon + 1) : std::nullopt;
+    }
+    const bool follows_name =
+        (before.starts_with("--") || before.ends_with(':')) && before.find('=') == std::string_view::npos;
+    const bool follows_scheme = equals_ignoring_case(before, "bearer") || before == "Basic" || before == "token";
+    if (is_value(text) && (follows_scheme || (follows_name && looks_like_credential(before, "")))) return 0;
+    const auto at = text.find_first_of("=:");
+    if (at < text.find('/') && looks_like_credential(text.substr(0, at), "") && is_value(text.substr(at + 1)))
+        return at + 1;
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> without_credentials(std::vector<std::string> command, const Environment& environment) {
+    for (const auto& [name, value] : environment) {
+        if (!is_token(value) || !looks_like_credential(name, value)) continue;
+        for (auto& word : command) replace_each(word, value, "[value of " + name + "]");
+    }
+    for (auto& word : command) word = without_url_logins(word);
+    return command;
+}
+
+std::vector<std::string> without_labelled_credentials(std::vector<std::string> command) {
+    std::string before;
+    for (auto& word : command) {
+        std::string shown;
+        for (auto at = word.begin(); at != word.end();) {
+            const auto start = std::find_if(at, word.end(), is_token_letter);
+            const std::string_view gap(at, start);
+            at = std::find_if_not(start, word.end(), is_token_letter);
+            const std::string_view text(start, at);
+            if (gap.find_first_not_of(" '\"") != std::string_view::npos) before.clear();
+            const auto hidden = credential_start(before, text);
+            shown.append(gap).append(text.substr(0, hidden.value_or(text.size()))).append(hidden ? "[credential]" : "");
+            before = text;
+        }
+        word = std::move(shown);
+    }
+    return command;
+}
+
+}  // namespace postern::run

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/process/environment.hpp"
+
+namespace postern::run {
+
+// The command as logs and questions show it. The caller's shell may have expanded into it a credential that was never
+// declared as a secret, so the values of variables that look like one, and the logins in URLs, are left out.
+std::vector<std::string> without_credentials(std::vector<std::string> command, const Environment& environment);
+
+// Also leaves out what follows a label, as in "Bearer X", "--password X", "X-Api-Key: X" and "-u me:X". That is a
+// guess, so it is for the log, which is kept, and not for a question, which must show what will run.
+std::vector<std::string> without_labelled_credentials(std::vector<std::string> command);
+
+}  // namespace postern::run

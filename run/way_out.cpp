@@ -1,0 +1,57 @@
+#include "run/way_out.hpp"
+
+#include <algorithm>
+
+#include "certs/origin_trust.hpp"
+#include "gateway/client/gateway_link.hpp"
+#include "policy/judges.hpp"
+
+namespace postern::run {
+namespace {
+
+void go_out_from_here(WayOut& way) {
+    way.settings.routing = proxy::Routing::from_environment();
+    way.settings.load_trust = certs::origin_trust(certs::TrustSources::from_environment());
+    const auto& routing = way.settings.routing;
+    if (const auto& parent = routing.for_other ? routing.for_other : routing.for_http) {
+        way.description = "through the proxy " + parent->address.text();
+    }
+}
+
+void go_through_gateway(WayOut& way, const gateway::GatewayLink& link) {
+    way.judge = link.judge(std::move(way.judge));
+    for (auto& variable : link.placeholders()) {
+        std::erase_if(way.placeholders, [&](const auto& local) { return local.name == variable.name; });
+        way.placeholders.push_back(std::move(variable));
+    }
+    way.settings.routing = {.for_http = link.gateway, .for_other = link.gateway, .parent_is_gateway = true};
+    way.settings.load_trust = certs::origin_trust(certs::TrustSources::from_environment(),
+                                                  link.profile.authority + link.profile.listener_authorities);
+    way.authorities = link.profile.authority;  // for hosts that the gateway starts to terminate during the run
+    way.description = "through the gateway " + link.gateway.address.text();
+}
+
+}  // namespace
+
+WayOut WayOut::open(const policy::Policy& policy, std::shared_ptr<const masking::Keyring> keyring) {
+    WayOut way;
+    way.judge = policy::make_judge(policy);
+    way.vault = std::make_shared<masking::Vault>(std::move(keyring));
+    way.placeholders = way.vault->variables();
+    auto terminated = policy::terminated_hosts(policy);
+    if (policy.gateway.value) {
+        const auto link = gateway::GatewayLink::open(*policy.gateway.value);
+        go_through_gateway(way, link);
+        std::ranges::copy(link.profile.terminated, std::back_inserter(terminated.hosts));
+    } else {
+        go_out_from_here(way);
+    }
+    if (!terminated.none()) {
+        way.authority = std::make_shared<certs::Authority>();
+        if (!terminated.hosts.empty()) way.likely_host = policy::Host::parse(terminated.hosts.front().name);
+        way.authorities += way.authority->certificate(certs::NameScope::of(terminated));
+    }
+    return way;
+}
+
+}  // namespace postern::run

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/policy.hpp"
+#include "proxy/proxy.hpp"
+
+namespace postern::run {
+
+// How a run's traffic leaves: directly, through a company's proxy, or through a gateway.
+struct WayOut {
+    proxy::ProxySettings settings;
+    std::shared_ptr<const policy::Judge> judge;
+    std::shared_ptr<masking::Vault> vault;
+    std::shared_ptr<certs::Authority> authority;  // null if no host is terminated here
+    std::optional<policy::Host> likely_host;      // one that is terminated
+    std::string authorities;                      // those that the command must trust besides the usual ones, as PEM
+    std::vector<masking::PlaceholderVariable> placeholders;
+    std::string description;  // for the opening line; empty if direct
+
+    // Throws Error.
+    static WayOut open(const policy::Policy& policy, std::shared_ptr<const masking::Keyring> keyring);
+};
+
+}  // namespace postern::run

@@ -1,0 +1,150 @@
+#include "secrets/secrets.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "proxy/masking/placeholders.hpp"
+#include "secrets/masked_copy.hpp"
+#include "secrets/refresher.hpp"
+#include "secrets/source.hpp"
+#include "secrets/source_command.hpp"
+#include "secrets/source_files.hpp"
+
+namespace postern::secrets {
+namespace {
+
+// The value is the placeholder, bare or after its scheme, or a URL with the placeholder for its password.
+bool is_only_credential(std::string_view placeholder, std::string_view value) {
+    const std::size_t at = value.find(placeholder);
+    if (at == std::string_view::npos) return false;
+    const std::string_view before = value.substr(0, at);
+    const std::string_view after = value.substr(at + placeholder.size());
+    if (after.empty()) return before.empty() || before == "Bearer ";
+    const bool is_password =
+        before.ends_with(':') && after.starts_with('@') && before.find("://") != std::string_view::npos;
+    return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
+}
+
+}  // namespace
+
+struct Secrets::State {
+    struct Entry {
+        SecretSource source;
+        std::size_t values;
+        std::optional<masking::SecretText> file;
+    };
+
+    std::vector<Entry> entries;
+    std::shared_ptr<masking::Keyring> keyring;
+    std::vector<std::jthread> refreshers;
+};
+
+Secrets::Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
+                 const masking::Keyring* earlier)
+    : state_(std::make_unique<State>()) {
+    std::vector<masking::Secret> secrets;
+    for (const policy::SecretSpec& spec : specs) {
+        SecretSource source(spec, places);
+        SourceReading reading = source.read();
+        state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file)});
+        secrets.insert(secrets.end(), reading.secrets.begin(), reading.secrets.end());
+    }
+    state_->keyring = std::make_shared<masking::Keyring>(secrets, earlier);
+}
+
+Secrets::~Secrets() = default;
+
+std::shared_ptr<const masking::Keyring> Secrets::keyring() const {
+    return state_->keyring;
+}
+
+std::string Secrets::redact(std::string_view text) const {
+    return state_->keyring->redact(text);
+}
+
+std::vector<launcher::MemoryFile> Secrets::masked_files(const masking::Vault& vault,
+                                                        const launcher::FilePlan& plan) const {
+    std::vector<launcher::MemoryFile> files;
+    for (const State::Entry& entry : state_->entries) {
+        // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
+        if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
+        const auto& path = std::get<policy::FromMaskedFile>(entry.source.spec().from).path;
+        // Another secret may have the same value, but its placeholder is for other hosts.
+        files.push_back({path, masked_copy(path, entry.file->reveal(), vault.only(entry.source.spec().name), plan)});
+    }
+    return files;
+}
+
+void Secrets::start_refreshing() {
+    for (const State::Entry& entry : state_->entries) {
+        if (!entry.source.spec().refresh) continue;
+        state_->refreshers.push_back(start_refresher(entry.source, entry.values, state_->keyring));
+    }
+}
+
+void protect_secret_sources(std::span<const policy::SecretSpec> specs, launcher::FileRequest& request) {
+    hide_source_files(specs, request);
+    for (const policy::SecretSpec& spec : specs) {
+        const auto* command = std::get_if<policy::FromCommand>(&spec.from);
+        if (!command) continue;
+        try {
+            protect_source_command(*command, request);
+        } catch (const Error& error) {
+            throw Error(fmt::format("secret {}: {}", spec.name, error.what()));
+        }
+    }
+}
+
+void protect_withheld_source(const policy::SecretOrigin& origin, launcher::FileRequest& request) {
+    if (const auto* file = std::get_if<policy::FromFile>(&origin)) request.hide.push_back(file->path);
+    if (const auto* masked = std::get_if<policy::FromMaskedFile>(&origin)) request.hide.push_back(masked->path);
+    if (const auto* command = std::get_if<policy::FromCommand>(&origin))
+        protect_unused_source_command(*command, request);
+}
+
+std::vector<std::string> withhold_source_variables(const policy::SecretOrigin& origin, Environment& environment) {
+    const auto* variable = std::get_if<policy::FromVariable>(&origin);
+    const auto found = variable ? environment.find(variable->name) : environment.end();
+    if (found == environment.end()) return {};
+    const std::string_view secret = trimmed(found->second);
+    std::vector<std::string> names;
+    for (const auto& [name, value] : environment) {
+        const bool holds_it = secret.size() >= limits::shortest_secret && value.find(secret) != std::string::npos;
+        if (holds_it || name == found->first) names.push_back(name);
+    }
+    for (const auto& name : names) environment.erase(name);
+    return names;
+}
+
+std::vector<std::string> masked_words(std::span<const std::string> words, const masking::Vault& vault) {
+    std::vector<std::string> masked;
+    for (const std::string& word : words) masked.push_back(vault.mask(word));
+    return masked;
+}
+
+std::vector<std::string> mask_environment(Environment& environment, const masking::Vault& vault) {
+    std::vector<std::string> placeholders;
+    for (const masking::HeldSecret& held : vault.placeholders()->held())
+        placeholders.push_back(held.placeholders.front());
+    if (placeholders.empty()) return {};
+
+    for (auto& [name, value] : environment) {
+        std::string masked = vault.mask(value);
+        masking::wipe(value);
+        value = std::move(masked);
+    }
+    for (auto& [name, placeholder] : vault.variables()) environment[name] = std::move(placeholder);
+
+    std::vector<std::string> harmless;
+    for (const auto& [name, value] : environment) {
+        const auto is_all_of_it = [&](std::string_view placeholder) { return is_only_credential(placeholder, value); };
+        if (std::ranges::any_of(placeholders, is_all_of_it)) harmless.push_back(name);
+    }
+    return harmless;
+}
+
+}  // namespace postern::secrets

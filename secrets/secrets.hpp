@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/paths/writable_places.hpp"
+#include "base/process/environment.hpp"
+#include "launcher/file_plan.hpp"
+#include "policy/secret_spec.hpp"
+#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/vault.hpp"
+
+namespace postern::secrets {
+
+// The policy's secrets, read from their sources. A run goes on with Vault(secrets.keyring()).
+class Secrets {
+public:
+    // Throws Error, which names the secret and never its value. A gateway that reloads passes the keyring that was in
+    // force as `earlier`, so that live grants keep their placeholders.
+    Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
+            const masking::Keyring* earlier = nullptr);
+    Secrets(const Secrets&) = delete;
+    Secrets& operator=(const Secrets&) = delete;
+    ~Secrets();
+
+    std::shared_ptr<const masking::Keyring> keyring() const;
+
+    // For logs and questions: each real value becomes "[secret NAME]".
+    std::string redact(std::string_view text) const;
+
+    // What the command reads in the place of each `mask_file`.
+    std::vector<launcher::MemoryFile> masked_files(const masking::Vault& vault, const launcher::FilePlan& plan) const;
+
+    // Starts a thread if any secret has `refresh:`. The thread takes no signals, and reports a failed refresh with
+    // say(). The old value then stays in use.
+    void start_refreshing();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+// Hides the files that secrets come from, and protects the programs. Reads and runs none of them.
+void protect_secret_sources(std::span<const policy::SecretSpec> specs, launcher::FileRequest& request);
+
+// The same for a secret that this run does not have. A file to mask is hidden, and a program may be missing.
+void protect_withheld_source(const policy::SecretOrigin& origin, launcher::FileRequest& request);
+
+// Removes the variable that such a secret comes from, and any other that holds its value. Returns their names.
+std::vector<std::string> withhold_source_variables(const policy::SecretOrigin& origin, Environment& environment);
+
+// Turns each real value in `words` into its placeholder. For the command's arguments.
+std::vector<std::string> masked_words(std::span<const std::string> words, const masking::Vault& vault);
+
+// Does the same to every value, and sets vault.variables(). Returns the names that now hold nothing but a
+// placeholder: pass them to withhold_credentials(), which comes next.
+std::vector<std::string> mask_environment(Environment& environment, const masking::Vault& vault);
+
+}  // namespace postern::secrets

@@ -1,0 +1,96 @@
+#include "secrets/source.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "base/byte_order_mark.hpp"
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "secrets/aws_keys.hpp"
+#include "secrets/file_pattern.hpp"
+#include "secrets/source_command.hpp"
+
+namespace postern::secrets {
+namespace {
+
+masking::SecretText read_variable(const std::string& name) {
+    const char* const value = std::getenv(name.c_str());
+    if (!value)
+        throw Error(fmt::format("${} is not set. Set it, or say in a policy file where it comes `from:`", name));
+    return masking::SecretText(value);
+}
+
+// Into its final place, so that no copy is left unwiped.
+masking::SecretText read_secret_file(const std::filesystem::path& path) {
+    const std::string what = fmt::format("cannot read {}", path.native());
+    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), what));
+    std::error_code no_size;  // as for a pipe
+    const std::uintmax_t size =
+        std::filesystem::is_regular_file(path, no_size) ? std::filesystem::file_size(path, no_size) : 0;
+    std::string content(
+        std::min<std::uintmax_t>(std::max<std::uintmax_t>(size, limits::longest_secret), limits::secret_file_bytes) + 4,
+        '\0');
+    std::size_t filled = 0;
+    while (const auto count =
+               checked(TEMP_FAILURE_RETRY(::read(file.get(), &content[filled], content.size() - filled)), what)) {
+        filled += count;
+    }
+    const bool is_too_large = filled == content.size();
+    content.resize(filled);
+    masking::SecretText text(std::move(content));
+    if (is_too_large) throw Error(fmt::format("{} is too large to hold a secret", path.native()));
+    if (text.reveal().starts_with("\xff\xfe") || text.reveal().starts_with("\xfe\xff")) {
+        throw Error(fmt::format("{} is in UTF-16. Save it as UTF-8", path.native()));
+    }
+    return text;
+}
+
+// Without what editors and shells add around it. No header could carry blanks at a value's ends.
+masking::SecretText bare_value(const masking::SecretText& text) {
+    return masking::SecretText(std::string(trimmed(without_byte_order_mark(text.reveal()))));
+}
+
+bool is_url(std::string_view value) {
+    const std::size_t scheme_end = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
+    return scheme_end != std::string_view::npos && value.substr(scheme_end).starts_with("://");
+}
+
+}  // namespace
+
+SecretSource::SecretSource(const policy::SecretSpec& spec, WritablePlaces places)
+    : spec_(std::make_shared<policy::SecretSpec>(spec)), places_(std::move(places)) {}
+
+SourceReading SecretSource::read(const std::stop_token& stop) const {
+    try {
+        const masking::SecretText text = read_text(stop);
+        if (std::holds_alternative<policy::FromMaskedFile>(spec_->from))
+            return {secrets_in_file(spec_, text.reveal()), text};
+        const masking::SecretText value = bare_value(text);
+        if (spec_->sign == policy::Signing::aws_sigv4) return {aws_keys(spec_, value)};
+        if (spec_->places.empty() && is_url(value.reveal())) {
+            throw Error(
+                "its value is a URL, and no client could connect to its placeholder. Make only the token in it a "
+                "secret, with `in: [path]` if it stands in the path");
+        }
+        return {{masking::Secret{spec_, spec_->name, spec_->name, masking::SecretRole::token, value}}};
+    } catch (const Error& error) {
+        throw Error(fmt::format("secret {}: {}", spec_->name, error.what()));
+    }
+}
+
+masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
+    if (const auto* variable = std::get_if<policy::FromVariable>(&spec_->from)) return read_variable(variable->name);
+    if (const auto* command = std::get_if<policy::FromCommand>(&spec_->from))
+        return run_source_command(*command, places_, stop);
+    const auto* file = std::get_if<policy::FromFile>(&spec_->from);
+    const auto& path = file ? file->path : std::get<policy::FromMaskedFile>(spec_->from).path;
+    // A link planted by a fenced command must not have another file of the user's sent to the secret's hosts.
+    places_.resolve_unless_redirected(path);
+    return read_secret_file(path);
+}
+
+}  // namespace postern::secrets

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "base/paths/writable_places.hpp"
+#include "policy/secret_spec.hpp"
+#include "proxy/masking/keyring.hpp"
+
+namespace postern::secrets {
+
+struct SourceReading {
+    std::vector<masking::Secret> secrets;
+    std::optional<masking::SecretText> file;  // all of a `mask_file`
+};
+
+// Where one entry of the policy gets its values. Errors name the secret and never a value.
+class SecretSource {
+public:
+    SecretSource(const policy::SecretSpec& spec, WritablePlaces places);
+
+    const policy::SecretSpec& spec() const { return *spec_; }
+
+    // Blocks while a command runs.
+    SourceReading read(const std::stop_token& stop = {}) const;
+
+private:
+    masking::SecretText read_text(const std::stop_token& stop) const;
+
+    std::shared_ptr<const policy::SecretSpec> spec_;
+    WritablePlaces places_;
+};
+
+}  // namespace postern::secrets
