@@ -52,7 +52,7 @@ void LogRecorder::describe(JsonObject& line, std::string_view decision, const Tr
     if (traffic.destination) {
         line.text("host", traffic.destination->host.text()).number("port", traffic.destination->port);
     }
-    line.text_if_any("rule", verdict.rule).text_if_any("source", verdict.source);
+    line.text_if_any("rule", verdict.rule).text_if_any("source", verdict.source.text);
     const auto path = traffic.path.substr(0, traffic.path.find('?'));
     line.text_if_any("method", cut_short(traffic.method)).text_if_any("path", cut_short(path));
     if (traffic.status > 0) line.number("status", traffic.status);

@@ -15,7 +15,7 @@ std::vector<std::string> policy_lines(const policy::Policy& policy) {
     std::vector<std::string> lines;
     for (const auto& setting : policy::describe(policy, limits::audit_policy_values)) {
         for (const auto& [value, source] : setting.values) {
-            lines.push_back(fmt::format("{}: {}", setting.key, value) + (source.empty() ? "" : " (" + source + ")"));
+            lines.push_back(fmt::format("{}: {}", setting.key, value) + (source ? " (" + source.text + ")" : ""));
         }
     }
     return lines;

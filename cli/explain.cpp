@@ -171,7 +171,7 @@ int explain_policy(const policy::Policy& policy) {
     for (const auto& setting : settings) {
         for (const auto& [value, source] : setting.values) {
             text += fmt::format("{:<18} {:<{}}  {}\n", setting.key, printable(value), width,
-                                source.empty() ? "default" : printable(source));
+                                source ? printable(source.text) : "default");
         }
     }
     write_all(STDOUT_FILENO, text, "the output");

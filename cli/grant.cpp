@@ -61,7 +61,7 @@ gateway::Grant grant_for(const GrantOptions& options, const std::vector<gateway:
     grant.subject = options.subject ? grant_subject(*options.subject) : grant.id;
     if (!options.presets.empty()) grant.allow = policy::preset_rules(options.presets);
     for (const auto& text : options.allow)
-        grant.allow.push_back(policy::Rule::parse(text, policy::Purpose::allow, "--allow"));
+        grant.allow.push_back(policy::Rule::parse(text, policy::Purpose::allow, policy::Source::option("--allow")));
     for (const auto& name : options.secrets) grant.secrets.push_back(granted_secret(name));
     // All of them, because replicas go on to the next key's certificate when the oldest is deleted.
     for (const auto& key : keys) grant.listener_pins.push_back(key.listener_pin);

@@ -75,7 +75,7 @@ public:
         if (shown < entries.size()) values.push_back({fmt::format("and {} more", entries.size() - shown)});
     }
 
-    void one(std::string_view key, std::string_view value, const std::string& source) {
+    void one(std::string_view key, std::string_view value, const Source& source) {
         settings.push_back({key, {{std::string(value), source}}});
     }
 
@@ -146,7 +146,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.maybe("reviewer", policy.reviewer);
     out.list("request", policy.requests.rules);
     out.list("request_write", policy.requests.write);
-    out.flag("unconfined", {policy.requests.unconfined, "--unconfined"});
+    out.flag("unconfined", {policy.requests.unconfined, Source::option("--unconfined")});
     describe_locks(policy.locks, out);
     out.maybe("audit.file", policy.audit.file);
     out.one("audit.keep_days", std::to_string(policy.audit.keep.value.count()), policy.audit.keep.source);

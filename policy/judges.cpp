@@ -131,7 +131,7 @@ public:
 private:
     struct Bound {
         RuleIndex rules;
-        std::string source;
+        Source source;
     };
 
     const RuleIndex& allow_for(const Destination& destination) const {
@@ -180,7 +180,7 @@ private:
         const bool can_be_lifted = !lock_against(Rule::of(destination, {}));
         return {.reason = Reason::denied,
                 .rule = destination.host.text(),
-                .source = "built in",
+                .source = {Source::Kind::built_in, "built in"},
                 .why = fmt::format("{} is a cloud metadata address, which hands out this machine's credentials",
                                    destination.host.text()),
                 .fix = can_be_lifted ? option_allowing(rule_for(destination)) : ""};
@@ -192,10 +192,10 @@ private:
             return {.source = lock->source,
                     .why = fmt::format("it is not on the allowlist, and the lock at {} keeps it off", lock->source)};
         }
-        if (has_gateway_) return {.allowed = true, .rule = "left to the gateway", .source = "--gateway"};
+        if (has_gateway_) return {.allowed = true, .rule = "left to the gateway", .source = Source::option("--gateway")};
         const auto& address = destination.host.address();
         if (learn_ && (!address || is_global(*address))) {
-            return {.allowed = true, .rule = "--learn", .source = "--learn", .learned = true};
+            return {.allowed = true, .rule = "--learn", .source = Source::option("--learn"), .learned = true};
         }
         return {.why = "it is not on the allowlist", .fix = option_allowing(rule_for(destination)), .approvable = true};
     }

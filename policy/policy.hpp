@@ -61,7 +61,7 @@ struct Lock {
     bool unconfined = true;
     bool learn = true;
     bool options = true;
-    std::string source;
+    Source source;
 };
 
 // What needs a yes before the command starts. Already checked against the locks.

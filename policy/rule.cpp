@@ -106,7 +106,7 @@ HostPattern as_people_allow(const Destination& destination) {
 
 }  // namespace
 
-Rule Rule::parse(std::string_view text, Purpose purpose, std::string source) {
+Rule Rule::parse(std::string_view text, Purpose purpose, Source source) {
     text = trimmed(text);
     try {
         Rule rule = parse_parts(text, purpose);
@@ -118,7 +118,7 @@ Rule Rule::parse(std::string_view text, Purpose purpose, std::string source) {
     }
 }
 
-Rule Rule::of(const Destination& destination, std::string source) {
+Rule Rule::of(const Destination& destination, Source source) {
     return {HostPattern::of(destination), {}, {}, destination.text(), std::move(source)};
 }
 

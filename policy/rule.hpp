@@ -7,6 +7,7 @@
 
 #include "policy/host_pattern.hpp"
 #include "policy/path_pattern.hpp"
+#include "policy/source.hpp"
 
 namespace postern::policy {
 
@@ -16,13 +17,13 @@ struct Rule {
     std::vector<std::string> methods;  // in capitals; none means all
     std::optional<PathPattern> path;   // none means all
     std::string text;                  // the canonical spelling
-    std::string source;                // "policy.yaml:3", "--allow"
+    Source source;
 
     // Throws Error, which quotes the rule and says how to mend it.
-    static Rule parse(std::string_view text, Purpose purpose, std::string source);
+    static Rule parse(std::string_view text, Purpose purpose, Source source);
 
     // Allows this destination alone.
-    static Rule of(const Destination& destination, std::string source);
+    static Rule of(const Destination& destination, Source source);
 
     // A narrow rule that allows this request, given the readings of its path.
     static Rule for_request(const Destination& destination, std::string_view method,

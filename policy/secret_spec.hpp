@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "policy/host_pattern.hpp"
+#include "policy/source.hpp"
 
 namespace postern::policy {
 
@@ -64,7 +65,7 @@ struct SecretSpec {
     Signing sign = Signing::none;
     std::optional<std::chrono::seconds> refresh;
     bool optional = false;  // a preset's own: a masked file in which the pattern finds nothing is no error
-    std::string source;
+    Source source;
 
     bool binds(const Destination& destination) const;
 };

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <string>
 #include <vector>
+
+#include "policy/source.hpp"
 
 namespace postern::policy {
 
-// A setting and where it was made: "policy.yaml:3", "--write", "preset npm". The source of a default is empty.
+// A setting and where it was made.
 template <typename Value>
 struct Sourced {
     Value value{};
-    std::string source;
+    Source source;
 };
 
 template <typename Value>

@@ -63,7 +63,7 @@ std::string traffic_lines(const audit::Outcome& outcome) {
     const auto& tally = outcome.traffic;
     // A preset's deny rules are for telemetry, which is worth a line only if it may be why the command failed.
     const auto denial_line = [&](const audit::BlockKey& key, const audit::BlockCounts::Entry& entry) {
-        const bool quiet = entry.detail.source.starts_with("preset ") && !failed_by_itself(outcome);
+        const bool quiet = entry.detail.source.kind == policy::Source::Kind::preset && !failed_by_itself(outcome);
         return quiet ? "" : block_line(key, entry);
     };
     const auto advice_line = [](const auto& advice, const auto& /*entry*/) {

@@ -36,7 +36,7 @@ void point_localhost_to_forwarding(const policy::Policy& policy) {
     if (!policy.allow_private.empty() || !policy.forward_ports.empty() || policy.gateway.value) return;
     for (const auto& rule : policy.allow) {
         const auto& hosts = rule.hosts;
-        if (rule.source != "--allow" || hosts.kind != policy::HostPattern::Kind::name || hosts.name != "localhost")
+        if (rule.source.kind != policy::Source::Kind::option || hosts.kind != policy::HostPattern::Kind::name || hosts.name != "localhost")
             continue;
         say(fmt::format(
             "--allow {} opens nothing: the command's own servers need no rule, and for this machine's, "
@@ -48,10 +48,10 @@ void point_localhost_to_forwarding(const policy::Policy& policy) {
 }  // namespace
 
 void refuse_shared_files(const policy::PolicyOptions& options, const policy::Policy& policy) {
-    policy::SourcedList<std::filesystem::path> files;
-    for (const auto& file : policy.policy_files) files.push_back({file, "a policy"});
+    std::vector<std::pair<std::filesystem::path, std::string>> files;  // each with its use
+    for (const auto& file : policy.policy_files) files.emplace_back(file, "a policy");
     for (const auto& [name, value] : options.given) {
-        if (name == "--policy" || name == "--learn-into") files.push_back({value, "a policy"});
+        if (name == "--policy" || name == "--learn-into") files.emplace_back(value, "a policy");
     }
     const auto claim = [&](const std::optional<std::filesystem::path>& path, const std::string& use) {
         if (!path) return;
@@ -59,7 +59,7 @@ void refuse_shared_files(const policy::PolicyOptions& options, const policy::Pol
             if (are_one_stored_file(*path, file))
                 throw Error(fmt::format("{} cannot be both {} and {}", path->native(), other_use, use));
         }
-        files.push_back({*path, use});
+        files.emplace_back(*path, use);
     };
     const std::optional<std::filesystem::path> named_log = options.find("--audit");
     claim(policy.audit.file.value ? policy.audit.file.value : named_log, "the audit log");

@@ -33,7 +33,7 @@ launcher::FileRequest file_request_for(const policy::Site& site, const policy::P
                                   .own_files = policy.policy_files};
     // One policy serves many machines.
     for (const auto& [path, source] : policy.files.write)
-        if (!source.starts_with("--")) request.optional.push_back(path);
+        if (source.kind != policy::Source::Kind::option) request.optional.push_back(path);
     secrets::protect_secret_sources(policy.secrets, request);
     for (const auto& origin : policy.withheld_secrets) secrets::protect_withheld_source(origin.value, request);
     return request;

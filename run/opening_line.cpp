@@ -23,7 +23,7 @@ std::string allowed_hosts(const policy::Policy& policy) {
     };
     std::size_t unnamed = 0;
     for (const auto& rule : policy.allow) {
-        if (rule.source.starts_with("preset ")) continue;
+        if (rule.source.kind == policy::Source::Kind::preset) continue;
         if (names.size() < rules_named || rule.hosts.kind == policy::HostPattern::Kind::every_name) {
             name(rule.text);
         } else {

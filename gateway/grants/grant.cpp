@@ -52,7 +52,7 @@ std::chrono::sys_seconds time_claim(const JsonMembers& claims, std::string_view 
 
 policy::Rule granted_rule(const std::string& text) {
     try {
-        return policy::Rule::parse(text, policy::Purpose::allow, "grant");
+        return policy::Rule::parse(text, policy::Purpose::allow, {policy::Source::Kind::gateway, "grant"});
     } catch (const Error& error) {
         throw Error(fmt::format("has a bad rule: {}", error.what()));
     }

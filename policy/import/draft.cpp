@@ -43,7 +43,7 @@ void ImportDraft::add_host(Purpose purpose, const std::string& setting, const st
 
 void ImportDraft::add_rule(Purpose purpose, const std::string& setting, const std::string& text) {
     try {
-        auto rule = Rule::parse(text, purpose, setting);
+        auto rule = Rule::parse(text, purpose, {Source::Kind::file, setting});
         if (rule.hosts.ports.kind == Ports::Kind::web && !std::exchange(told_of_ports_, true)) {
             remark(setting, "a host without a port is open on ports 443 and 80 only; add HOST:PORT for another");
         }

@@ -14,7 +14,7 @@ namespace postern::policy {
 // What one layer says of a secret. Lower layers and presets fill in the rest.
 struct SecretDraft {
     std::string name;
-    std::string source;
+    Source source;
     std::optional<SecretOrigin> from;
     std::vector<HostPattern> hosts;
     std::vector<SecretPlace> places;
@@ -37,7 +37,7 @@ struct Layer {
 
 struct CommandLayer {
     std::vector<std::string> words;  // never empty
-    std::string source;
+    Source source;
     Layer layer;
 };
 

@@ -19,7 +19,7 @@ void merge(std::vector<Entry>& lower, std::vector<Entry>& higher) {
 
 template <typename Value>
 void merge(Sourced<Value>& lower, Sourced<Value>& higher) {
-    if (!higher.source.empty()) lower = std::move(higher);
+    if (higher.source) lower = std::move(higher);
 }
 
 template <typename Whole, typename... Members>

@@ -10,7 +10,7 @@
 namespace postern::policy {
 namespace {
 
-[[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const std::string& source,
+[[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const Source& source,
                                 std::string_view what) {
     throw Error(printable(fmt::format("{}: {} goes beyond the lock at {} ({})", source, what, lock.source, key)));
 }
@@ -40,7 +40,7 @@ void check_hosts(const Lock& lock, const Policy& higher) {
 
 void check_files(const Lock& lock, const Policy& higher, const std::filesystem::path& home) {
     const auto& mode = higher.files.mode;
-    if (!mode.source.empty() && mode.value > lock.loosest_mode) {
+    if (mode.source && mode.value > lock.loosest_mode) {
         refuse_beyond(lock, "modes", mode.source, file_mode_name(mode.value));
     }
     // Otherwise a writable path would be a looser mode by another name.
@@ -61,7 +61,7 @@ void check_within_lock(const Lock& lock, const Policy& higher, const std::filesy
     if (lock.loosest_mode != FileMode::full_access) check_files(lock, higher, home);
     if (!lock.learn && higher.learn.value) refuse_beyond(lock, "learn", higher.learn.source, "learning");
     if (!lock.unconfined && higher.requests.unconfined) {
-        refuse_beyond(lock, "unconfined", "--unconfined", "running without the fence");
+        refuse_beyond(lock, "unconfined", Source::option("--unconfined"), "running without the fence");
     }
 }
 

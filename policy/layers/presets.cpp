@@ -205,7 +205,7 @@ std::vector<std::string> presets_allowing(const Destination& destination) {
 
 Preset load_preset(std::string_view name, const PresetContext& context) {
     const auto source = fmt::format("preset {}", name);
-    return PresetReader(context).read(parse_yaml(preset_text(name), source));
+    return PresetReader(context).read(parse_yaml(preset_text(name), source, Source::Kind::preset));
 }
 
 }  // namespace postern::policy

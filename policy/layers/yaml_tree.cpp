@@ -192,14 +192,19 @@ void check_raw_text(std::string_view text, std::string_view file) {
     place.fail(fmt::format("this is not valid YAML ({}){}", printable(error.msg), advice));
 }
 
+void set_file_kind(YamlNode& node, Source::Kind kind) {
+    node.file_kind = kind;
+    for (auto& item : node.items) set_file_kind(item, kind);
+}
+
 }  // namespace
 
-std::string YamlNode::source() const {
-    return fmt::format("{}:{}", file, line);
+Source YamlNode::source() const {
+    return {file_kind, fmt::format("{}:{}", file, line)};
 }
 
 void YamlNode::fail(std::string_view why) const {
-    throw PlacedError(fmt::format("{}: {}", printable(source()), why));
+    throw PlacedError(fmt::format("{}: {}", printable(source().text), why));
 }
 
 std::string clean_yaml(std::string_view text) {
@@ -219,7 +224,7 @@ std::string clean_yaml(std::string_view text) {
     return clean;
 }
 
-YamlNode parse_yaml(std::string_view text, std::string_view file) {
+YamlNode parse_yaml(std::string_view text, std::string_view file, Source::Kind file_kind) {
     const auto clean = clean_yaml(text);
     check_raw_text(clean, file);
     // yaml-cpp lets an unclosed quote swallow the rest of a file that ends in a line break, so this one ends in a
@@ -237,7 +242,9 @@ YamlNode parse_yaml(std::string_view text, std::string_view file) {
     if (documents.size() > 2 || (documents.size() == 2 && documents[1].kind != YamlNode::Kind::null)) {
         documents[1].fail("the policy has ended, yet more follows: check the indentation, and remove any ---");
     }
-    return documents.empty() ? YamlNode{.line = 1, .file = file} : std::move(documents.front());
+    auto root = documents.empty() ? YamlNode{.line = 1, .file = file} : std::move(documents.front());
+    set_file_kind(root, file_kind);
+    return root;
 }
 
 std::string yaml_value(const std::string& text) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "policy/source.hpp"
 
 namespace postern::policy {
 
@@ -18,10 +19,11 @@ struct YamlNode {
     unsigned line = 0;       // from 1
     std::size_t offset = 0;  // in clean_yaml() of the file
     std::string_view file;
+    Source::Kind file_kind = Source::Kind::file;
     std::string text;             // of a null, "~" if it was written so
     std::vector<YamlNode> items;  // of a map, each key and then its value
 
-    std::string source() const;  // "policy.yaml:3"
+    Source source() const;
     [[noreturn]] void fail(std::string_view why) const;
 };
 
@@ -35,7 +37,7 @@ public:
 std::string clean_yaml(std::string_view text);
 
 // Parses one document within the limits, refusing repeated keys. `file` must outlive the result.
-YamlNode parse_yaml(std::string_view text, std::string_view file);
+YamlNode parse_yaml(std::string_view text, std::string_view file, Source::Kind file_kind = Source::Kind::file);
 
 // `text` as a YAML value that is safe in any place: in quotes if it needs them.
 std::string yaml_value(const std::string& text);

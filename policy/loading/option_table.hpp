@@ -17,7 +17,7 @@ enum class AlsoFor : std::uint8_t { serve, explain, none };
 
 struct OptionValue {
     std::string text;    // trimmed; empty only for a flag
-    std::string source;  // the option's name
+    Source source;
     const PathBase& base;
     Layer& layer;
     Policy& policy;  // the layer's settings

@@ -29,7 +29,7 @@ Layer layer_of_options(const PolicyOptions& options, const PathBase& base) {
         const auto& option = option_named(name);
         try {
             if (!option.value_name.empty() && trimmed(value).empty()) throw Error("its value is empty");
-            if (option.apply) option.apply({std::string(trimmed(value)), name, base, layer, layer.settings});
+            if (option.apply) option.apply({std::string(trimmed(value)), Source::option(name), base, layer, layer.settings});
         } catch (const Error& error) {
             throw Error(fmt::format("{}: {}", name, error.what()));
         }
@@ -53,7 +53,7 @@ void refuse_locked_options(const PolicyOptions& options, const Policy& policy, s
     throw Error(
         fmt::format("{}cannot be used: the lock at {} has options: false, so options may only tighten the policy, "
                     "or ask with --request, --request-write or --unconfined",
-                    refused, printable(lock->source)));
+                    refused, printable(lock->source.text)));
 }
 
 std::vector<std::string> policy_arguments(const PolicyOptions& options) {
@@ -153,7 +153,7 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
 
 std::vector<Rule> preset_rules(std::span<const std::string> names) {
     Layer layer;
-    for (const auto& name : names) layer.settings.presets.push_back({parse_preset_name(name), "--preset"});
+    for (const auto& name : names) layer.settings.presets.push_back({parse_preset_name(name), Source::option("--preset")});
     const PolicySurroundings surroundings;
     LayerStack stack(surroundings.preset_context(), {});
     stack.add(std::move(layer));

@@ -26,7 +26,7 @@ std::string rule_to_ask_for(const policy::Destination& destination) {
 
 policy::Verdict verdict_after(const Answer& answer, const std::string& rule, policy::Verdict block) {
     if (answer.yes()) {
-        return {.allowed = true, .rule = rule, .source = "approval: " + answer.by};
+        return {.allowed = true, .rule = rule, .source = {policy::Source::Kind::approval, "approval: " + answer.by}};
     }
     block.reason = policy::Reason::not_approved;
     block.why = answer.note;

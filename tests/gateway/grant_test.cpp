@@ -24,7 +24,7 @@ struct Issuer {
                 .subject = "job 7",
                 .issued = noon,
                 .expires = noon + 10min,
-                .allow = {policy::Rule::parse("GET *.api.test/v1/**", policy::Purpose::allow, "--allow")},
+                .allow = {policy::Rule::parse("GET *.api.test/v1/**", policy::Purpose::allow, {})},
                 .secrets = {"KEY"},
                 .listener_pins = {keys.issuer.listener_pin}};
 

@@ -10,7 +10,7 @@ namespace {
 std::vector<policy::Rule> rules_of(std::initializer_list<std::string_view> texts,
                                    policy::Purpose purpose = policy::Purpose::allow) {
     std::vector<policy::Rule> rules;
-    for (const auto text : texts) rules.push_back(policy::Rule::parse(text, purpose, "test"));
+    for (const auto text : texts) rules.push_back(policy::Rule::parse(text, purpose, {}));
     return rules;
 }
 

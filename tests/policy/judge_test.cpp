@@ -20,7 +20,7 @@ TEST_CASE("deny beats allow, on every port") {
     CHECK(outcome(verdict) == "denied");
     CHECK(verdict.foreseen);
     CHECK_FALSE(verdict.approvable);
-    CHECK(verdict.source == "1.yaml:2");
+    CHECK(verdict.source.text == "1.yaml:2");
     CHECK(judge->judge_connection(to("c.test:80")).allowed);
     CHECK_FALSE(judge->judge_connection(to("c.test:22")).allowed);
     CHECK_FALSE(judge->judge_connection(to("8.8.8.8")).allowed);
@@ -138,8 +138,8 @@ TEST_CASE("learning lets through only what is public, unlisted, not denied and w
 }
 
 TEST_CASE("a grant and the policy must both allow") {
-    const auto judge = narrow_judge(judge_of("allow: ['*.a.test']"), {Rule::parse("GET x.a.test", Purpose::allow, ""),
-                                                                      Rule::parse("b.test", Purpose::allow, "")});
+    const auto judge = narrow_judge(judge_of("allow: ['*.a.test']"), {Rule::parse("GET x.a.test", Purpose::allow, {}),
+                                                                      Rule::parse("b.test", Purpose::allow, {})});
     CHECK(judge->judge_connection(to("x.a.test")).per_request);
     CHECK(judge->judge_request(to("x.a.test"), "GET", "/").allowed);
     CHECK_FALSE(judge->judge_request(to("x.a.test"), "PUT", "/").allowed);

@@ -10,7 +10,7 @@ TEST_CASE("lists add up, and the highest single value wins") {
                                    "allow: [b.test]\nfiles: {mode: read-only}\nask: true", "forward_ports: [80]"});
     CHECK(policy.allow.size() == 2);
     CHECK(policy.files.mode.value == FileMode::read_only);
-    CHECK(policy.files.mode.source == "2.yaml:2");
+    CHECK(policy.files.mode.source.text == "2.yaml:2");
     CHECK(policy.ask.value);
     CHECK_FALSE(policy.reviewer.value);
     CHECK(policy.forward_ports.size() == 1);

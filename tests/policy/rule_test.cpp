@@ -13,7 +13,7 @@ namespace postern::policy {
 namespace {
 
 Rule allow_rule(std::string_view text) {
-    return Rule::parse(text, Purpose::allow, "test");
+    return Rule::parse(text, Purpose::allow, {});
 }
 
 }  // namespace
@@ -58,8 +58,8 @@ TEST_CASE("a deny rule covers what it plainly means") {
                                                                     {"POST a.test/x", "POST a.test/x"},
                                                                     {"POST a.test/x/", "POST a.test/x/**"}}) {
         CAPTURE(typed);
-        CHECK(Rule::parse(typed, Purpose::deny, "").text == canonical);
-        CHECK(Rule::parse(canonical, Purpose::deny, "").text == canonical);
+        CHECK(Rule::parse(typed, Purpose::deny, {}).text == canonical);
+        CHECK(Rule::parse(canonical, Purpose::deny, {}).text == canonical);
     }
     CHECK(allow_rule("a.test/docs/").text == "a.test/docs/**");
     CHECK(allow_rule("a.test/docs").text == "a.test/docs");
@@ -99,7 +99,7 @@ TEST_CASE("a bad rule is refused with its cause") {
         CAPTURE(typed);
         CHECK_THROWS_WITH(allow_rule(typed), doctest::Contains(cause));
     }
-    CHECK(Rule::parse("*.com", Purpose::deny, "").text == "*.com");
+    CHECK(Rule::parse("*.com", Purpose::deny, {}).text == "*.com");
 }
 
 TEST_CASE("one star stays within a segment, and two stand for any number") {
