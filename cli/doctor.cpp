@@ -33,7 +33,8 @@ void print_finding(const std::string& text) {
 
 std::shared_ptr<proxy::Client> client_allowed_to_reach(std::uint16_t port) {
     policy::Policy policy;
-    policy.allow.push_back(policy::Rule::parse(fmt::format("127.0.0.1:{}", port), policy::Purpose::allow, {policy::Source::Kind::built_in, "doctor"}));
+    policy.allow.push_back(policy::Rule::parse(fmt::format("127.0.0.1:{}", port), policy::Purpose::allow,
+                                               {policy::Source::Kind::built_in, "doctor"}));
     return std::make_shared<proxy::Client>(proxy::Client{policy::make_judge(policy), std::make_shared<masking::Vault>(),
                                                          std::make_shared<SilentRecorder>()});
 }

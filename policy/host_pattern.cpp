@@ -1,6 +1,7 @@
 #include "policy/host_pattern.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <libpsl.h>
 
 #include <algorithm>
@@ -49,7 +50,8 @@ bool is_public_suffix(const std::string& name) {
     if (text.find_first_of("*-") != npos && text.find_first_not_of("0123456789.*-") == npos && text.front() != '*') {
         throw Error("write a range of addresses as in 192.168.1.0/24");
     }
-    if (text.find('*') != npos) throw Error("a wildcard stands alone or in front, as in *.example.com");
+    if (text.find('*') != npos)
+        throw Error("a wildcard stands in front, as in *.example.com, or within labels, as in api-*.example.com");
     if (text.find('?') != npos) throw Error("a rule cannot match a query: end it before the ?");
     if (text.starts_with('.') && Host::parse(text.substr(1))) {
         throw Error(fmt::format("write *{} for the names below it", printable(text)));
@@ -74,12 +76,27 @@ HostPattern parse_wildcard(std::string_view parent, Purpose purpose) {
     return {HostPattern::Kind::below_name, host->text()};
 }
 
+HostPattern parse_wildcard_labels(std::string_view text, Purpose purpose) {
+    const auto dot = text.find('.', text.rfind('*'));
+    const auto labels = lowered(text.substr(0, dot));
+    auto sample = labels + ".test";
+    std::ranges::replace(sample, '*', 'x');
+    const auto host = Host::parse(sample);
+    // An international name is matched in punycode, where a * would not mean what was typed.
+    if (dot == npos || !host || host->text() != sample || text.find_first_not_of("0123456789.*-") == npos)
+        refuse_name(text);
+    auto pattern = parse_wildcard(text.substr(dot + 1), purpose);
+    pattern.labels = labels;
+    return pattern;
+}
+
 HostPattern parse_hosts(std::string_view text, Purpose purpose) {
     if (text == "*") {
         if (purpose == Purpose::secret) throw Error("a secret cannot be bound to every host");
         return {purpose == Purpose::deny ? HostPattern::Kind::everything : HostPattern::Kind::every_name};
     }
     if (text.starts_with("*.")) return parse_wildcard(text.substr(2), purpose);
+    if (text.find('*') != npos) return parse_wildcard_labels(text, purpose);
     const auto host = Host::parse(text);
     if (host && !host->address()) return {HostPattern::Kind::name, host->text()};
 
@@ -89,11 +106,20 @@ HostPattern parse_hosts(std::string_view text, Purpose purpose) {
     return {HostPattern::Kind::network, {}, Network::parse(text)};
 }
 
-bool is_below(std::string_view name, std::string_view parent) {
-    return name.size() > parent.size() && name.ends_with(parent) && name[name.size() - parent.size() - 1] == '.';
+// `name` may hold wildcards itself, which only a wildcard matches.
+bool is_below(std::string_view name, const HostPattern& pattern) {
+    if (name.size() <= pattern.name.size() || !name.ends_with(pattern.name)) return false;
+    name.remove_suffix(pattern.name.size());
+    return name.ends_with('.') &&
+           (pattern.labels.empty() || labels_match(pattern.labels, name.substr(0, name.size() - 1)));
 }
 
 }  // namespace
+
+bool labels_match(const std::string& labels, std::string_view text) {
+    return std::ranges::count(labels, '.') == std::ranges::count(text, '.') &&
+           ::fnmatch(labels.c_str(), std::string(text).c_str(), 0) == 0;
+}
 
 bool Ports::contains(std::uint16_t port) const {
     if (kind == Kind::web) return port == 443 || port == 80;
@@ -131,7 +157,7 @@ bool HostPattern::matches(const Destination& destination) const {
     if (kind == Kind::everything) return true;
     if (const auto& address = destination.host.address()) return kind == Kind::network && network.contains(*address);
     if (kind == Kind::name) return destination.host.text() == name;
-    return kind == Kind::every_name || (kind == Kind::below_name && is_below(destination.host.text(), name));
+    return kind == Kind::every_name || (kind == Kind::below_name && is_below(destination.host.text(), *this));
 }
 
 bool HostPattern::covers(const HostPattern& other) const {
@@ -140,7 +166,8 @@ bool HostPattern::covers(const HostPattern& other) const {
         case Kind::name:
             return other.kind == kind && other.name == name;
         case Kind::below_name:
-            return is_below(other.name, name) || (other.kind == kind && other.name == name);
+            if (other.kind != kind) return is_below(other.name, *this);
+            return (labels.empty() || !other.labels.empty()) && is_below(other.labels + '.' + other.name, *this);
         case Kind::network:
             return other.kind == kind && network.contains(other.network);
         case Kind::every_name:
@@ -154,7 +181,7 @@ bool HostPattern::covers(const HostPattern& other) const {
 std::string HostPattern::text(Purpose purpose) const {
     std::string hosts = "*";
     if (kind == Kind::name) hosts = name;
-    if (kind == Kind::below_name) hosts = "*." + name;
+    if (kind == Kind::below_name) hosts = (labels.empty() ? "*" : labels) + '.' + name;
     if (kind == Kind::network) hosts = network.base.is_v4() ? network.text() : '[' + network.text() + ']';
     if (ports == ports_unless_named(purpose)) return hosts;
     return hosts + ':' + (ports.kind == Ports::Kind::one ? std::to_string(ports.number) : "*");

@@ -28,7 +28,8 @@ struct Ports {
     auto operator<=>(const Ports&) const = default;
 };
 
-// A set of destinations: example.com, *.example.com:8443, 192.0.2.0/24:*, https://example.com/, *.
+// A set of destinations: example.com, *.example.com:8443, results-*.example.com, 192.0.2.0/24:*, https://example.com/,
+// *.
 struct HostPattern {
     enum class Kind : std::uint8_t { name, below_name, network, every_name, everything };
 
@@ -36,6 +37,7 @@ struct HostPattern {
     std::string name;  // of `name` and `below_name`: canonical, without "*."
     Network network;   // of `network`
     Ports ports;
+    std::string labels;  // of `below_name`: what stands before `name`, as "results-*"; empty for anything
 
     static HostPattern parse(std::string_view text, Purpose purpose);  // throws Error
     static HostPattern of(const Destination& destination);
@@ -48,5 +50,8 @@ struct HostPattern {
 
     auto operator<=>(const HostPattern&) const = default;
 };
+
+// Whether `text` fits HostPattern::labels, where a * never stands for a dot.
+bool labels_match(const std::string& labels, std::string_view text);
 
 }  // namespace postern::policy

@@ -192,7 +192,8 @@ private:
             return {.source = lock->source,
                     .why = fmt::format("it is not on the allowlist, and the lock at {} keeps it off", lock->source)};
         }
-        if (has_gateway_) return {.allowed = true, .rule = "left to the gateway", .source = Source::option("--gateway")};
+        if (has_gateway_)
+            return {.allowed = true, .rule = "left to the gateway", .source = Source::option("--gateway")};
         const auto& address = destination.host.address();
         if (learn_ && (!address || is_global(*address))) {
             return {.allowed = true, .rule = "--learn", .source = Source::option("--learn"), .learned = true};

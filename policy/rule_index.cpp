@@ -71,6 +71,7 @@ struct RuleIndex::Tables {
     std::vector<Rule> rules;  // everything below points into these
     ByName names;
     ByName parents;
+    std::map<std::string_view, std::map<std::string, BucketsByPorts>> labels_by_parent;
     boost::unordered_flat_map<Network, BucketsByPorts, rule_tables::NetworkHash> networks;
     std::set<unsigned, std::greater<>> prefix_lengths;
     BucketsByPorts every_name;
@@ -81,7 +82,7 @@ struct RuleIndex::Tables {
             case HostPattern::Kind::name:
                 return names[hosts.name];
             case HostPattern::Kind::below_name:
-                return parents[hosts.name];
+                return hosts.labels.empty() ? parents[hosts.name] : labels_by_parent[hosts.name][hosts.labels];
             case HostPattern::Kind::network:
                 prefix_lengths.insert(hosts.network.bits);
                 return networks[hosts.network];
@@ -91,6 +92,14 @@ struct RuleIndex::Tables {
                 break;
         }
         return everything;
+    }
+
+    template <typename Use>
+    void visit_labels(std::string_view front, std::string_view parent, const Use& use) const {
+        const auto found = labels_by_parent.find(parent);
+        if (found == labels_by_parent.end()) return;
+        for (const auto& [labels, buckets] : found->second)
+            if (labels_match(labels, front)) use(buckets);
     }
 
     // Calls `use` with each bucket that matches, the most specific first.
@@ -113,6 +122,7 @@ struct RuleIndex::Tables {
         } else {
             visit_key(names, name);
             for (auto dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
+                visit_labels(name.substr(0, dot), name.substr(dot + 1), visit_ports);
                 visit_key(parents, name.substr(dot + 1));
             }
             visit_ports(every_name);
@@ -123,7 +133,7 @@ struct RuleIndex::Tables {
     bool covers_with_one_rule(const Rule& rule) const {
         // A stand-in that only rules at least as wide can match: no name has an empty label, and no port is 0.
         const auto& hosts = rule.hosts;
-        const auto name = hosts.kind == HostPattern::Kind::name ? hosts.name : '.' + hosts.name;
+        const auto name = hosts.kind == HostPattern::Kind::name ? hosts.name : hosts.labels + '.' + hosts.name;
         const auto address =
             hosts.kind == HostPattern::Kind::network ? std::optional(hosts.network.base) : std::nullopt;
         const auto path = rule.path ? rule.path->segments() : Segments();

@@ -27,7 +27,7 @@ struct Verdict {
     bool allowed = false;
     Reason reason = Reason::not_allowed;  // of a block
     std::string rule;                     // the rule that decided, if one did
-    Source source;                   // where that rule stands
+    Source source;                        // where that rule stands
     std::string why;                      // of a block, in words: "it is not on the allowlist"
     std::string fix;                      // of a block: "--allow cdn.example.com"
     bool foreseen = false;                // a block by the user's own deny rule, which does not fail the run

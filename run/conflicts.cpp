@@ -36,7 +36,8 @@ void point_localhost_to_forwarding(const policy::Policy& policy) {
     if (!policy.allow_private.empty() || !policy.forward_ports.empty() || policy.gateway.value) return;
     for (const auto& rule : policy.allow) {
         const auto& hosts = rule.hosts;
-        if (rule.source.kind != policy::Source::Kind::option || hosts.kind != policy::HostPattern::Kind::name || hosts.name != "localhost")
+        if (rule.source.kind != policy::Source::Kind::option || hosts.kind != policy::HostPattern::Kind::name ||
+            hosts.name != "localhost")
             continue;
         say(fmt::format(
             "--allow {} opens nothing: the command's own servers need no rule, and for this machine's, "

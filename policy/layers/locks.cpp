@@ -10,8 +10,7 @@
 namespace postern::policy {
 namespace {
 
-[[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const Source& source,
-                                std::string_view what) {
+[[noreturn]] void refuse_beyond(const Lock& lock, std::string_view key, const Source& source, std::string_view what) {
     throw Error(printable(fmt::format("{}: {} goes beyond the lock at {} ({})", source, what, lock.source, key)));
 }
 

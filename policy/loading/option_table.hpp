@@ -16,7 +16,7 @@ enum class WhenLocked : std::uint8_t { refused, accepted, accepted_if_stricter }
 enum class AlsoFor : std::uint8_t { serve, explain, none };
 
 struct OptionValue {
-    std::string text;    // trimmed; empty only for a flag
+    std::string text;  // trimmed; empty only for a flag
     Source source;
     const PathBase& base;
     Layer& layer;

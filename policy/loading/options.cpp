@@ -29,7 +29,8 @@ Layer layer_of_options(const PolicyOptions& options, const PathBase& base) {
         const auto& option = option_named(name);
         try {
             if (!option.value_name.empty() && trimmed(value).empty()) throw Error("its value is empty");
-            if (option.apply) option.apply({std::string(trimmed(value)), Source::option(name), base, layer, layer.settings});
+            if (option.apply)
+                option.apply({std::string(trimmed(value)), Source::option(name), base, layer, layer.settings});
         } catch (const Error& error) {
             throw Error(fmt::format("{}: {}", name, error.what()));
         }
@@ -153,7 +154,8 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
 
 std::vector<Rule> preset_rules(std::span<const std::string> names) {
     Layer layer;
-    for (const auto& name : names) layer.settings.presets.push_back({parse_preset_name(name), Source::option("--preset")});
+    for (const auto& name : names)
+        layer.settings.presets.push_back({parse_preset_name(name), Source::option("--preset")});
     const PolicySurroundings surroundings;
     LayerStack stack(surroundings.preset_context(), {});
     stack.add(std::move(layer));

@@ -37,7 +37,9 @@ std::optional<Refusal> Refusal::from_gateway(const http::ResponseHead& head) {
     const auto why = head.fields.find(why_mark);
     if (!why) return std::nullopt;
     if (head.status == 407) {
-        return blocked({.source = {policy::Source::Kind::gateway, "the gateway"}, .why = std::string(*why), .fix = "a new grant, from postern grant"});
+        return blocked({.source = {policy::Source::Kind::gateway, "the gateway"},
+                        .why = std::string(*why),
+                        .fix = "a new grant, from postern grant"});
     }
     const auto reason = policy::parse_reason(head.fields.find(reason_mark).value_or(""));
     if (!reason) return failure(fmt::format("the gateway says: {}", *why), head.status == 504 ? 504 : 502);

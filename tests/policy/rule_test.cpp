@@ -25,6 +25,7 @@ TEST_CASE("rules as people type them come to one spelling") {
              {"http://example.com:8080", "example.com:8080"},
              {"*.Bücher.test:*", "*.xn--bcher-kva.test:*"},
              {"*.github.io", "*.github.io"},
+             {"Results-*.a.test", "results-*.a.test"},
              {"*.Internal", "*.internal"},
              {"https://example.com/#/home", "example.com:443"},
              {"git+https://example.com/", "example.com:443"},
@@ -69,7 +70,11 @@ TEST_CASE("a bad rule is refused with its cause") {
     for (const auto& [typed, cause] : std::initializer_list<std::pair<const char*, const char*>>{
              {"*.com", "too wide"},
              {"*.co.uk", "too wide"},
-             {"api.*.test", "wildcard"},
+             {"api.*.test", "too wide"},
+             {"example*.com", "too wide"},
+             {"api.example.*", "wildcard"},
+             {"*.api-*.a.test", "wildcard"},
+             {"bü*.a.test", "wildcard"},
              {".example.com", "write *.example.com"},
              {"a.test,b.test", "a rule of its own"},
              {"a.test b.test", "not an HTTP method"},
@@ -122,6 +127,15 @@ TEST_CASE("a rule covers only what is no wider") {
     CHECK(covers("*.a.test", "*.b.a.test"));
     CHECK(covers("*.a.test:*", "*.a.test:*"));
     CHECK(covers("*", "*"));
+    CHECK(covers("*.a.test", "x-*.a.test"));
+    CHECK(covers("x-*.a.test", "x-1.a.test"));
+    CHECK(covers("x*.a.test", "x-*-y.a.test"));
+    CHECK(covers("s3.*.a.test", "s3.eu-*.a.test"));
+    CHECK_FALSE(covers("x-*.a.test", "x*.a.test"));
+    CHECK_FALSE(covers("x-*.a.test", "x-1.b.a.test"));
+    CHECK_FALSE(covers("x-*.a.test", "b.x-1.a.test"));
+    CHECK_FALSE(covers("x-*.a.test", "*.x-1.a.test"));
+    CHECK_FALSE(covers("**.a.test", "*.a.test"));
     CHECK(covers("10.0.0.0/8", "10.1.0.0/16:443"));
     CHECK(covers("GET,HEAD a.test/x/**", "GET a.test/x/*/y"));
     CHECK_FALSE(covers("*.a.test", "a.test"));
