@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/credentials/url_login.hpp"
 #include "base/text.hpp"
 
 namespace postern {
@@ -16,9 +17,6 @@ constexpr auto token_settings = std::to_array<std::string_view>(
 
 // git's user.signingKey names a key, and Gradle's signingKey holds one.
 constexpr std::size_t longest_key_name = 200;
-
-// A user name this long, with no password, is a token.
-constexpr std::size_t shortest_bare_token = 20;
 
 bool is_variable_reference(std::string_view value) {
     const auto start = value.find_first_not_of("\"'");
@@ -82,7 +80,7 @@ bool holds_token(std::string_view line) {
 
 std::string without_url_logins(std::string_view line) {
     std::string kept;
-    for (auto login = find_url_login(line); !login.empty(); login = find_url_login(line)) {
+    for (const auto login : find_url_logins(line)) {
         const auto start = static_cast<std::size_t>(login.data() - line.data());
         const auto password = login.substr(login.find(':') + 1);
         kept += line.substr(0, start);
@@ -105,18 +103,6 @@ std::string with_empty_elements(std::string line) {
 }
 
 }  // namespace
-
-std::string_view find_url_login(std::string_view text) {
-    for (auto at = text.find("://"); at != npos; at = text.find("://", at + 1)) {
-        auto authority = text.substr(at + 3);
-        authority = authority.substr(0, authority.find_first_of("/ \t\r\n\""));
-        const auto end = authority.rfind('@');
-        const auto colon = authority.find(':');
-        const bool has_password = colon != npos && colon + 1 < end;
-        if (end != npos && (has_password || end >= shortest_bare_token)) return authority.substr(0, end + 1);
-    }
-    return {};
-}
 
 std::string without_tokens(std::string_view settings) {
     std::string kept;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/credentials/url_login.hpp"
 #include "base/text.hpp"
 
 namespace postern::policy {
@@ -51,11 +52,7 @@ std::optional<std::uint16_t> PastedUrl::usual_port() const {
 }
 
 std::string shown_without_login(std::string_view text) {
-    const auto scheme_end = text.find("://");
-    const auto start = scheme_end == std::string_view::npos ? 0 : scheme_end + 3;
-    const auto at = text.substr(0, text.find('/', start)).rfind('@');
-    if (at == std::string_view::npos || at < start) return printable(text);
-    return printable(text.substr(0, start)) + "..." + printable(text.substr(at));
+    return printable(replace_url_login(text, "...@"));
 }
 
 }  // namespace postern::policy

@@ -4,8 +4,9 @@
 #include <cctype>
 #include <optional>
 
+#include "base/credentials/credentials.hpp"
+#include "base/credentials/url_login.hpp"
 #include "base/text.hpp"
-#include "base/token_free.hpp"
 
 namespace postern::run {
 namespace {
@@ -28,16 +29,6 @@ void replace_each(std::string& word, const std::string& value, const std::string
     for (auto at = word.find(value); at != std::string::npos; at = word.find(value, at + label.size())) {
         word.replace(at, value.size(), label);
     }
-}
-
-std::string without_url_logins(std::string_view word) {
-    std::string shown;
-    for (auto login = find_url_login(word); !login.empty(); login = find_url_login(word)) {
-        const auto start = login.data() - word.data();
-        shown.append(word.substr(0, start)).append(std::ranges::all_of(login, is_token_letter) ? "[login]@" : login);
-        word.remove_prefix(start + login.size());
-    }
-    return shown.append(word);
 }
 
 // Where in `text` a credential starts, going by its own label or by the text before it.
@@ -65,7 +56,12 @@ std::vector<std::string> without_credentials(std::vector<std::string> command, c
         if (!is_token(value) || !looks_like_credential(name, value)) continue;
         for (auto& word : command) replace_each(word, value, "[value of " + name + "]");
     }
-    for (auto& word : command) word = without_url_logins(word);
+    for (auto& word : command) {
+        const std::string whole = word;
+        for (const auto login : find_url_logins(whole))
+            if (std::ranges::all_of(login, is_token_letter))
+                replace_each(word, "//" + std::string(login), "//[login]@");
+    }
     return command;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/credentials/url_login.hpp"
 #include "base/random.hpp"
 #include "base/token_free.hpp"
 #include "launcher/plan/layout.hpp"
@@ -31,8 +32,7 @@ std::vector<std::string_view> credentials_in(std::string_view content) {
     std::vector<std::string_view> values;
     if (!is_json_text(content)) values = first_groups(std::string(pgpass_line), content);
     std::ranges::copy(first_groups(pattern, content), std::back_inserter(values));
-    for (auto login = find_url_login(content); !login.empty(); login = find_url_login(content)) {
-        content = {login.end(), content.end()};
+    for (const auto login : find_url_logins(content)) {
         if (login.find("${") == std::string_view::npos) values.push_back(login.substr(0, login.size() - 1));
     }
     return values;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -128,8 +129,8 @@ std::vector<std::string> masked_words(std::span<const std::string> words, const 
 
 std::vector<std::string> mask_environment(Environment& environment, const masking::Vault& vault) {
     std::vector<std::string> placeholders;
-    for (const masking::HeldSecret& held : vault.placeholders()->held())
-        placeholders.push_back(held.placeholders.front());
+    for (const masking::UsableSecret& usable : vault.placeholders()->secrets())
+        placeholders.push_back(usable.placeholders.front());
     if (placeholders.empty()) return {};
 
     for (auto& [name, value] : environment) {

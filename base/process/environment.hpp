@@ -13,9 +13,6 @@ using Environment = std::map<std::string, std::string, std::less<>>;
 // postern's own. Of a repeated name the first counts, as for getenv().
 Environment current_environment();
 
-// A name with a word such as TOKEN or PASSWORD, or a value that holds a URL with a password.
-bool looks_like_credential(std::string_view name, std::string_view value);
-
 // Removes the variables that look like credentials, but for those in `pass`. Returns their names, sorted.
 std::vector<std::string> withhold_credentials(Environment& environment, const std::vector<std::string>& pass);
 

@@ -44,7 +44,7 @@ proxy::Admission GrantGate::admit(std::string_view login) {
     }
     const auto& client = known->second;
     client->last_admitted = std::chrono::steady_clock::now();
-    const std::size_t count = std::min(placeholders.size(), client->vault->placeholders()->held().size());
+    const std::size_t count = std::min(placeholders.size(), client->vault->placeholders()->secrets().size());
     for (const auto& placeholder : std::span(placeholders).first(count)) client->vault->recognise(placeholder);
     auto seat = seats_->take(client->grant.id);
     if (seat) return {client, std::move(seat)};

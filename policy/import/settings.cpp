@@ -7,7 +7,7 @@
 #include <functional>
 #include <map>
 
-#include "base/process/environment.hpp"
+#include "base/credentials/credentials.hpp"
 #include "base/text.hpp"
 #include "policy/import/json_setting.hpp"
 #include "policy/import/request_rules.hpp"

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/credentials/url_login.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/paths/private_folder.hpp"
@@ -54,10 +55,8 @@ std::string fingerprint(const OutsideProgram& npm, const NpmAnswer& answer, cons
                                   state_of_settings(answer.global_file, environment)));
 }
 
-std::string without_login(std::string url) {
-    const auto start = url.find("://") + 3;
-    const auto at = url.substr(0, url.find('/', start)).rfind('@');
-    if (at != std::string::npos && at >= start) url.erase(start, at + 1 - start);
+std::string without_login(std::string_view registry) {
+    auto url = replace_url_login(registry, "");
     url.erase(url.find_last_not_of('/') + 1);
     return url;
 }

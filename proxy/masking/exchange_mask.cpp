@@ -50,10 +50,10 @@ struct ExchangeMask::State {
           placeholders(vault.placeholders()),
           destination(std::move(its_destination)),
           transport(its_transport) {
-        for (const HeldSecret& held : placeholders->held()) {
-            if (held.spec().binds(destination)) bound.push_back(&held);
+        for (const UsableSecret& usable : placeholders->secrets()) {
+            if (usable.spec().binds(destination)) bound.push_back(&usable);
         }
-        for (const policy::SecretSpec* spec : placeholders->withheld()) {
+        for (const policy::SecretSpec* spec : placeholders->withsecrets()) {
             if (spec->binds(destination)) withheld.push_back(spec);
         }
     }
@@ -70,7 +70,7 @@ struct ExchangeMask::State {
     std::shared_ptr<const Placeholders> placeholders;  // one snapshot for the whole request
     policy::Destination destination;
     Transport transport;
-    std::vector<const HeldSecret*> bound;
+    std::vector<const UsableSecret*> bound;
     std::vector<const policy::SecretSpec*>
         withheld;  // bound here for other clients, whose requests the origin may show
     UsedSecrets used;
@@ -97,7 +97,7 @@ RequestPlan ExchangeMask::swap_request(http::RequestHead& head) {
         // The whole purpose of TRACE is to be echoed (RFC 9110, section 9.3.8).
         if (state.transport == Transport::verified_tls && head.method != "TRACE") plan = swap_secrets(head);
     }
-    if (state.used.names().size() < state.placeholders->held().size()) {
+    if (state.used.names().size() < state.placeholders->secrets().size()) {
         state.sent = {head.fields, head.target};
         if (head.has_body && state.used.names().empty() && !plan.body && plan.gather_up_to == 0) {
             plan.body = keep_body_start({state_, &state.sent});
@@ -156,9 +156,10 @@ std::span<const std::string> ExchangeMask::swapped_names() const {
 
 std::optional<std::string> ExchangeMask::advice() const {
     if (!state_) return std::nullopt;
-    for (const HeldSecret& held : state_->placeholders->held()) {
-        if (state_->used.has(held)) continue;
-        if (auto advice = explain_unswapped(state_->sent, held, state_->destination, state_->transport)) return advice;
+    for (const UsableSecret& usable : state_->placeholders->secrets()) {
+        if (state_->used.has(usable)) continue;
+        if (auto advice = explain_unswapped(state_->sent, usable, state_->destination, state_->transport))
+            return advice;
     }
     return std::nullopt;
 }

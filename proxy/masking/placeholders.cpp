@@ -8,7 +8,7 @@
 
 namespace postern::masking {
 
-bool HeldSecret::could_have_issued(std::string_view token) const {
+bool UsableSecret::could_have_issued(std::string_view token) const {
     return token.size() <= limits::longest_secret && hidden_characters(token) >= limits::shortest_secret &&
            placeholder_for(token, seed) == token;
 }
@@ -18,22 +18,22 @@ Placeholders::Placeholders(std::shared_ptr<const Snapshot> snapshot, std::string
     : snapshot_(std::move(snapshot)), seed_(std::move(seed)) {
     for (const KeptSecret& secret : snapshot_->secrets) {
         if (names && std::ranges::count(*names, secret.spec->name) == 0) {
-            withheld_.push_back(secret.spec.get());
+            withsecrets_.push_back(secret.spec.get());
             continue;
         }
-        HeldSecret held{&secret, hmac_sha256_of(seed_, secret.label), {}};
+        UsableSecret usable{&secret, hmac_sha256_of(seed_, secret.label), {}};
         const auto add = [&](std::string placeholder) {
-            if (std::ranges::count(held.placeholders, placeholder) == 0)
-                held.placeholders.push_back(std::move(placeholder));
+            if (std::ranges::count(usable.placeholders, placeholder) == 0)
+                usable.placeholders.push_back(std::move(placeholder));
         };
-        add(placeholder_for(held.value(), held.seed));
+        add(placeholder_for(usable.value(), usable.seed));
         for (const SecretText& value : secret.values) {
-            if (value.reveal() != held.value()) add(placeholder_for(value.reveal(), held.seed));
+            if (value.reveal() != usable.value()) add(placeholder_for(value.reveal(), usable.seed));
         }
         for (const std::string& placeholder : issued) {
-            if (held.could_have_issued(placeholder)) add(placeholder);
+            if (usable.could_have_issued(placeholder)) add(placeholder);
         }
-        held_.push_back(std::move(held));
+        secrets_.push_back(std::move(usable));
     }
 }
 
@@ -42,10 +42,10 @@ std::string Placeholders::stand_in(std::size_t needle, const policy::Destination
     const std::string_view value = meaning.value->reveal();
 
     // Two secrets may have one value. The origin's own is the one whose placeholder works there.
-    const auto own = std::ranges::find_if(held_, [&](const HeldSecret& held) {
-        return held.value() == value && (!origin || held.spec().binds(*origin));
+    const auto own = std::ranges::find_if(secrets_, [&](const UsableSecret& usable) {
+        return usable.value() == value && (!origin || usable.spec().binds(*origin));
     });
-    const std::string placeholder = own != held_.end()
+    const std::string placeholder = own != secrets_.end()
                                         ? own->placeholders.front()
                                         : placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label));
     return meaning.form->of(meaning.part.of(placeholder).reveal());

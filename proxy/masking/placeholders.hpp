@@ -13,7 +13,7 @@
 namespace postern::masking {
 
 // A secret that a client may use.
-struct HeldSecret {
+struct UsableSecret {
     const KeptSecret* secret;
     std::string seed;
     // One for each shape that its values have had, the current value's first. Each stands for the current value.
@@ -34,8 +34,8 @@ public:
                  const std::optional<std::vector<std::string>>& names, std::span<const std::string> issued);
 
     const Snapshot& snapshot() const { return *snapshot_; }
-    std::span<const HeldSecret> held() const { return held_; }
-    std::span<const policy::SecretSpec* const> withheld() const { return withheld_; }
+    std::span<const UsableSecret> secrets() const { return secrets_; }
+    std::span<const policy::SecretSpec* const> withsecrets() const { return withsecrets_; }
 
     // What takes the place of a needle. Secrets that the client does not hold are masked too.
     std::string stand_in(std::size_t needle, const policy::Destination* origin) const;
@@ -43,8 +43,8 @@ public:
 private:
     std::shared_ptr<const Snapshot> snapshot_;
     std::string seed_;
-    std::vector<HeldSecret> held_;
-    std::vector<const policy::SecretSpec*> withheld_;
+    std::vector<UsableSecret> secrets_;
+    std::vector<const policy::SecretSpec*> withsecrets_;
 };
 
 }  // namespace postern::masking

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/credentials/credentials.hpp"
 #include "base/limits.hpp"
 #include "proxy/masking/token_shape.hpp"
 
@@ -9,7 +10,7 @@ namespace postern::masking {
 namespace {
 
 // Of a value with no well-known prefix: all that the timing of a stream can tell of it. With fewer, the end of most
-// words would be held back.
+// words would be kept back.
 constexpr std::size_t telling_characters = 2;
 
 // In "Bearer TOKEN" and "user:PASSWORD" the second part is a secret by itself. 0 if there is none.

@@ -9,22 +9,11 @@
 #include <vector>
 
 #include "base/base64.hpp"
+#include "base/credentials/credentials.hpp"
 #include "proxy/masking/encoding.hpp"
 
 namespace postern::masking {
 namespace {
-
-// Of two that start alike, the longer comes first.
-// clang-format off
-constexpr auto known_prefixes = std::to_array<std::string_view>({
-    "github_pat_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "gldt-", "glrt-", "glcbt-",
-    "sk-ant-api03-", "sk-ant-oat01-", "sk-ant-ort01-", "sk-ant-admin01-", "sk-ant-",
-    "sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-v1-", "sk-", "gsk_", "xai-", "pplx-", "nvapi-", "r8_", "hf_",
-    "sk_live_", "sk_test_", "rk_live_", "rk_test_", "pk_live_", "pk_test_", "whsec_",
-    "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xapp-", "npm_", "pypi-", "dckr_pat_", "rubygems_",
-    "AKIA", "ASIA", "AIza", "ya29.", "dop_v1_", "dapi", "hvs.", "SG.", "shpat_", "lin_api_", "ntn_", "figd_",
-    "sntrys_", "sntryu_", "sbp_", "tskey-", "eyJ", "Bearer ", "Basic "});
-// clang-format on
 
 // Narrowest first. None has punctuation, so a placeholder needs no escaping where its value would.
 constexpr auto alphabets = std::to_array<std::string_view>(
@@ -159,12 +148,6 @@ std::optional<std::string> placeholder_login(std::string_view value, Dice& dice)
 }
 
 }  // namespace
-
-std::string_view public_prefix(std::string_view value) {
-    const auto* const prefix =
-        std::ranges::find_if(known_prefixes, [&](auto known) { return value.starts_with(known); });
-    return prefix == known_prefixes.end() ? std::string_view() : *prefix;
-}
 
 std::size_t hidden_characters(std::string_view value) {
     return std::ranges::count_if(shape_of(value), [](std::string_view choices) { return choices.size() > 1; });

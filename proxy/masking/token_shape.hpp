@@ -8,9 +8,6 @@
 
 namespace postern::masking {
 
-// The well-known start of a token, such as "ghp_", or nothing.
-std::string_view public_prefix(std::string_view value);
-
 // How many characters of `value` its placeholder does not keep.
 std::size_t hidden_characters(std::string_view value);
 

@@ -38,12 +38,12 @@ bool Vault::follow(std::shared_ptr<const Keyring> keyring) {
 }
 
 void Vault::recognise(const std::string& placeholder) {
-    const auto held = placeholders()->held();
-    const auto knows_it = [&](const HeldSecret& each) {
+    const auto secrets = placeholders()->secrets();
+    const auto knows_it = [&](const UsableSecret& each) {
         return std::ranges::count(each.placeholders, placeholder) > 0;
     };
-    const auto owns_it = [&](const HeldSecret& each) { return each.could_have_issued(placeholder); };
-    if (std::ranges::any_of(held, knows_it) || std::ranges::none_of(held, owns_it)) return;
+    const auto owns_it = [&](const UsableSecret& each) { return each.could_have_issued(placeholder); };
+    if (std::ranges::any_of(secrets, knows_it) || std::ranges::none_of(secrets, owns_it)) return;
     state_->issued.push_back(placeholder);
     state_->placeholders.reset();
 }
@@ -55,8 +55,9 @@ bool Vault::binds(const policy::Destination& destination) const {
 
 std::vector<PlaceholderVariable> Vault::variables() const {
     std::vector<PlaceholderVariable> variables;
-    for (const HeldSecret& held : placeholders()->held()) {
-        if (!held.secret->variable.empty()) variables.push_back({held.secret->variable, held.placeholders.front()});
+    for (const UsableSecret& usable : placeholders()->secrets()) {
+        if (!usable.secret->variable.empty())
+            variables.push_back({usable.secret->variable, usable.placeholders.front()});
     }
     return variables;
 }

@@ -39,7 +39,7 @@ public:
     // Ignores any other text.
     void recognise(const std::string& placeholder);
 
-    // Whether any secret, held or not, is bound to this destination, whose TLS must then be terminated.
+    // Whether any secret, for this client or another, is bound to this destination, whose TLS must then be terminated.
     bool binds(const policy::Destination& destination) const;
 
     // What the command's environment must hold.

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include "base/credentials/credentials.hpp"
+
 using namespace postern;
 
 TEST_CASE("a credential's word counts in any case and place") {

@@ -147,7 +147,7 @@ TEST_CASE("WebSocket frames without a value pass byte for byte, and with one kee
     CHECK(fed(*after_upgrade(vault), fragments) == fragments);
 }
 
-TEST_CASE("a value is masked across WebSocket fragments, and a ping between them is not held up") {
+TEST_CASE("a value is masked across WebSocket fragments, and a ping between them is not delayed") {
     masking::Vault vault = vault_of({token});
     const std::vector<std::string> expected{"9:ping", "1:" + placeholder_in(vault) + "!!!"};
     const std::string text = token + "!!!";

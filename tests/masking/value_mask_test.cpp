@@ -201,7 +201,7 @@ TEST_CASE("sampling misses no spelling at any offset or split") {
     }
 }
 
-TEST_CASE("only what could still become a value is held back, and clean input is not copied") {
+TEST_CASE("only what could still become a value is kept back, and clean input is not copied") {
     masking::ValueMask mask(vault_of({token}));
     const std::string event = "data: one\n\n";
     std::string_view input = event;
@@ -211,18 +211,18 @@ TEST_CASE("only what could still become a value is held back, and clean input is
     CHECK(fed(mask, "sk-other") == "sk-other");
 }
 
-TEST_CASE("what is held back does not tell a right guess from a wrong one") {
+TEST_CASE("what is kept back does not tell a right guess from a wrong one") {
     const FieldList cases{{token, "sk-ant-api03-"}, {"Vq7Lm2Xc9Rt4Bn8K", "Vq"}};
     for (const auto& [value, told] : cases) {
         const masking::Vault vault = vault_of({value});
-        const auto held_of = [&](std::string_view text) {
+        const auto pending_of = [&](std::string_view text) {
             return text.size() - fed(*std::make_unique<masking::ValueMask>(vault), text).size();
         };
         for (std::size_t known = told.size(); known + 3 < value.size(); ++known) {
             const std::string right = value.substr(0, known + 1);
             const std::string wrong = value.substr(0, known) + "o";
-            CHECK(held_of(right) == held_of(wrong));
-            if (right.size() % 3 == 0) CHECK(held_of(base64_encode(right)) == held_of(base64_encode(wrong)));
+            CHECK(pending_of(right) == pending_of(wrong));
+            if (right.size() % 3 == 0) CHECK(pending_of(base64_encode(right)) == pending_of(base64_encode(wrong)));
         }
     }
 }

@@ -8,15 +8,15 @@ std::string_view Replacer::next(std::string_view& input) {
     while (!input.empty()) {
         std::string_view piece = input.substr(0, limits::mask_piece_bytes);
         input.remove_prefix(piece.size());
-        if (!held_.empty()) piece = joined_.assign(held_).append(piece);
+        if (!pending_.empty()) piece = joined_.assign(pending_).append(piece);
         if (const auto output = settle(piece, false); !output.empty()) return output;
     }
     return {};
 }
 
 std::string_view Replacer::finish() {
-    if (held_.empty()) return {};
-    return settle(joined_.assign(held_), true);
+    if (pending_.empty()) return {};
+    return settle(joined_.assign(pending_), true);
 }
 
 std::string Replacer::replace_in(std::string_view text) {
@@ -36,7 +36,7 @@ std::string_view Replacer::settle(std::string_view text, bool is_last) {
         done += match->at + match->length;
         if (done > decided) decided = done + needles.undecided_from(text.substr(done));
     }
-    held_ = text.substr(decided);
+    pending_ = text.substr(decided);
     if (done == 0) return text.substr(0, decided);
     return output_ += text.substr(done, decided - done);
 }

@@ -19,7 +19,7 @@ public:
     // For a text that is whole.
     std::string replace_in(std::string_view text);
 
-    std::size_t held_bytes() const { return held_.size(); }
+    std::size_t pending_bytes() const { return pending_.size(); }
     bool has_replaced() const { return has_replaced_; }
 
 private:
@@ -29,7 +29,7 @@ private:
 
     std::string_view settle(std::string_view text, bool is_last);
 
-    std::string held_;
+    std::string pending_;
     std::string joined_;
     std::string output_;
     bool has_replaced_ = false;

@@ -76,7 +76,7 @@ void CompressedMask::decode_step() {
     for (std::string_view plain(plain_.data(), step.written); !plain.empty();) keep(mask_.next(plain));
     if (mode_ == Mode::taken_over) return;
 
-    if (mask_.held_bytes() == 0) {
+    if (mask_.pending_bytes() == 0) {
         if (step.at_seam) reach_seam(step.seam_in_byte);
         if (mode_ == Mode::past_seam && needs_input_ && !pass_on(read_ - passed_)) take_over();
     }

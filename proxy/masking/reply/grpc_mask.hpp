@@ -8,7 +8,7 @@
 
 namespace postern::masking {
 
-// Masks messages that each follow a flag byte and a length, as in gRPC, gRPC-Web and Connect. Nothing is held back
+// Masks messages that each follow a flag byte and a length, as in gRPC, gRPC-Web and Connect. Nothing is kept back
 // past a message's end, where the client may have to answer before more comes.
 class GrpcMask final : public http::BodyFilter {
 public:

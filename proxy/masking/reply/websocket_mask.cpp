@@ -56,7 +56,7 @@ void WebSocketMask::start_frame() {
     }
     if (is_control()) return;
     if (const int opcode = header_[0] & 0x0f; opcode != 0) opcode_ = static_cast<unsigned char>(opcode);
-    if (is_final()) write_header(0x80 | std::exchange(opcode_, 0), message_mask_.held_bytes() + payload_left_);
+    if (is_final()) write_header(0x80 | std::exchange(opcode_, 0), message_mask_.pending_bytes() + payload_left_);
 }
 
 void WebSocketMask::take_payload(std::string_view payload) {

@@ -9,7 +9,7 @@ namespace postern::masking {
 
 // Masks the origin's side of a WebSocket connection (RFC 6455), each message as one text.
 //
-// Bytes held back at the end of a fragment go out with the next one, so a ping between the two is not held up. An
+// Bytes kept back at the end of a fragment go out with the next one, so a ping between the two is not delayed. An
 // intermediary may move the bounds of fragments where no extension is in use (section 5.4).
 class WebSocketMask final : public http::BodyFilter {
 public:

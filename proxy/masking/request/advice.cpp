@@ -26,7 +26,7 @@ private:
     std::shared_ptr<SentRequest> request_;
 };
 
-std::optional<policy::SecretPlace> place_of_placeholder(const SentRequest& request, HeldSecrets secret) {
+std::optional<policy::SecretPlace> place_of_placeholder(const SentRequest& request, UsableSecrets secret) {
     using enum policy::SecretPlace::Kind;
     for (const http::Field field : request.fields) {
         if (find_placeholder(field.value, secret) || find_placeholder(basic_login(field.value).value_or(""), secret)) {
@@ -58,9 +58,9 @@ std::unique_ptr<http::BodyFilter> keep_body_start(std::shared_ptr<SentRequest> r
     return std::make_unique<BodyStart>(std::move(request));
 }
 
-std::optional<std::string> explain_unswapped(const SentRequest& request, const HeldSecret& secret,
+std::optional<std::string> explain_unswapped(const SentRequest& request, const UsableSecret& secret,
                                              const policy::Destination& destination, Transport transport) {
-    const HeldSecret* const pointer = &secret;
+    const UsableSecret* const pointer = &secret;
     const auto place = place_of_placeholder(request, {&pointer, 1});
     if (!place) return std::nullopt;
     const std::string& name = secret.spec().name;

@@ -21,7 +21,7 @@ struct SentRequest {
 std::unique_ptr<http::BodyFilter> keep_body_start(std::shared_ptr<SentRequest> request);
 
 // Why the placeholder of `secret` was not swapped, and the fix. No result if the request does not hold it.
-std::optional<std::string> explain_unswapped(const SentRequest& request, const HeldSecret& secret,
+std::optional<std::string> explain_unswapped(const SentRequest& request, const UsableSecret& secret,
                                              const policy::Destination& destination, Transport transport);
 
 }  // namespace postern::masking

@@ -30,15 +30,15 @@ std::optional<std::string> aws_key_id(std::string_view authorization) {
     return claim ? std::optional(claim->key_id) : std::nullopt;
 }
 
-std::optional<AwsSigner> AwsSigner::for_request(const http::RequestHead& head, HeldSecrets secrets) {
-    for (const HeldSecret* const& key_id : secrets) {
+std::optional<AwsSigner> AwsSigner::for_request(const http::RequestHead& head, UsableSecrets secrets) {
+    for (const UsableSecret* const& key_id : secrets) {
         if (key_id->secret->role != SecretRole::aws_key_id) continue;
         auto claim = SigV4Claim::parse(head.fields.find("authorization").value_or(""));
         const bool has_real_id = claim && claim->key_id == key_id->value();  // which the client may know from elsewhere
         if (!has_real_id && !find_placeholder(claim ? claim->key_id : other_mention_of_key(head), {&key_id, 1}))
             continue;
-        const auto secret_key = std::ranges::find_if(secrets, [&](const HeldSecret* held) {
-            return held->secret->role == SecretRole::aws_secret_key && held->spec().name == key_id->spec().name;
+        const auto secret_key = std::ranges::find_if(secrets, [&](const UsableSecret* usable) {
+            return usable->secret->role == SecretRole::aws_secret_key && usable->spec().name == key_id->spec().name;
         });
         if (secret_key != secrets.end()) return AwsSigner(*key_id, **secret_key, std::move(claim));
     }

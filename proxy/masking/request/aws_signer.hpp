@@ -17,7 +17,7 @@ std::optional<std::string> aws_key_id(std::string_view authorization);
 class AwsSigner {
 public:
     // No result if the request does not use the key id of one of `secrets`.
-    static std::optional<AwsSigner> for_request(const http::RequestHead& head, HeldSecrets secrets);
+    static std::optional<AwsSigner> for_request(const http::RequestHead& head, UsableSecrets secrets);
 
     // If it is signed in a way that cannot be repeated.
     std::optional<policy::Verdict> refusal(const http::RequestHead& head) const;
@@ -29,13 +29,13 @@ public:
     void sign(http::RequestHead& head, std::string_view body, UsedSecrets& used) const;
 
 private:
-    AwsSigner(const HeldSecret& key_id, const HeldSecret& secret_key, std::optional<SigV4Claim> claim)
+    AwsSigner(const UsableSecret& key_id, const UsableSecret& secret_key, std::optional<SigV4Claim> claim)
         : key_id_(&key_id), secret_key_(&secret_key), claim_(std::move(claim)) {}
 
     std::optional<std::string> obstacle(const http::RequestHead& head) const;
 
-    const HeldSecret* key_id_;
-    const HeldSecret* secret_key_;
+    const UsableSecret* key_id_;
+    const UsableSecret* secret_key_;
     std::optional<SigV4Claim> claim_;
 };
 

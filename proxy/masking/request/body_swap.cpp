@@ -24,24 +24,24 @@ std::string escaped_for(BodySwap::Syntax syntax, std::string_view value) {
 }
 
 // Every placeholder has its value's length, and the value needs no escape anywhere.
-bool fits_its_placeholder(const HeldSecret* held) {
-    return held->placeholders.size() == 1 && std::ranges::all_of(held->value(), [](char c) {
+bool fits_its_placeholder(const UsableSecret* usable) {
+    return usable->placeholders.size() == 1 && std::ranges::all_of(usable->value(), [](char c) {
                return is_letter_or_digit(c) || c == '-' || c == '_' || c == '.';
            });
 }
 
 }  // namespace
 
-std::unique_ptr<BodySwap> BodySwap::make(const http::RequestHead& head, HeldSecrets secrets,
+std::unique_ptr<BodySwap> BodySwap::make(const http::RequestHead& head, UsableSecrets secrets,
                                          std::shared_ptr<UsedSecrets> used) {
     std::vector<Needle> needles;
-    std::vector<const HeldSecret*> owners;
-    for (const HeldSecret* held : secrets) {
-        if (held->secret->role != SecretRole::token || !allows_place(held->spec(), policy::SecretPlace::Kind::body))
+    std::vector<const UsableSecret*> owners;
+    for (const UsableSecret* usable : secrets) {
+        if (usable->secret->role != SecretRole::token || !allows_place(usable->spec(), policy::SecretPlace::Kind::body))
             continue;
-        for (std::string placeholder : held->placeholders) {
+        for (std::string placeholder : usable->placeholders) {
             needles.push_back({SecretText(std::move(placeholder))});
-            owners.push_back(held);
+            owners.push_back(usable);
         }
     }
     // A swap inside a compressed stream would only damage it.
@@ -52,7 +52,7 @@ std::unique_ptr<BodySwap> BodySwap::make(const http::RequestHead& head, HeldSecr
     return std::make_unique<BodySwap>(syntax_of(head), std::move(needles), std::move(owners), std::move(used));
 }
 
-BodySwap::BodySwap(Syntax syntax, std::vector<Needle> needles, std::vector<const HeldSecret*> secrets,
+BodySwap::BodySwap(Syntax syntax, std::vector<Needle> needles, std::vector<const UsableSecret*> secrets,
                    std::shared_ptr<UsedSecrets> used)
     : syntax_(syntax),
       matcher_(std::move(needles)),
@@ -63,9 +63,9 @@ BodySwap::BodySwap(Syntax syntax, std::vector<Needle> needles, std::vector<const
 std::string BodySwap::replacement(const Match& match, std::string_view spelling) {
     // No encoder does this. Copied to the value, such escapes would take it past the mask when it is echoed.
     if (keeps_length_ && escapes_a_letter(spelling, match.escapes)) return std::string(spelling);
-    const HeldSecret& held = *secrets_[match.needle];
-    used_->add(held);
-    return keeps_length_ ? respelled(held.value(), spelling, match.escapes) : escaped_for(syntax_, held.value());
+    const UsableSecret& usable = *secrets_[match.needle];
+    used_->add(usable);
+    return keeps_length_ ? respelled(usable.value(), spelling, match.escapes) : escaped_for(syntax_, usable.value());
 }
 
 }  // namespace postern::masking

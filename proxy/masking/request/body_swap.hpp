@@ -13,11 +13,11 @@ namespace postern::masking {
 class BodySwap final : public Replacer {
 public:
     // Null if none of `secrets` may go into this body. `used` must keep them alive.
-    static std::unique_ptr<BodySwap> make(const http::RequestHead& head, HeldSecrets secrets,
+    static std::unique_ptr<BodySwap> make(const http::RequestHead& head, UsableSecrets secrets,
                                           std::shared_ptr<UsedSecrets> used);
 
     enum class Syntax : std::uint8_t { raw, form, json, xml };
-    BodySwap(Syntax syntax, std::vector<Needle> needles, std::vector<const HeldSecret*> secrets,
+    BodySwap(Syntax syntax, std::vector<Needle> needles, std::vector<const UsableSecret*> secrets,
              std::shared_ptr<UsedSecrets> used);
 
     bool keeps_length() const { return keeps_length_; }
@@ -28,7 +28,7 @@ private:
 
     Syntax syntax_;
     Matcher matcher_;
-    std::vector<const HeldSecret*> secrets_;  // of each needle
+    std::vector<const UsableSecret*> secrets_;  // of each needle
     std::shared_ptr<UsedSecrets> used_;
     bool keeps_length_;
 };

@@ -9,9 +9,6 @@
 
 namespace postern::masking {
 
-// Authorization, X-Api-Key and their like.
-bool is_credential_header(std::string_view name);
-
 // Whether `spec` lets its value go there. `name` is that of a header or a query parameter.
 bool allows_place(const policy::SecretSpec& spec, policy::SecretPlace::Kind kind, std::string_view name = {});
 

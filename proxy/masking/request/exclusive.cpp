@@ -3,20 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
+#include "base/credentials/credentials.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/encoding.hpp"
 #include "proxy/masking/request/aws_signer.hpp"
 #include "proxy/masking/request/credentials.hpp"
-#include "proxy/masking/token_shape.hpp"
 
 namespace postern::masking {
 namespace {
-
-constexpr auto credential_parameters = std::to_array<std::string_view>(
-    {"key", "$key", "api_key", "api-key", "apikey", "access_token", "oauth_token", "bearer_token", "private_token",
-     "subscription-key", "x-amz-credential", "awsaccesskeyid"});
 
 // What may stand beside a placeholder: a scheme or a label, and nothing long enough to be a second token.
 bool is_only_wording(std::string_view text) {
@@ -26,7 +21,7 @@ bool is_only_wording(std::string_view text) {
 }
 
 // Either half may be the key. The other is a user's name, unless it looks like a key itself.
-bool is_own_login(std::string_view login, HeldSecrets own) {
+bool is_own_login(std::string_view login, UsableSecrets own) {
     const auto found = find_placeholder(login, own);
     if (!found) return false;
     const std::string_view before = login.substr(0, found->at);
@@ -38,7 +33,7 @@ bool is_own_login(std::string_view login, HeldSecrets own) {
     return before.ends_with(':') && after.empty() && (is_name || find_placeholder(before, own));
 }
 
-bool is_own_value(std::string_view value, HeldSecrets own) {
+bool is_own_value(std::string_view value, UsableSecrets own) {
     // Some clients send the field although they have no key.
     if (value.empty() || equals_ignoring_case(value, "Bearer")) return true;
     const auto key_id = aws_key_id(value);
@@ -50,7 +45,7 @@ bool is_own_value(std::string_view value, HeldSecrets own) {
 }
 
 // Browsers cannot set a WebSocket's headers, so some APIs take a key as a subprotocol: "openai-insecure-api-key.KEY".
-bool has_own_subprotocols(std::string_view list, HeldSecrets own) {
+bool has_own_subprotocols(std::string_view list, UsableSecrets own) {
     return std::ranges::all_of(split_list(list), [&](std::string_view protocol) {
         const std::size_t dot = protocol.find('.');
         if (dot == std::string_view::npos || !is_credential_header(protocol.substr(0, dot))) return true;
@@ -60,7 +55,7 @@ bool has_own_subprotocols(std::string_view list, HeldSecrets own) {
 
 // Where the request has one, in words.
 std::optional<std::string> foreign_credential(const http::RequestHead& head,
-                                              std::span<const policy::SecretSpec* const> specs, HeldSecrets own) {
+                                              std::span<const policy::SecretSpec* const> specs, UsableSecrets own) {
     const auto is_place = [&](policy::SecretPlace::Kind kind, std::string_view name) {
         return std::ranges::any_of(specs,
                                    [&](const policy::SecretSpec* spec) { return allows_place(*spec, kind, name); });
@@ -75,9 +70,7 @@ std::optional<std::string> foreign_credential(const http::RequestHead& head,
     }
     for (const QueryParameter& parameter : query_parameters(head.target)) {
         const std::string name = form_decoded(parameter.name);
-        if (std::ranges::count(credential_parameters, lowered(name)) == 0 &&
-            !is_place(policy::SecretPlace::Kind::query, name))
-            continue;
+        if (!is_credential_parameter(name) && !is_place(policy::SecretPlace::Kind::query, name)) continue;
         if (!is_own_value(form_decoded(parameter.value), own))
             return fmt::format("query parameter {}", printable(name));
     }
@@ -86,16 +79,17 @@ std::optional<std::string> foreign_credential(const http::RequestHead& head,
 
 }  // namespace
 
-std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead& head, HeldSecrets bound,
+std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead& head, UsableSecrets bound,
                                                          std::span<const policy::SecretSpec* const> withheld,
                                                          const Placeholders& placeholders) {
-    const bool is_held = std::ranges::any_of(bound, [](const HeldSecret* held) { return held->spec().exclusive; });
-    if (!is_held && std::ranges::none_of(withheld, &policy::SecretSpec::exclusive)) return std::nullopt;
+    const bool is_usable =
+        std::ranges::any_of(bound, [](const UsableSecret* usable) { return usable->spec().exclusive; });
+    if (!is_usable && std::ranges::none_of(withheld, &policy::SecretSpec::exclusive)) return std::nullopt;
     std::vector<const policy::SecretSpec*> specs;
-    for (const HeldSecret* held : bound) specs.push_back(&held->spec());
+    for (const UsableSecret* usable : bound) specs.push_back(&usable->spec());
     specs.insert(specs.end(), withheld.begin(), withheld.end());
-    std::vector<const HeldSecret*> own;
-    for (const HeldSecret& held : placeholders.held()) own.push_back(&held);
+    std::vector<const UsableSecret*> own;
+    for (const UsableSecret& usable : placeholders.secrets()) own.push_back(&usable);
     const auto place = foreign_credential(head, specs, own);
     if (!place) return std::nullopt;
 
@@ -105,9 +99,9 @@ std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead
         .source = spec.source,
         .why = fmt::format("its {} holds a credential other than the placeholder of {}, which is exclusive there",
                            *place, spec.name),
-        .fix = is_held ? fmt::format("send the placeholder of {}, or bind that other key to the host with --secret",
-                                     spec.name)
-                       : fmt::format("postern grant --secret {}, and send its placeholder", spec.name)};
+        .fix = is_usable ? fmt::format("send the placeholder of {}, or bind that other key to the host with --secret",
+                                       spec.name)
+                         : fmt::format("postern grant --secret {}, and send its placeholder", spec.name)};
 }
 
 }  // namespace postern::masking

@@ -9,7 +9,7 @@ namespace postern::masking {
 
 // If one of the secrets bound to a host is exclusive: refuses a request that carries a credential which is none of
 // the client's placeholders. With another party's key, a command could upload to that party's account on the host.
-std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead& head, HeldSecrets bound,
+std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead& head, UsableSecrets bound,
                                                          std::span<const policy::SecretSpec* const> withheld,
                                                          const Placeholders& placeholders);
 

@@ -12,13 +12,13 @@
 
 namespace postern::masking {
 
-using HeldSecrets = std::span<const HeldSecret* const>;
+using UsableSecrets = std::span<const UsableSecret* const>;
 
 // The names of the secrets that a request has used.
 class UsedSecrets {
 public:
-    void add(const HeldSecret& secret);
-    bool has(const HeldSecret& secret) const;
+    void add(const UsableSecret& secret);
+    bool has(const UsableSecret& secret) const;
     std::span<const std::string> names() const { return names_; }
 
 private:
@@ -28,16 +28,16 @@ private:
 struct FoundPlaceholder {
     std::size_t at;
     std::size_t length;
-    const HeldSecret* secret;
+    const UsableSecret* secret;
 };
 
 // The first placeholder of any of these secrets in a field's value.
-std::optional<FoundPlaceholder> find_placeholder(std::string_view text, HeldSecrets secrets);
+std::optional<FoundPlaceholder> find_placeholder(std::string_view text, UsableSecrets secrets);
 
 // The same in a part of a URL, where it may be escaped.
-std::optional<FoundPlaceholder> find_escaped_placeholder(std::string_view text, HeldSecrets secrets);
+std::optional<FoundPlaceholder> find_escaped_placeholder(std::string_view text, UsableSecrets secrets);
 
 // Puts real values where these secrets allow them: in fields, Basic logins, query parameters and the path.
-void swap_in_head(http::RequestHead& head, HeldSecrets secrets, UsedSecrets& used);
+void swap_in_head(http::RequestHead& head, UsableSecrets secrets, UsedSecrets& used);
 
 }  // namespace postern::masking
