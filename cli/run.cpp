@@ -4,6 +4,7 @@
 #include "base/process/exit_codes.hpp"
 #include "cli/commands.hpp"
 #include "cli/policy_options.hpp"
+#include "run/report_file.hpp"
 
 namespace postern::cli {
 namespace {
@@ -12,13 +13,13 @@ constexpr std::uint64_t longest_timeout_seconds = std::uint64_t{24} * 60 * 60;
 
 // Otherwise an older report would pass for this run's.
 void report_usage_error(const run::RunOptions& options, const std::string& error) {
-    if (const auto file = run::ReportFile::open_without_policy(*options.policy))
-        file->write(audit::report_json({.exit_code = exit_code::refused, .error = error}));
+    run::ReportFile file;
+    file.open_without_policy(*options.policy);
+    file.write(audit::report_json({.exit_code = exit_code::refused, .error = error}));
 }
 
 int run_and_end(const run::RunOptions& options) {
-    run::Run run(options);
-    const auto ending = run.perform();
+    const auto ending = run::run(options);
     if (ending.signal != 0) die_by(ending.signal);
     return ending.code;
 }

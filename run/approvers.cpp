@@ -27,20 +27,21 @@ OutsideProgram find_reviewer(const policy::Policy& policy, const WritablePlaces&
 
 }  // namespace
 
-Approvers::Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const policy::Site& site,
-                     const policy::Policy& policy, const RunOptions& options, const WritablePlaces& places,
+Approvers::Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const Setup& setup,
                      std::vector<std::string> masked_command) {
+    const auto& site = setup.site;
+    const auto& policy = setup.policy;
     std::vector<Answerer> answerers;
     if (policy.reviewer.value) {
-        auto program = find_reviewer(policy, places);
+        auto program = find_reviewer(policy, setup.places);
         reviewer_ = program.file();
         answerers.push_back(reviewer_answerer(loop, std::move(program),
-                                              options.answer_within.value_or(limits::reviewer_timeout),
+                                              setup.options.answer_within.value_or(limits::reviewer_timeout),
                                               policy.files.mode.value));
     }
     if (policy.ask.value) {
-        person_.emplace(loop, places.resolve_unless_redirected(board_folder(site.folders)), log.file().run_id());
-        answerers.push_back(person_->answerer(options.answer_within.value_or(limits::person_timeout)));
+        person_.emplace(loop, setup.places.resolve_unless_redirected(board_folder(site.folders)), log.file().run_id());
+        answerers.push_back(person_->answerer(setup.options.answer_within.value_or(limits::person_timeout)));
     }
     approvals_ = std::make_shared<Approvals>(loop, log, site.folders,
                                              Question{std::move(masked_command), site.workspace}, std::move(answerers));

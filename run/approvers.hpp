@@ -4,18 +4,17 @@
 #include <optional>
 
 #include "base/process/outside_program.hpp"
-#include "policy/site.hpp"
 #include "run/approvals/approvals.hpp"
 #include "run/approvals/person.hpp"
-#include "run/run_options.hpp"
+#include "run/stages.hpp"
 
 namespace postern::run {
 
 // Whoever a run may ask: its reviewer, and after a no from that, the user.
 class Approvers {
 public:
-    Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const policy::Site& site, const policy::Policy& policy,
-              const RunOptions& options, const WritablePlaces& places, std::vector<std::string> masked_command);
+    Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const Setup& setup,
+              std::vector<std::string> masked_command);
 
     // Asks for what is requested and not allowed already. Throws Error unless there is a yes.
     void insist_on_requests(const policy::Policy& policy);

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <string_view>
+#include <string>
 
 #include "base/fd.hpp"
 #include "base/paths/writable_places.hpp"
@@ -13,19 +14,30 @@ namespace postern::run {
 // The file of --report. It is emptied at the start, so that a run that is killed leaves no older report behind.
 class ReportFile {
 public:
-    // No result without --report. Throws Error.
-    static std::optional<ReportFile> open(const policy::PolicyOptions& options, const WritablePlaces& places);
+    ReportFile() = default;
+    ReportFile(const ReportFile&) = delete;
+    ~ReportFile() { stop_watching_signals(); }
 
-    // For a run whose policy was refused. No result unless --report by itself is within the locks.
-    static std::optional<ReportFile> open_without_policy(const policy::PolicyOptions& options);
+    // Does nothing without --report. Throws Error.
+    void open(const policy::PolicyOptions& options, const WritablePlaces& places);
 
-    const std::filesystem::path& path() const { return path_; }
-    int descriptor() const { return descriptor_.get(); }
+    // For a run whose policy was refused. Does nothing unless --report by itself is within the locks.
+    void open_without_policy(const policy::PolicyOptions& options);
+
+    // Until the command starts, a signal ends postern at once. From open() to this call, the report is written first.
+    static void stop_watching_signals();
+
+    // No result unless it is open.
+    const std::optional<std::filesystem::path>& path() const { return path_; }
     void write(std::string_view report) const;
 
 private:
-    std::filesystem::path path_;
+    void watch_signals();
+    static void handle(int signal);
+
+    std::optional<std::filesystem::path> path_;
     Fd descriptor_;
+    std::map<int, std::string> signal_reports_;  // made beforehand, as a handler cannot allocate
 };
 
 }  // namespace postern::run

@@ -9,6 +9,9 @@
 
 namespace postern::run {
 
+// Listeners on this machine's 127.0.0.1, and on ::1 if there is IPv6. Throws Error if a port is taken.
+std::vector<launcher::ForwardedPort> listen_on_loopback(const std::vector<std::uint16_t>& ports);
+
 // Puts the proxy to work on the fence's sockets and on the listeners of published ports.
 void serve_fence(proxy::Proxy& proxy, launcher::Fence& fence, launcher::InsideSockets inside,
                  std::vector<launcher::ForwardedPort> published, const std::shared_ptr<proxy::Client>& client);
