@@ -11,6 +11,7 @@
 #include "launcher/plan/git_paths.hpp"
 #include "launcher/plan/hiding.hpp"
 #include "launcher/plan/homes.hpp"
+#include "launcher/plan/protection.hpp"
 #include "launcher/plan/ssh_settings.hpp"
 
 namespace postern::launcher {
@@ -26,8 +27,7 @@ public:
         open_scope(git);
         for (const auto& folder : request_.state) open_state(folder);
         for (const auto& path : request_.write) open_named(path);
-        protect_settings(git);
-        protect_own();
+        plan_protection(request_, git, homes_, lifted_, resolve_, layout_);
         for (const auto& folder : request_.scratch) add_scratch(folder);
         for (const auto& path : lifted_)
             if (!resolve_(path).exists() && !layout_.writable.above(path) && !layout_.missing.contains(path))
@@ -109,70 +109,6 @@ private:
     void add_scratch(const std::filesystem::path& folder) {
         const auto path = layout_.places.resolve_unless_redirected(folder).native();
         if (layout_.writable.at(path) && !lifted_.contains(path)) layout_.scratch.insert(path);
-    }
-
-    // Returns whether there was anything to protect it from.
-    bool protect(const Resolved& found) {
-        layout_.links.insert(found.links.begin(), found.links.end());
-        if (!layout_.writable.at(found.path)) return false;
-        layout_.writable.mark(found.path, false);
-        return true;
-    }
-
-    void protect_or_hold(std::string_view path) {
-        const auto found = locate(path);
-        if (lifted_.contains(found.path)) return;
-        if (found.exists())
-            protect(found);
-        else if (protect(found))
-            layout_.held_if_new.insert(found.path);
-    }
-
-    void protect_if_present(std::string_view path) {
-        if (const auto found = locate(path); found.exists() && !lifted_.contains(found.path)) protect(found);
-    }
-
-    // A settings file or a folder of hooks in an agent's folder may be a link to one that is kept elsewhere in the
-    // workspace.
-    void protect_agent_settings(const std::string& path) {
-        protect_or_hold(path);
-        const auto folder = locate(path);
-        if (!folder.is_folder() || lifted_.contains(folder.path)) return;
-        for (const auto& name : names_in_folder(folder.path))
-            if (name.ends_with(".json") || name.ends_with(".toml") ||
-                std::ranges::count(default_paths::agent_programs, name) > 0)
-                protect_or_hold(join_path(folder.path, name));
-    }
-
-    void protect_settings(const GitPaths& git) {
-        for (const auto& top : {layout_.workspace, git.top}) {
-            if (top.empty() || top == layout_.home) continue;  // there the same names hold the agents' state
-            for (const auto name : default_paths::agent_settings) protect_agent_settings(join_path(top, name));
-            protect_if_present(join_path(top, default_paths::project_policy));
-        }
-        for (const auto& path : git.settings) protect_or_hold(path);
-        for (const auto& path : git.pointers) protect_if_present(path);
-        for (const auto& path : request_.protect) protect_or_hold(path.native());
-    }
-
-    void protect_own() {
-        auto folders = homes_.expand(default_paths::own);
-        const auto& in_use = request_.folders;
-        folders.insert(folders.end(), {in_use.config.native(), in_use.state.native(), in_use.cache.native()});
-        for (const auto& folder : folders) {
-            const auto found = locate(folder);
-            refuse_marks_within(found.path);
-            if (protect(found)) layout_.borrowed.emplace_back(found.path);
-        }
-        for (const auto& file : request_.own_files)
-            if (const auto found = locate(file.native()); !found.exists() || found.is_file() || found.is_folder())
-                protect(found);
-    }
-
-    void refuse_marks_within(const std::string& own) const {
-        for (const auto& [path, writable] : layout_.writable.marks())
-            if (writable && is_within(path, own) && !layout_.caches.contains(path))
-                throw Error(fmt::format("cannot make {} writable: {} is postern's own", path, own));
     }
 
     const FileRequest& request_;
