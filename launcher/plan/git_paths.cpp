@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/git_config.hpp"
 #include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/default_paths.hpp"
-#include "launcher/plan/git_config.hpp"
 
 namespace postern::launcher {
 namespace {
@@ -145,7 +145,9 @@ private:
     void read_config(const std::string& file, std::set<std::string>& hook_paths, int depth = 0) {
         constexpr int deepest_include = 10;  // as in git
         found_.configs.push_back(file);
-        for (const auto& [name, value] : parse_git_config(read_settings_file(file).value_or(""))) {
+        for (const auto& setting : parse_git_config(read_settings_file(file).value_or(""))) {
+            const auto& name = setting.name;
+            const auto& value = setting.value;
             if (value.empty()) continue;
             if (name == "core.hookspath") hook_paths.insert(with_home(value));
             if ((name != "include.path" && name != "includeif.path") || depth == deepest_include) continue;
