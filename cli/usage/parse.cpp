@@ -1,13 +1,10 @@
 #include "cli/usage/parse.hpp"
 
-// The one file that compiles CLI11.
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -37,100 +34,72 @@ private:
     std::optional<std::string> text_;
 };
 
-const Parameter* find_option(const Subcommand& command, const std::string& word) {
-    const auto found = std::ranges::find(command.parameters, word.substr(0, word.find('=')), &Parameter::name);
-    return found == command.parameters.end() ? nullptr : &*found;
-}
+struct GivenOption {
+    const Parameter* parameter;
+    std::string value;
+};
 
-// Whether the word after the option that `words` start with is its value.
-bool value_follows(const Subcommand& command, std::span<const std::string> words) {
-    const auto* option = find_option(command, words[0]);
-    if (!option) return false;
-    const bool stands_alone = words[0] == option->name;
+struct SortedArguments {
+    std::vector<GivenOption> options;
+    std::vector<std::string> words;
+    bool wants_help = false;
+};
+
+// Removes the option that `rest` starts with, and its value.
+GivenOption read_option(const Subcommand& command, std::span<const std::string>& rest) {
+    const auto& word = rest.front();
+    rest = rest.subspan(1);
+    const auto name = word.substr(0, word.find('='));
+    const auto option = std::ranges::find(command.parameters, name, &Parameter::name);
+    if (option == command.parameters.end()) throw_usage(command, "unknown option " + name);
+    const bool stands_alone = word == name;
     if (option->value_name.empty()) {
-        if (!stands_alone) throw_usage(command, option->name + " takes no value");
-        return false;
+        if (!stands_alone) throw_usage(command, name + " takes no value");
+        return {&*option};
     }
-    if (stands_alone ? words.size() == 1 || words[1].starts_with("--") : words[0] == option->name + '=')
-        throw_usage(command, fmt::format("{} needs a value ({})", option->name, option->value_name));
-    return stands_alone;
+    if (stands_alone ? rest.empty() || rest.front().starts_with("--") : word == name + '=')
+        throw_usage(command, fmt::format("{} needs a value ({})", name, option->value_name));
+    if (!stands_alone) return {&*option, word.substr(name.size() + 1)};
+    return {&*option, std::exchange(rest, rest.subspan(1)).front()};
 }
 
 // In "--allow a.test b.test -- make", b.test is not meant to be the command.
-void refuse_second_value(const Subcommand& command, const std::vector<std::string>& earlier,
-                         std::span<const std::string> rest) {
-    const auto* option = earlier.size() < 2 ? nullptr : find_option(command, earlier[earlier.size() - 2]);
-    if (!option || !option->repeatable || std::ranges::find(rest, "--") == rest.end()) return;
+void refuse_second_value(const Subcommand& command, const Parameter& last, std::span<const std::string> rest) {
+    if (!last.repeatable || last.value_name.empty() || std::ranges::find(rest, "--") == rest.end()) return;
     throw_usage(command, fmt::format("'{}' is not an option: give each value its own {}, and put -- before the command",
-                                     rest.front(), option->name));
+                                     rest.front(), last.name));
 }
 
-struct SortedArguments {
-    std::vector<std::string> options;
-    std::vector<std::string> words;
-};
-
-// Words never go through CLI11, which would read "[a,b]" as a list and "--help" after the command as its own.
-SortedArguments sort_arguments(const Subcommand& command, std::span<const std::string> arguments,
-                               bool words_are_command, FirstMistake& mistake) {
+SortedArguments sort_arguments(const Subcommand& command, std::span<const std::string> rest, bool words_are_command,
+                               FirstMistake& mistake) {
     SortedArguments sorted;
-    auto next = arguments.begin();
-    for (; next != arguments.end() && *next != "--"; ++next) {
-        if (!next->starts_with('-') || *next == "-") {
-            if (words_are_command) {
-                mistake.attempt([&] { refuse_second_value(command, sorted.options, {next, arguments.end()}); });
-                break;
-            }
-            sorted.words.push_back(*next);
-            continue;
+    while (!rest.empty() && rest.front() != "--") {
+        if (rest.front() == "--help" || rest.front() == "-h") {
+            sorted.wants_help = true;
+            rest = rest.subspan(1);
+        } else if (rest.front().starts_with('-') && rest.front() != "-") {
+            mistake.attempt([&] { sorted.options.push_back(read_option(command, rest)); });
+        } else if (words_are_command) {
+            if (!sorted.options.empty())
+                mistake.attempt([&] { refuse_second_value(command, *sorted.options.back().parameter, rest); });
+            break;
+        } else {
+            sorted.words.push_back(rest.front());
+            rest = rest.subspan(1);
         }
-        mistake.attempt([&] {
-            if (value_follows(command, {next, arguments.end()})) sorted.options.push_back(*next++);
-            sorted.options.push_back(*next);
-        });
     }
-    if (next != arguments.end() && *next == "--") ++next;
-    sorted.words.insert(sorted.words.end(), next, arguments.end());
+    if (!rest.empty() && rest.front() == "--") rest = rest.subspan(1);
+    sorted.words.insert(sorted.words.end(), rest.begin(), rest.end());
     return sorted;
 }
 
-void declare_option(CLI::App& app, const Subcommand& command, const Parameter& parameter, FirstMistake& mistake) {
-    if (parameter.value_name.empty()) {
-        app.add_flag_callback(parameter.name, [&parameter] { parameter.take({}); });
-        return;
-    }
-    const auto take_all = [&](const CLI::results_t& values) {
-        mistake.attempt([&] {
-            if (values.size() > 1 && !parameter.repeatable)
-                throw_usage(command, parameter.name + " may be given only once");
-            std::ranges::for_each(values, parameter.take);
-        });
-        return true;
-    };
-    app.add_option(parameter.name, CLI::callback_t(take_all))->take_all()->required(parameter.required);
-}
-
-Invocation take_options(const Subcommand& command, std::vector<std::string> options, FirstMistake& mistake) {
-    CLI::App app;
-    app.allow_extras();
-    for (const auto& parameter : command.parameters) {
-        // Declaring an option costs CLI11 a comparison with every other, which a launch would feel.
-        const auto given = [&](const std::string& word) { return word.starts_with(parameter.name); };
-        if (parameter.name.empty() || (!parameter.required && std::ranges::none_of(options, given))) continue;
-        declare_option(app, command, parameter, mistake);
-    }
-    std::ranges::reverse(options);
-    try {
-        app.parse(options);
-    } catch (const CLI::CallForHelp&) {
-        return Invocation::wants_help;
-    } catch (const CLI::ParseError& error) {
-        throw_usage(command, error.what());
-    }
-    if (const auto unknown = app.remaining(); !unknown.empty()) {
-        throw_usage(command, fmt::format("unknown option {}", unknown.front().substr(0, unknown.front().find('='))));
-    }
-    return Invocation::ready;
+void take_option(const Subcommand& command, const Parameter& parameter, std::span<const GivenOption> given) {
+    const auto count = std::ranges::count(given, &parameter, &GivenOption::parameter);
+    if (count == 0 && parameter.required) throw_usage(command, parameter.name + " is required");
+    if (count > 1 && !parameter.repeatable && !parameter.value_name.empty())
+        throw_usage(command, parameter.name + " may be given only once");
+    for (const auto& option : given)
+        if (option.parameter == &parameter) parameter.take(option.value);
 }
 
 void take_positionals(const Subcommand& command, const std::vector<std::string>& words) {
@@ -161,10 +130,10 @@ Invocation parse_arguments(const Subcommand& command, std::span<const std::strin
     const bool words_are_command = command.trailing_command && !has_both;
     FirstMistake mistake;
     auto sorted = sort_arguments(command, arguments, words_are_command, mistake);
-    auto invocation = Invocation::ready;
-    mistake.attempt([&] { invocation = take_options(command, std::move(sorted.options), mistake); });
+    if (sorted.wants_help) return Invocation::wants_help;
+    for (const auto& parameter : command.parameters)
+        if (!parameter.name.empty()) mistake.attempt([&] { take_option(command, parameter, sorted.options); });
     mistake.throw_if_any();
-    if (invocation == Invocation::wants_help) return invocation;
     if (words_are_command) {
         *command.trailing_command = std::move(sorted.words);
     } else {
