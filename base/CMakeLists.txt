@@ -1,5 +1,5 @@
-postern_component(base Boost::headers Threads::Threads)
-postern_link(base fmt nettle)
+postern_component(base Boost::headers Threads::Threads OpenSSL::Crypto)
+postern_link(base fmt)
 
 # Debian has fmt only as a shared library, which would load libstdc++ and libm too: 1.5 ms on every launch.
 if(POSTERN_STATIC_LIBRARIES AND NOT POSTERN_LIBRARY_fmt MATCHES "\\.a$")

@@ -5,9 +5,11 @@
 
 namespace postern {
 
-// By Nettle: OpenSSL's first digest loads its providers, which would add a millisecond or two to a launch.
 std::string sha1(std::string_view bytes);  // only where a file format demands it
 std::string sha256(std::string_view bytes);
 std::string sha256_hex(std::string_view bytes);
+
+// Unlike the others, the first call starts OpenSSL's providers, which takes a millisecond or two.
+std::string hmac_sha256(std::string_view key, std::string_view message);
 
 }  // namespace postern

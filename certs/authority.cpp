@@ -1,11 +1,10 @@
 #include "certs/authority.hpp"
 
-#include <openssl/core_names.h>
-#include <openssl/ec.h>
 #include <openssl/x509.h>
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "base/bytes.hpp"
 #include "base/digest.hpp"
@@ -28,21 +27,16 @@ struct Authority::State {
     explicit State(std::string_view seed) : key(seed) {}
 
     Handle<X509, X509_free> issue(const policy::Host& host, Clock::time_point now) {
-        if (!leaf_key) leaf_key.reset(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
-        std::string point(key.public_point().size(), '\0');
-        if (!EVP_PKEY_get_octet_string_param(leaf_key.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, writable_bytes(point),
-                                             point.size(), nullptr)) {
-            throw Error("OpenSSL cannot make a P-256 key");
-        }
-        const auto der = write_leaf_certificate(key, host, point, now);
+        if (!leaf_key) leaf_key.emplace(random_bytes(32));
+        const auto der = write_leaf_certificate(key, host, *leaf_key, now);
         const auto* bytes = byte_data(der);
         Handle<X509, X509_free> certificate(d2i_X509(nullptr, &bytes, std::ssize(der)));
         if (!certificate) throw Error("OpenSSL refuses the certificate made for " + host.text());
         return certificate;
     }
 
-    SigningKey key;
-    Handle<EVP_PKEY, EVP_PKEY_free> leaf_key;  // one for all leaves, made with the first
+    P256Key key;
+    std::optional<P256Key> leaf_key;  // one for all leaves, made with the first
     std::map<policy::Host, CachedLeaf> leaves;
     std::uint64_t uses = 0;
 };
@@ -58,7 +52,7 @@ std::string Authority::certificate(const NameScope& scope) const {
 }
 
 std::string Authority::pin() const {
-    return sha256(state_->key.public_point());
+    return sha256(state_->key.public_point);
 }
 
 Leaf Authority::leaf_for(const policy::Host& host, Clock::time_point now) {
@@ -73,7 +67,7 @@ Leaf Authority::leaf_for(const policy::Host& host, Clock::time_point now) {
         leaf.issued = now;
     }
     leaf.last_use = ++state_->uses;
-    return {leaf.certificate.get(), state_->leaf_key.get()};
+    return {leaf.certificate.get(), state_->leaf_key->handle.get()};
 }
 
 }  // namespace postern::certs

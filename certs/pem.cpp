@@ -55,7 +55,7 @@ std::optional<std::string_view> subject_of(std::string_view certificate_der) {
     auto fields = der::values_in(certificate_der);
     for (int depth = 0; depth < 2 && !fields.empty(); ++depth) fields = der::values_in(fields.front().content);
     // RFC 5280, 4.1: an optional version, then serial number, algorithm, issuer, validity and subject.
-    const std::size_t index = !fields.empty() && fields.front().tag == der::Tag::field_0 ? 5 : 4;
+    const std::size_t index = !fields.empty() && fields.front().is_context_specific ? 5 : 4;
     if (index >= fields.size()) return std::nullopt;
     return fields[index].whole;
 }

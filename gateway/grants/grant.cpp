@@ -1,15 +1,14 @@
 #include "gateway/grants/grant.hpp"
 
 #include <fmt/core.h>
-#include <nettle/eddsa.h>
 
 #include <algorithm>
 
-#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/json_writer.hpp"
 #include "base/limits.hpp"
 #include "base/utc_time.hpp"
+#include "gateway/grants/ed25519.hpp"
 #include "gateway/grants/encoding.hpp"
 
 namespace postern::gateway {
@@ -39,7 +38,7 @@ TokenParts split_token(std::string_view token) {
     const JsonMembers header(*header_json);
     // The header never chooses the algorithm (RFC 8725, 3.1), and no extension is understood (RFC 7515, 4.1.11).
     if (header.text("alg") != grant_algorithm || header.has("crit")) throw Error("is not signed with plain EdDSA");
-    if (signature->size() != ED25519_SIGNATURE_SIZE) throw Error("has a signature of the wrong length");
+    if (signature->size() != ed25519::signature_size) throw Error("has a signature of the wrong length");
     return {token.substr(0, last_dot), header.text("kid"), std::move(*claims), std::move(*signature)};
 }
 
@@ -97,10 +96,7 @@ std::string sign_grant(const Grant& grant, const IssuerKey& key) {
     std::string header;
     JsonObject(header).text("alg", grant_algorithm).text("typ", "JWT").text("kid", key.id).close();
     auto token = base64url_encode(header) + '.' + base64url_encode(claims_json(grant));
-    std::string signature(ED25519_SIGNATURE_SIZE, '\0');
-    ed25519_sha512_sign(byte_data(key.public_key), byte_data(key.private_key), token.size(), byte_data(token),
-                        writable_bytes(signature));
-    token += '.' + base64url_encode(signature);
+    token += '.' + base64url_encode(ed25519::sign(key.private_key, token));
     if (token.size() > limits::grant_bytes) {
         throw Error(fmt::format("the grant would take {} bytes, and {} is the most; use wildcards for fewer rules",
                                 token.size(), limits::grant_bytes));
@@ -119,8 +115,7 @@ std::variant<Grant, GrantRefusal> check_grant(std::string_view token, std::span<
         return GrantRefusal{RefusalCause::unknown_key,
                             "the grant was signed with a key that this gateway does not have"};
     }
-    if (!ed25519_sha512_verify(byte_data(key->public_key), parts.signed_text.size(), byte_data(parts.signed_text),
-                               byte_data(parts.signature))) {
+    if (!ed25519::verify(key->public_key, parts.signed_text, parts.signature)) {
         return GrantRefusal{RefusalCause::bad_signature, "the grant's signature does not match its content"};
     }
     auto grant = grant_from(parts);

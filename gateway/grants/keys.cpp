@@ -1,13 +1,11 @@
 #include "gateway/grants/keys.hpp"
 
 #include <fmt/core.h>
-#include <nettle/eddsa.h>
 
 #include <algorithm>
 #include <tuple>
 
 #include "base/byte_order_mark.hpp"
-#include "base/bytes.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -17,6 +15,7 @@
 #include "base/random.hpp"
 #include "base/replace_file.hpp"
 #include "certs/authority.hpp"
+#include "gateway/grants/ed25519.hpp"
 #include "gateway/grants/encoding.hpp"
 
 namespace postern::gateway {
@@ -25,20 +24,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int key_format_version = 1;
-constexpr std::size_t key_size = ED25519_KEY_SIZE;
+constexpr std::size_t key_size = ed25519::key_size;
 constexpr std::string_view issuer_suffix = ".issuer.json";
 constexpr std::string_view gateway_suffix = ".gateway.json";
-
-std::string public_half_of(std::string_view private_key) {
-    std::string public_key(key_size, '\0');
-    ed25519_sha512_public_key(writable_bytes(public_key), byte_data(private_key));
-    return public_key;
-}
 
 void read_own_members(const JsonMembers& file, IssuerKey& key) {
     key.private_key = file.bytes("d", key_size);
     key.listener_pin = file.bytes("listener_pin", key_size);
-    if (public_half_of(key.private_key) != key.public_key)
+    if (ed25519::public_key_of(key.private_key) != key.public_key)
         throw Error("is damaged: 'd' and 'x' do not belong together");
 }
 
@@ -111,7 +104,7 @@ std::string GatewayKey::placeholder_key() const {
 
 KeyPair KeyPair::generate(std::int64_t generation) {
     const auto private_key = random_bytes(key_size);
-    const auto public_key = public_half_of(private_key);
+    const auto public_key = ed25519::public_key_of(private_key);
     const auto id = fmt::format("{}-{}", generation, base64url_encode(sha256(public_key).substr(0, 6)));
     const GatewayKey gateway{id, generation, public_key, random_bytes(key_size)};
     return {{id, generation, public_key, private_key, certs::Authority(gateway.listener_seed()).pin()}, gateway};

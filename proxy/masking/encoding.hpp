@@ -24,7 +24,4 @@ std::string xml_escaped(std::string_view text);
 // As in a query or a form: "+" is a space. Text with a broken escape is taken as it is.
 std::string form_decoded(std::string_view text);
 
-std::string sha256_of(std::string_view bytes);
-std::string hmac_sha256_of(std::string_view key, std::string_view message);
-
 }  // namespace postern::masking

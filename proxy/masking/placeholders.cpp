@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "proxy/masking/encoding.hpp"
 #include "proxy/masking/token_shape.hpp"
@@ -21,7 +22,7 @@ Placeholders::Placeholders(std::shared_ptr<const Snapshot> snapshot, std::string
             withsecrets_.push_back(secret.spec.get());
             continue;
         }
-        UsableSecret usable{&secret, hmac_sha256_of(seed_, secret.label), {}};
+        UsableSecret usable{&secret, hmac_sha256(seed_, secret.label), {}};
         const auto add = [&](std::string placeholder) {
             if (std::ranges::count(usable.placeholders, placeholder) == 0)
                 usable.placeholders.push_back(std::move(placeholder));
@@ -47,7 +48,7 @@ std::string Placeholders::stand_in(std::size_t needle, const policy::Destination
     });
     const std::string placeholder = own != secrets_.end()
                                         ? own->placeholders.front()
-                                        : placeholder_for(value, hmac_sha256_of(seed_, meaning.secret->label));
+                                        : placeholder_for(value, hmac_sha256(seed_, meaning.secret->label));
     return meaning.form->of(meaning.part.of(placeholder).reveal());
 }
 

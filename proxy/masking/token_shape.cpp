@@ -10,6 +10,7 @@
 
 #include "base/base64.hpp"
 #include "base/credentials/credentials.hpp"
+#include "base/digest.hpp"
 #include "proxy/masking/encoding.hpp"
 
 namespace postern::masking {
@@ -31,7 +32,7 @@ public:
 
     char pick(std::string_view choices) {
         if (used_ == block_.size()) {
-            block_ = hmac_sha256_of(seed_, fmt::format("{} {}", length_, blocks_++));
+            block_ = hmac_sha256(seed_, fmt::format("{} {}", length_, blocks_++));
             used_ = 0;
         }
         return choices[static_cast<unsigned char>(block_[used_++]) % choices.size()];

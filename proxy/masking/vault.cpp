@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/random.hpp"
 #include "proxy/masking/encoding.hpp"
 #include "proxy/masking/placeholders.hpp"
@@ -25,7 +26,7 @@ Vault::Vault(std::shared_ptr<const Keyring> keyring)
 Vault::Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string> names, std::string_view key,
              std::string_view grant_id)
     : state_(std::make_shared<State>(
-          State{std::move(keyring), hmac_sha256_of(key, grant_id), std::vector(names.begin(), names.end())})) {}
+          State{std::move(keyring), hmac_sha256(key, grant_id), std::vector(names.begin(), names.end())})) {}
 
 bool Vault::follow(std::shared_ptr<const Keyring> keyring) {
     const auto fresh = keyring->snapshot();

@@ -76,17 +76,15 @@ TEST_CASE("the cache is bounded and keeps the leaves in use") {
     CHECK(X509_cmp(idle.get(), copy_of("idle.test").get()) != 0);
 }
 
-TEST_CASE("DER lengths and times change form at their boundaries") {
-    for (const std::size_t size : {0U, 127U, 128U, 255U, 256U, 65536U}) {
-        const std::string content(size, 'x');
-        const auto encoded = der::sequence(content);
-        const auto values = der::values_in(encoded);
-        REQUIRE(values.size() == 1);
-        CHECK(values.front().content == content);
-    }
-    using namespace std::chrono;
-    CHECK(der::time(sys_days(2050y / 1 / 1) - 1s) == "\x17\r491231235959Z");
-    CHECK(der::time(sys_days(2050y / 1 / 1)).substr(2) == "20500101000000Z");
+TEST_CASE("DER values are read up to the first that is damaged") {
+    const auto bytes = "\x04\x01x\xa0\x81\x80" + std::string(128, 'y') +
+                       "\x30\x05"
+                       "cut";
+    const auto values = der::values_in(bytes);
+    REQUIRE(values.size() == 2);
+    CHECK(values[0].whole == "\x04\x01x");
+    CHECK(values[1].is_context_specific);
+    CHECK(values[1].content == std::string(128, 'y'));
 }
 
 }  // namespace postern::certs

@@ -1,9 +1,8 @@
-#include <nettle/eddsa.h>
-
 #include <cstdlib>
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "gateway/grants/ed25519.hpp"
 #include "gateway/grants/encoding.hpp"
 #include "gateway/grants/grant.hpp"
 #include "gateway/grants/profile.hpp"
@@ -15,10 +14,7 @@ constexpr std::chrono::sys_seconds grant_fuzz_time(std::chrono::seconds(1'800'00
 
 std::string token_with_claims(std::string_view claims, const gateway::IssuerKey& key) {
     const auto text = base64url_encode(R"({"alg":"EdDSA","kid":")" + key.id + R"("})") + '.' + base64url_encode(claims);
-    std::string signature(ED25519_SIGNATURE_SIZE, '\0');
-    ed25519_sha512_sign(byte_data(key.public_key), byte_data(key.private_key), text.size(), byte_data(text),
-                        writable_bytes(signature));
-    return text + '.' + base64url_encode(signature);
+    return text + '.' + base64url_encode(gateway::ed25519::sign(key.private_key, text));
 }
 
 // The input is tried as a token, as the claims of a well signed one, and as a gateway's answer.

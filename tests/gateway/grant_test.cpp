@@ -7,6 +7,7 @@
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/handle.hpp"
+#include "certs/authority.hpp"
 #include "gateway/grants/encoding.hpp"
 
 namespace postern::gateway {
@@ -117,6 +118,20 @@ TEST_CASE("another library's token is accepted, unless its header or claims are 
 TEST_CASE_FIXTURE(Issuer, "a grant too large to be sent is not issued") {
     grant.allow.resize(1000, grant.allow.front());
     CHECK_THROWS_WITH_AS(sign_grant(grant, keys.issuer), doctest::Contains("wildcards"), Error);
+}
+
+TEST_CASE("a key and a grant that version 0.1.0 made still work") {
+    const GatewayKey key{"1-6O_gyCUR", 1, *from_base64url("5INioVJOezRqtxZQAU8wjK8xIcdrtVbEUTKpKNxPCDU"),
+                         *from_base64url("OT2rMx5sSeOIAw3SbpyRQjQmkG7plTOzrV4jDA6QCaM")};
+    const auto* token =
+        "eyJhbGciOiJFZERTQSIsInR5cCI6IkpXVCIsImtpZCI6IjEtNk9fZ3lDVVIifQ.eyJwb3N0ZXJuIjoxLCJhdWQiOiJwb3N0ZXJuI"
+        "iwianRpIjoiZ2R0aG5rdEh3Z1dPb2s4a3IiLCJzdWIiOiJqb2IiLCJpYXQiOjE3OTg5MDUxNTEsImV4cCI6MTc5ODkwODc1MiwiY"
+        "Wxsb3ciOlsiYXBpLnRlc3QiXSwic2VjcmV0cyI6W10sInBpbnMiOlsiaHVvUEZOclF2WEpFSlNQYlBSU0VRZThDNkpEX0VCd1cwU"
+        "HFWWEh6a3hLOCJdfQ.uwSu9s1u6n8QlGCKLb8mRwkPhurrZwOTsF7eHcVVuHgnkERwIFxUgu_2HptxjCstWKutPkArg5QUxxom0P"
+        "FqAg";
+    const auto grant = std::get<Grant>(check_grant(token, {&key, 1}, std::chrono::sys_seconds(1798905151s)));
+    CHECK(grant.allow.at(0).text == "api.test");
+    CHECK(grant.listener_pins == std::vector{certs::Authority(key.listener_seed()).pin()});
 }
 
 }  // namespace postern::gateway

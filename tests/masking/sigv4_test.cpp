@@ -1,5 +1,6 @@
 #include "proxy/masking/request/sigv4.hpp"
 
+#include "base/digest.hpp"
 #include "proxy/masking/encoding.hpp"
 #include "tests/masking/support.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 const std::string suite_key = "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY";
 const std::string s3_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY";
 const std::string s3_key_id = "AKIAIOSFODNN7EXAMPLE";
-const std::string empty_hash = masking::to_hex(masking::sha256_of(""));
+const std::string empty_hash = sha256_hex("");
 
 struct Vector {
     std::string name;
@@ -92,7 +93,7 @@ TEST_CASE("SigV4 gives the signatures of the S3 reference") {
     const std::pair<std::string, std::string> no_body{"x-amz-content-sha256", empty_hash};
     const FieldList put{{"Date", "Fri, 24 May 2013 00:00:00 GMT"},
                         {"x-amz-storage-class", "REDUCED_REDUNDANCY"},
-                        {"x-amz-content-sha256", masking::to_hex(masking::sha256_of("Welcome to Amazon S3."))}};
+                        {"x-amz-content-sha256", sha256_hex("Welcome to Amazon S3.")}};
     // clang-format off
     const std::vector<Vector> vectors{
         {"GET object", "GET", "/test.txt", {{"Range", "bytes=0-9"}, no_body},
@@ -124,8 +125,7 @@ TEST_CASE("a request is signed again over what the origin gets, and the secret k
 
     const masking::SigV4Claim claim{"AWS4-HMAC-SHA256", s3_key_id, "20130524/us-east-1/s3/aws4_request",
                                     "content-length;host;x-amz-date;x-amz-security-token"};
-    CHECK(field_of(head, "authorization") ==
-          masking::sigv4_authorization(head, claim, masking::to_hex(masking::sha256_of("a=b")), s3_key));
+    CHECK(field_of(head, "authorization") == masking::sigv4_authorization(head, claim, sha256_hex("a=b"), s3_key));
     CHECK(holds(field_of(head, "authorization"), "SignedHeaders=" + claim.signed_headers + ","));
     CHECK(field_of(head, "x-amz-security-token") == token);
     CHECK_FALSE(holds(head.fields.text(), s3_key));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/encoding.hpp"
@@ -77,7 +78,7 @@ void AwsSigner::sign(http::RequestHead& head, std::string_view body, UsedSecrets
     SigV4Claim claim = *claim_;
     claim.key_id = key_id_->value();
     const auto declared = head.fields.find(payload_hash_field);
-    const std::string payload_hash = declared ? std::string(*declared) : to_hex(sha256_of(body));
+    const std::string payload_hash = declared ? std::string(*declared) : sha256_hex(body);
     const std::string authorization = sigv4_authorization(head, claim, payload_hash, secret_key_->value());
     head.fields.remove("authorization");
     head.fields.add("Authorization", authorization);

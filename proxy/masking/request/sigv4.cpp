@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "policy/request_path.hpp"
 #include "proxy/masking/encoding.hpp"
@@ -116,12 +117,12 @@ std::string sigv4_authorization(const http::RequestHead& head, const SigV4Claim&
     request += fmt::format("\n{}\n{}", names, payload_hash);
 
     SecretText key(fmt::format("AWS4{}", secret_key));
-    for (const std::string_view part : scope) key = SecretText(hmac_sha256_of(key.reveal(), part));
+    for (const std::string_view part : scope) key = SecretText(hmac_sha256(key.reveal(), part));
     const std::string to_sign =
         fmt::format("{}\n{}\n{}\n{}", claim.algorithm, head.fields.find("x-amz-date").value_or(""), claim.scope,
-                    to_hex(sha256_of(request)));
+                    sha256_hex(request));
     return fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", claim.algorithm, claim.key_id,
-                       claim.scope, names, to_hex(hmac_sha256_of(key.reveal(), to_sign)));
+                       claim.scope, names, to_hex(hmac_sha256(key.reveal(), to_sign)));
 }
 
 }  // namespace postern::masking
