@@ -17,7 +17,7 @@
 #include "certs/pem.hpp"
 #include "cli/commands.hpp"
 #include "gateway/client/gateway_link.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "run/proxy_variables.hpp"
 
 namespace postern::cli {

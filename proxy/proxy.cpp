@@ -1,11 +1,11 @@
 #include "proxy/proxy.hpp"
 
+#include "proxy/connection/connection.hpp"
+#include "proxy/connection/listener.hpp"
 #include "proxy/entry/dispatch.hpp"
-#include "proxy/entry/listener.hpp"
 #include "proxy/entry/name_server.hpp"
 #include "proxy/entry/port_bridge.hpp"
 #include "proxy/entry/proxy_port.hpp"
-#include "proxy/services.hpp"
 
 namespace postern::proxy {
 namespace {
@@ -21,7 +21,9 @@ Task<> serve_captured_client(Connection& connection, const std::shared_ptr<Clien
 class ProxyState {
 public:
     ProxyState(EventLoop& loop, ProxySettings settings)
-        : reactor(loop.reactor()), services(loop, std::move(settings)), connections(reactor, services) {}
+        : reactor(loop.reactor()),
+          services(loop, std::move(settings.load_trust), std::move(settings.routing), std::move(settings.own_ports)),
+          connections(reactor, services) {}
 
     void listen(Fd socket, Connections::Serve serve) {
         listeners.emplace_back(reactor, std::move(socket), connections, std::move(serve));

@@ -5,14 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "base/fd.hpp"
-#include "proxy/client.hpp"
-#include "proxy/event_loop.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/entry/proxy_port.hpp"
+#include "proxy/io/event_loop.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::proxy {
 
@@ -22,14 +20,6 @@ struct ProxySettings {
     std::function<void(SSL_CTX&)> load_trust;
     // Ports of this machine that no client may reach, whatever its policy says.
     std::vector<std::uint16_t> own_ports;
-};
-
-struct ProxyPort {
-    Gate gate;
-    // Set: the listener speaks TLS with the certificate for the name, or else the address, that the client used.
-    std::function<certs::Leaf(const policy::Host& asked_for)> certificate;
-    // Answers a GET that is addressed to the proxy itself, from an admitted client. No result means 404.
-    std::function<std::optional<std::string>(const Client&, std::string_view path)> own_pages;
 };
 
 class ProxyState;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/process/environment.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::run {
 

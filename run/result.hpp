@@ -6,7 +6,7 @@
 
 #include "audit/outcome.hpp"
 #include "base/process/ending.hpp"
-#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::run {
 

@@ -5,7 +5,7 @@
 
 #include "audit/log_recorder.hpp"
 #include "audit/tally.hpp"
-#include "proxy/event_loop.hpp"
+#include "proxy/io/event_loop.hpp"
 
 namespace postern::run {
 

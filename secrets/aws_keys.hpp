@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::secrets {
 

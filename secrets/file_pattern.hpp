@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::secrets {
 

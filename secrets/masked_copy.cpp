@@ -8,7 +8,7 @@
 #include "base/random.hpp"
 #include "base/token_free.hpp"
 #include "launcher/plan/layout.hpp"
-#include "proxy/masking/token_shape.hpp"
+#include "proxy/masking/vault/token_shape.hpp"
 #include "secrets/file_pattern.hpp"
 
 namespace postern::secrets {

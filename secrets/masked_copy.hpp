@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "launcher/file_plan.hpp"
-#include "proxy/masking/vault.hpp"
+#include "proxy/masking/vault/vault.hpp"
 
 namespace postern::secrets {
 

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "proxy/masking/placeholders.hpp"
+#include "proxy/masking/vault/placeholders.hpp"
 #include "secrets/masked_copy.hpp"
 #include "secrets/refresher.hpp"
 #include "secrets/source.hpp"

@@ -11,8 +11,8 @@
 #include "base/process/environment.hpp"
 #include "launcher/file_plan.hpp"
 #include "policy/secret_spec.hpp"
-#include "proxy/masking/keyring.hpp"
-#include "proxy/masking/vault.hpp"
+#include "proxy/masking/vault/keyring.hpp"
+#include "proxy/masking/vault/vault.hpp"
 
 namespace postern::secrets {
 

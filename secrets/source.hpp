@@ -7,7 +7,7 @@
 
 #include "base/paths/writable_places.hpp"
 #include "policy/secret_spec.hpp"
-#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::secrets {
 

@@ -4,7 +4,7 @@
 
 #include "launcher/file_plan.hpp"
 #include "policy/secret_spec.hpp"
-#include "proxy/masking/secret_text.hpp"
+#include "proxy/masking/matching/secret_text.hpp"
 
 namespace postern::secrets {
 

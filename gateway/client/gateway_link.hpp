@@ -6,8 +6,8 @@
 
 #include "gateway/grants/profile.hpp"
 #include "policy/judge.hpp"
-#include "proxy/masking/vault.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/masking/vault/vault.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::gateway {
 

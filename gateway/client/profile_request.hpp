@@ -4,7 +4,7 @@
 #include <string>
 
 #include "gateway/grants/profile.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::gateway {
 

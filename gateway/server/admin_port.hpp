@@ -5,7 +5,7 @@
 
 #include "base/fd.hpp"
 #include "gateway/server/metrics.hpp"
-#include "proxy/event_loop.hpp"
+#include "proxy/io/event_loop.hpp"
 
 namespace postern::gateway {
 

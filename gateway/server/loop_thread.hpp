@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "proxy/event_loop.hpp"
+#include "proxy/io/event_loop.hpp"
 
 namespace postern::gateway {
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "proxy/connection/connection.hpp"
+#include "proxy/connection/http1_server.hpp"
+#include "proxy/connection/tunnel.hpp"
 #include "proxy/entry/inspection.hpp"
 #include "proxy/entry/opening.hpp"
 #include "proxy/entry/socks5.hpp"
-#include "proxy/http1/server.hpp"
 #include "proxy/io/awaiting.hpp"
 #include "proxy/route/traffic_record.hpp"
-#include "proxy/services.hpp"
-#include "proxy/tunnel/tunnel.hpp"
 
 namespace postern::proxy {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "proxy/entry/stand_in_names.hpp"
+#include "proxy/route/stand_in_names.hpp"
 
 namespace postern::proxy {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "proxy/connection/connection.hpp"
+#include "proxy/connection/http1_server.hpp"
+#include "proxy/connection/http2_server.hpp"
 #include "proxy/entry/request_target.hpp"
-#include "proxy/http1/server.hpp"
-#include "proxy/http2/server.hpp"
 #include "proxy/route/refusal.hpp"
-#include "proxy/services.hpp"
 
 namespace postern::proxy {
 namespace {

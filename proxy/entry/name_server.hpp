@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxy/entry/stand_in_names.hpp"
 #include "proxy/io/descriptor_watch.hpp"
+#include "proxy/route/stand_in_names.hpp"
 
 namespace postern::proxy {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "proxy/connection/tunnel.hpp"
 #include "proxy/route/route.hpp"
 #include "proxy/route/traffic_record.hpp"
-#include "proxy/tunnel/tunnel.hpp"
 
 namespace postern::proxy {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxy/entry/connection.hpp"
+#include "proxy/connection/connection.hpp"
 #include "proxy/origin/connect.hpp"
 
 namespace postern::proxy {

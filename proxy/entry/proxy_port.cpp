@@ -2,14 +2,14 @@
 
 #include "base/base64.hpp"
 #include "base/text.hpp"
+#include "proxy/connection/connection.hpp"
+#include "proxy/connection/http1_server.hpp"
 #include "proxy/entry/dispatch.hpp"
 #include "proxy/entry/opening.hpp"
 #include "proxy/entry/request_target.hpp"
 #include "proxy/entry/socks5_entry.hpp"
-#include "proxy/http1/server.hpp"
 #include "proxy/io/awaiting.hpp"
 #include "proxy/route/traffic_record.hpp"
-#include "proxy/services.hpp"
 
 namespace postern::proxy {
 namespace {

@@ -1,9 +1,19 @@
 #pragma once
 
-#include "proxy/entry/connection.hpp"
-#include "proxy/proxy.hpp"
+#include "proxy/io/task.hpp"
+#include "proxy/route/client.hpp"
 
 namespace postern::proxy {
+
+class Connection;
+
+struct ProxyPort {
+    Gate gate;
+    // Set: the listener speaks TLS with the certificate for the name, or else the address, that the client used.
+    std::function<certs::Leaf(const policy::Host& asked_for)> certificate;
+    // Answers a GET that is addressed to the proxy itself, from an admitted client. No result means 404.
+    std::function<std::optional<std::string>(const Client&, std::string_view path)> own_pages;
+};
 
 // Serves a client that knows it is talking to a proxy, in HTTP or SOCKS5.
 Task<> serve_proxy_client(Connection& connection, const ProxyPort& port);

@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "proxy/exchange/streams.hpp"
 #include "proxy/http/body_filter.hpp"
 #include "proxy/io/byte_queue.hpp"
+#include "proxy/io/http_stream.hpp"
 
 namespace postern::proxy {
 

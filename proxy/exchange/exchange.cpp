@@ -4,7 +4,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "proxy/http/filter_chain.hpp"
+#include "proxy/http/body_filter.hpp"
 
 namespace postern::proxy {
 namespace {

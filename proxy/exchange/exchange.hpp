@@ -1,10 +1,10 @@
 #pragma once
 
 #include "proxy/exchange/body_relay.hpp"
-#include "proxy/exchange/reception.hpp"
 #include "proxy/io/wakeup.hpp"
 #include "proxy/masking/exchange_mask.hpp"
 #include "proxy/origin/origin_pool.hpp"
+#include "proxy/route/route.hpp"
 #include "proxy/route/traffic_record.hpp"
 
 namespace postern::proxy {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 namespace postern::http {
@@ -16,5 +17,8 @@ public:
     // After the last input: what was held back. Called until the result is empty.
     virtual std::string_view finish() = 0;
 };
+
+// One filter after the other. Either may be null, and if both are, so is the result.
+std::unique_ptr<BodyFilter> chain_filters(std::unique_ptr<BodyFilter> first, std::unique_ptr<BodyFilter> second);
 
 }  // namespace postern::http

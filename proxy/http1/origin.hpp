@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "proxy/http1/writer.hpp"
+#include "proxy/io/http_stream.hpp"
 #include "proxy/io/stream.hpp"
-#include "proxy/origin/origin_connection.hpp"
 
 namespace postern::proxy {
 

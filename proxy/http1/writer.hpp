@@ -5,7 +5,7 @@
 
 #include "proxy/http/message.hpp"
 #include "proxy/io/link.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::proxy {
 

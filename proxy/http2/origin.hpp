@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "proxy/io/http_stream.hpp"
 #include "proxy/io/stream.hpp"
-#include "proxy/origin/origin_connection.hpp"
 
 namespace postern::proxy {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/limits.hpp"
-#include "proxy/exchange/streams.hpp"
 #include "proxy/io/byte_queue.hpp"
+#include "proxy/io/http_stream.hpp"
 
 namespace postern::proxy {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,11 +9,9 @@
 #include "policy/verdict.hpp"
 #include "proxy/http/body_filter.hpp"
 #include "proxy/http/message.hpp"
-#include "proxy/masking/vault.hpp"
+#include "proxy/masking/vault/vault.hpp"
 
 namespace postern::masking {
-
-enum class Transport : std::uint8_t { cleartext, verified_tls };
 
 struct RequestPlan {
     std::optional<policy::Verdict> refusal;  // the request must not be sent

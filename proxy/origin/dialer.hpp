@@ -5,7 +5,7 @@
 #include "proxy/origin/parent_login.hpp"
 #include "proxy/origin/resolver.hpp"
 #include "proxy/route/route.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 #include "proxy/tls/tls_factory.hpp"
 
 namespace postern::proxy {

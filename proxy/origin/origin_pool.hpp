@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
+#include "proxy/io/http_stream.hpp"
 #include "proxy/origin/dialer.hpp"
-#include "proxy/origin/origin_connection.hpp"
 
 namespace postern::proxy {
 

@@ -3,7 +3,7 @@
 #include "base/base64.hpp"
 #include "base/limits.hpp"
 #include "policy/secret_spec.hpp"
-#include "proxy/masking/keyring.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::proxy {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "proxy/masking/exchange_mask.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::proxy {
 

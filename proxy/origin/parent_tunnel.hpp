@@ -2,7 +2,7 @@
 
 #include "proxy/io/stream.hpp"
 #include "proxy/io/task.hpp"
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 
 namespace postern::proxy {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "policy/host.hpp"
-#include "proxy/event_loop.hpp"
+#include "proxy/io/event_loop.hpp"
 #include "proxy/io/wakeup.hpp"
 
 namespace postern::proxy {

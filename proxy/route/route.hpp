@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <memory>
 
-#include "proxy/client.hpp"
+#include "proxy/http/message.hpp"
 #include "proxy/io/reactor.hpp"
 #include "proxy/io/task.hpp"
+#include "proxy/route/client.hpp"
 
 namespace postern::proxy {
 
@@ -38,5 +39,21 @@ void put_on_record(Client& client, const policy::Destination& destination, const
 
 // Throws Refusal if a server name or Host field, named by `what`, would take traffic to another host than the route's.
 void check_name(const Client& client, const Route& route, const policy::Destination& named, std::string_view what);
+
+// Tells where the requests on one client connection are going.
+class Reception {
+public:
+    virtual ~Reception() = default;
+
+    // Leaves the head with its authority and a target in origin form. Throws Refusal.
+    virtual std::shared_ptr<Route> route(http::RequestHead& head) = 0;
+
+    // Whose record a request goes on, and where it was bound if route() could not tell. Either may be null.
+    virtual std::shared_ptr<Client> client() = 0;
+    virtual const policy::Destination* destination() const { return nullptr; }
+
+    // A request that is not for an origin, such as CONNECT. The codec stops and hands it over.
+    virtual bool takes_over(const http::RequestHead& /*head*/) const { return false; }
+};
 
 }  // namespace postern::proxy

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "proxy/client.hpp"
+#include "proxy/route/client.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern::proxy {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 
-#include "proxy/event_loop.hpp"
+#include "proxy/io/event_loop.hpp"
 #include "run/approvals/question.hpp"
 
 namespace postern::run {

@@ -7,7 +7,7 @@
 #include "audit/audit_log.hpp"
 #include "base/paths/user_folders.hpp"
 #include "policy/policy.hpp"
-#include "proxy/client.hpp"
+#include "proxy/route/client.hpp"
 #include "run/approvals/answerer.hpp"
 
 namespace postern::run {

@@ -5,7 +5,7 @@
 
 #include "base/fd.hpp"
 #include "launcher/fence.hpp"
-#include "proxy/event_loop.hpp"
+#include "proxy/io/event_loop.hpp"
 #include "run/approvals/user_terminal.hpp"
 
 namespace postern::run {

@@ -5,10 +5,10 @@
 #include "base/error.hpp"
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/exchange_mask.hpp"
-#include "proxy/masking/keyring.hpp"
 #include "proxy/masking/matching/replacer.hpp"
 #include "proxy/masking/reply/content_codings.hpp"
-#include "proxy/masking/token_shape.hpp"
+#include "proxy/masking/vault/keyring.hpp"
+#include "proxy/masking/vault/token_shape.hpp"
 
 namespace postern {
 namespace {

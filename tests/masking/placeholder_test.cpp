@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "proxy/masking/token_shape.hpp"
+#include "proxy/masking/vault/token_shape.hpp"
 #include "tests/masking/support.hpp"
 
 namespace postern::testing {

@@ -1,7 +1,7 @@
 #include "proxy/masking/request/sigv4.hpp"
 
 #include "base/digest.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "tests/masking/support.hpp"
 
 // The keys, requests and signatures are Amazon's: from the AWS Signature Version 4 test suite, and from the examples

@@ -9,8 +9,8 @@
 
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/exchange_mask.hpp"
-#include "proxy/masking/keyring.hpp"
 #include "proxy/masking/matching/replacer.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::testing {
 

@@ -1,6 +1,6 @@
 #include "base/base64.hpp"
 #include "base/limits.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "tests/masking/support.hpp"
 
 namespace postern::testing {

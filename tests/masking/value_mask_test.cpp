@@ -1,10 +1,10 @@
-#include "proxy/masking/reply/value_mask.hpp"
+#include "proxy/masking/vault/value_mask.hpp"
 
 #include <fmt/core.h>
 
 #include "base/base64.hpp"
-#include "proxy/masking/encoding.hpp"
-#include "proxy/masking/snapshot.hpp"
+#include "proxy/masking/matching/encoding.hpp"
+#include "proxy/masking/vault/snapshot.hpp"
 #include "tests/masking/support.hpp"
 
 namespace postern::testing {

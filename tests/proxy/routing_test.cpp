@@ -1,4 +1,4 @@
-#include "proxy/routing.hpp"
+#include "proxy/route/routing.hpp"
 
 #include <doctest/doctest.h>
 

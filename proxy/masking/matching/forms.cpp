@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/base64.hpp"
-#include "proxy/masking/encoding.hpp"
-#include "proxy/masking/secret_text.hpp"
+#include "proxy/masking/matching/encoding.hpp"
+#include "proxy/masking/matching/secret_text.hpp"
 
 namespace postern::masking {
 namespace {

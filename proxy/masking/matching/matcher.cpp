@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 
 namespace postern::masking {
 namespace {

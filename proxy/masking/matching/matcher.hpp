@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "proxy/masking/matching/secret_text.hpp"
 #include "proxy/masking/matching/spelling.hpp"
-#include "proxy/masking/secret_text.hpp"
 
 namespace postern::masking {
 

@@ -9,7 +9,7 @@
 #include <iterator>
 #include <optional>
 
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 
 namespace postern::masking {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "proxy/masking/reply/coding.hpp"
-#include "proxy/masking/reply/value_mask.hpp"
+#include "proxy/masking/vault/value_mask.hpp"
 
 namespace postern::masking {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "proxy/masking/reply/value_mask.hpp"
+#include "proxy/masking/vault/value_mask.hpp"
 
 namespace postern::masking {
 

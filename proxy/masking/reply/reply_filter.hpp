@@ -6,7 +6,7 @@
 
 #include "proxy/http/message.hpp"
 #include "proxy/masking/reply/byte_range.hpp"
-#include "proxy/masking/reply/value_mask.hpp"
+#include "proxy/masking/vault/value_mask.hpp"
 
 namespace postern::masking {
 

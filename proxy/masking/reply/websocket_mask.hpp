@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "proxy/masking/reply/value_mask.hpp"
+#include "proxy/masking/vault/value_mask.hpp"
 
 namespace postern::masking {
 

@@ -6,7 +6,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "proxy/masking/request/credentials.hpp"
 
 namespace postern::masking {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "proxy/http/body_filter.hpp"
-#include "proxy/masking/exchange_mask.hpp"
 #include "proxy/masking/request/head_swap.hpp"
+#include "proxy/masking/vault/vault.hpp"
 
 namespace postern::masking {
 

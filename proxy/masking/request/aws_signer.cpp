@@ -7,7 +7,7 @@
 #include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "proxy/masking/request/credentials.hpp"
 
 namespace postern::masking {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "proxy/masking/request/credentials.hpp"
 
 namespace postern::masking {

@@ -5,7 +5,7 @@
 #include "base/base64.hpp"
 #include "base/credentials/credentials.hpp"
 #include "base/text.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 
 namespace postern::masking {
 

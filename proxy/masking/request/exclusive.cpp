@@ -6,7 +6,7 @@
 
 #include "base/credentials/credentials.hpp"
 #include "base/text.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
 #include "proxy/masking/request/aws_signer.hpp"
 #include "proxy/masking/request/credentials.hpp"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "proxy/http/message.hpp"
-#include "proxy/masking/placeholders.hpp"
+#include "proxy/masking/vault/placeholders.hpp"
 
 namespace postern::masking {
 

@@ -10,9 +10,9 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "policy/request_path.hpp"
-#include "proxy/masking/encoding.hpp"
+#include "proxy/masking/matching/encoding.hpp"
+#include "proxy/masking/matching/secret_text.hpp"
 #include "proxy/masking/request/credentials.hpp"
-#include "proxy/masking/secret_text.hpp"
 
 namespace postern::masking {
 namespace {

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "audit/recorder.hpp"
+#include "certs/authority.hpp"
+#include "policy/judge.hpp"
+#include "proxy/masking/vault/vault.hpp"
+
+namespace postern::proxy {
+
+// Decides on a destination whose block is approvable.
+class Approver {
+public:
+    virtual ~Approver() = default;
+
+    // Calls `answer` once, on the loop's thread, now or later, with the verdict that takes the block's place.
+    virtual void ask(const policy::Destination& destination, const policy::Verdict& block,
+                     std::function<void(policy::Verdict)> answer) = 0;
+};
+
+// All that the proxy knows of whoever it serves: a run has one, the gateway one for each grant and loop.
+// The proxy reads the members afresh for each request, so its owner may replace them from the loop's thread.
+// Origin connections are never shared between clients.
+struct Client {
+    std::shared_ptr<const policy::Judge> judge;
+    std::shared_ptr<masking::Vault> vault;
+    std::shared_ptr<audit::Recorder> recorder;
+    std::shared_ptr<certs::Authority> authority;                   // may be null if no host is ever terminated
+    std::shared_ptr<Approver> approver;                            // null: the answer is no
+    std::optional<std::chrono::system_clock::time_point> expires;  // its connections end then
+};
+
+// Whom a connection to the proxy port belongs to.
+struct Admission {
+    std::shared_ptr<Client> client;  // null if refused
+    std::shared_ptr<void> seat;      // kept for as long as the connection is open, so the gate can count them
+    int status = 407;                // of a refusal
+    std::string why;
+};
+
+// Called on the loop's thread with the proxy login: "USER:PASSWORD", a password alone, or nothing.
+using Gate = std::function<Admission(std::string_view login)>;
+
+}  // namespace postern::proxy
