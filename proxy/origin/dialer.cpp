@@ -62,12 +62,17 @@ Task<Dialed> Dialer::reach_securely(const Route& route, Protocols protocols) {
     co_return dialed;
 }
 
+Task<std::unique_ptr<Stream>> Dialer::dial_parent(const ParentProxy& parent) {
+    const auto addresses = co_await resolver_.resolve(parent.address.host);
+    auto connecting = connect_to_any(reactor_, addresses, parent.address.port, open_tcp_socket);
+    std::unique_ptr<Stream> stream = co_await connecting;
+    if (parent.tls) co_await secure(stream, parent.address.host, Protocols::http1);
+    co_return stream;
+}
+
 Task<std::unique_ptr<Stream>> Dialer::reach_parent(const ParentProxy& parent) {
     try {
-        const auto addresses = co_await resolver_.resolve(parent.address.host);
-        auto connecting = connect_to_any(reactor_, addresses, parent.address.port, open_tcp_socket);
-        std::unique_ptr<Stream> stream = co_await connecting;
-        if (parent.tls) co_await secure(stream, parent.address.host, Protocols::http1);
+        auto stream = co_await dial_parent(parent);
         co_return stream;
     } catch (const Error& error) {
         throw Refusal::failure(fmt::format("the proxy {}: {}", parent.address.text(), error.what()));

@@ -31,6 +31,9 @@ public:
     Task<Dialed> dial_tunnel(const Route& route);
     Task<Dialed> dial_http(const Route& route, Protocols protocols);
 
+    // The user named it, so its addresses are not judged.
+    Task<std::unique_ptr<Stream>> dial_parent(const ParentProxy& parent);
+
     ParentLogin& parent_login() { return parent_login_; }
     bool through_gateway() const { return routing_.parent_is_gateway; }
 
