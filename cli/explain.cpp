@@ -14,6 +14,7 @@
 #include "policy/layers/presets.hpp"
 #include "policy/loading/options.hpp"
 #include "policy/pasted_url.hpp"
+#include "policy/termination.hpp"
 
 namespace postern::cli {
 namespace {
@@ -108,8 +109,7 @@ std::string detail_line(std::string_view label, const std::string& text) {
     return text.empty() ? "" : fmt::format("  {:<8} {}\n", label, printable(text));
 }
 
-std::string details_of_allowed(const policy::Policy& policy, const ExplainedRequest& request,
-                               const policy::Verdict& verdict) {
+std::string details_of_allowed(const policy::Policy& policy, const ExplainedRequest& request) {
     std::string text;
     if (is_own_loopback(request.destination.host)) {
         const auto port = request.destination.port;
@@ -117,17 +117,19 @@ std::string details_of_allowed(const policy::Policy& policy, const ExplainedRequ
         text += detail_line("unless",
                             fmt::format("the client heeds NO_PROXY, as most do: then use --forward-port {}", port));
     }
-    bool has_secret = false;
+    const auto binds = [&](const policy::SecretSpec& secret) { return secret.binds(request.destination); };
+    const bool terminated =
+        policy::terminates_tls(policy::make_judge(policy)->judge_connection(request.destination),
+                               std::ranges::any_of(policy.secrets, binds), request.destination.port);
     for (const auto& secret : policy.secrets) {
-        if (!request.is_http || !secret.binds(request.destination)) continue;
-        has_secret = true;
+        if (!request.is_http || !binds(secret) || !(terminated || request.is_cleartext)) continue;
         text += detail_line(
             "secret", fmt::format("{} ({}){}{}", secret.name, secret.source,
                                   secret.sign == policy::Signing::aws_sigv4 ? ", signed again with aws-sigv4" : "",
                                   request.is_cleartext ? ", but never without TLS" : ""));
     }
     if (request.is_http && !request.is_cleartext)
-        text += detail_line("tls", has_secret || verdict.per_request ? "terminated" : "passed through");
+        text += detail_line("tls", terminated ? "terminated" : "passed through");
     if (!request.destination.host.address()) {
         text += detail_line("unless", "the name resolves to a private or denied address, which is not looked up here");
     }
@@ -154,7 +156,7 @@ int explain_request(const policy::Policy& policy, const ExplainedRequest& reques
     if (!verdict.allowed)
         text += detail_line("reason", fmt::format("{}: {}", policy::reason_code(verdict.reason), verdict.why));
     if (!verdict.rule.empty()) text += detail_line("rule", fmt::format("{} ({})", verdict.rule, verdict.source));
-    text += (verdict.allowed ? details_of_allowed : details_of_blocked)(policy, request, verdict);
+    text += verdict.allowed ? details_of_allowed(policy, request) : details_of_blocked(policy, request, verdict);
     write_all(STDOUT_FILENO, text, "the output");
     return verdict.allowed ? 0 : 1;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/json_writer.hpp"
@@ -14,21 +13,6 @@ namespace postern::gateway {
 namespace {
 
 constexpr int profile_format_version = 1;
-
-std::optional<policy::HostPattern> overlap(policy::HostPattern left, policy::HostPattern right) {
-    if (!left.ports.contains(right.ports) && !right.ports.contains(left.ports)) return std::nullopt;
-    left.ports = right.ports = left.ports.contains(right.ports) ? right.ports : left.ports;
-    if (left.covers(right)) return right;
-    if (right.covers(left)) return left;
-    return std::nullopt;
-}
-
-// A deny rule may name all of *.com, which no allow rule can spell.
-bool can_be_allowed(const policy::HostPattern& pattern) try {
-    return policy::HostPattern::parse(pattern.text(policy::Purpose::allow), policy::Purpose::allow) == pattern;
-} catch (const Error&) {
-    return false;
-}
 
 void check_variable(std::string_view entry) {
     const auto equals = entry.find('=');
@@ -64,24 +48,6 @@ std::string Profile::json() const {
     page.text("listener_authorities", listener_authorities).texts("terminated", hosts);
     page.texts("variables", variables).texts("missing_secrets", missing_secrets).close();
     return json;
-}
-
-std::vector<policy::HostPattern> terminated_for(const policy::Policy& policy, const std::vector<policy::Rule>& allow) {
-    std::vector<policy::HostPattern> looked_into;
-    for (const auto* rules : {&policy.allow, &policy.deny, &allow}) {
-        for (const auto& rule : *rules) {
-            if (rule.is_per_request() || (policy.inspect.value && rules == &allow)) looked_into.push_back(rule.hosts);
-        }
-    }
-    for (const auto& secret : policy.secrets) std::ranges::copy(secret.hosts, back_inserter(looked_into));
-    std::set<policy::HostPattern> terminated;
-    for (const auto& rule : allow) {
-        for (const auto& pattern : looked_into) {
-            if (const auto both = overlap(rule.hosts, pattern))
-                terminated.insert(can_be_allowed(*both) ? *both : rule.hosts);
-        }
-    }
-    return {terminated.begin(), terminated.end()};
 }
 
 }  // namespace postern::gateway

@@ -23,7 +23,4 @@ struct Profile {
     std::string json() const;
 };
 
-// Those of the hosts in `allow` whose TLS a gateway with this policy terminates.
-std::vector<policy::HostPattern> terminated_for(const policy::Policy& policy, const std::vector<policy::Rule>& allow);
-
 }  // namespace postern::gateway

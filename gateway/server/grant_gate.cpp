@@ -9,6 +9,7 @@
 #include "base/utc_time.hpp"
 #include "gateway/grants/login.hpp"
 #include "policy/judges.hpp"
+#include "policy/termination.hpp"
 #include "proxy/masking/vault/placeholders.hpp"
 
 namespace postern::gateway {
@@ -37,7 +38,7 @@ Profile GrantClient::profile(const Configuration& configuration, const policy::H
     // All the grant's hosts, because a reload may start terminating any of them while its holder is at work.
     certs::NameScope granted;
     for (const auto& rule : rules) granted.add(rule.hosts);
-    Profile profile{.authority = authority->certificate(granted), .terminated = terminated_for(policy, rules)};
+    Profile profile{.authority = authority->certificate(granted), .terminated = policy::terminated_for(policy, rules)};
 
     certs::NameScope listener;
     listener.add(policy::HostPattern::of({gateway, 443}));

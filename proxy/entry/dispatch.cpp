@@ -1,7 +1,6 @@
 #include "proxy/entry/dispatch.hpp"
 
-#include <algorithm>
-
+#include "policy/termination.hpp"
 #include "proxy/connection/connection.hpp"
 #include "proxy/connection/http1_server.hpp"
 #include "proxy/connection/tunnel.hpp"
@@ -17,12 +16,8 @@ namespace {
 // A client of TLS or HTTP speaks at once. One that stays silent for this long is waiting for the origin to speak.
 constexpr std::chrono::milliseconds time_to_speak_first{150};
 
-// Mail, directories, queues and databases under TLS, which carry no requests to read.
-bool is_port_of_other_protocol(std::uint16_t port) {
-    constexpr std::array ports{465,  563,  636,  853,  989,  990,  993,  995,  1433,
-                               5223, 5432, 5671, 6379, 6380, 6697, 8883, 27017};
-    return std::ranges::find(ports, port) != ports.end();
-}
+// What becomes of a connection once its client's first bytes are known.
+enum class Treatment : std::uint8_t { undecided, tunnel, inspect, drop };
 
 class Dispatch {
 public:
@@ -39,32 +34,25 @@ public:
     Task<> open() {
         connection_.deadline().clear();
         co_await authorize(connection_.reactor(), client(), *route_);
-        // Requests that are read each find their own origin connection.
-        if (!may_be_inspected()) co_await dial();
-        confirm();
-        co_await await_opening();
-        if (opening_.kind == Opening::Kind::broken_tls) throw Refusal::malformed("its TLS hello cannot be read");
-        if (opening_.kind == Opening::Kind::tls) check_server_name();
-        inspected_ = wants_inspection();
-        if (inspected_) {
-            co_await prepare_inspection();
-        } else if (opening_.kind != Opening::Kind::silence || tunnel_) {
-            if (!route_->verdict.may_be_opaque) {
-                throw Refusal::malformed("rules for its requests apply, and this is neither TLS nor HTTP");
-            }
-            if (!tunnel_) co_await dial();
+        // Requests that are read each find their own origin connection, so the dial waits while that may happen.
+        if (may_be_inspected()) {
+            confirm();
+            const bool client_first = co_await client_speaks_first();
+            if (client_first) co_await choose_treatment();
         }
+        if (treatment_ == Treatment::undecided || treatment_ == Treatment::tunnel) co_await dial();
+        if (treatment_ == Treatment::undecided) co_await choose_treatment();
+        if (treatment_ == Treatment::inspect) co_await prepare_inspection();
     }
 
     Task<> carry() {
-        if (inspected_) {
-            record_.dismiss();
-            co_await inspect(connection_, route_, opening_.kind == Opening::Kind::http2);
-        } else if (tunnel_) {
+        if (treatment_ == Treatment::tunnel) {
             co_await tunnel_->run();
-        } else {
-            record_.dismiss();  // the client left before anything was dialled
+            co_return;
         }
+        record_.dismiss();
+        if (treatment_ == Treatment::inspect)
+            co_await inspect(connection_, route_, opening_.kind == Opening::Kind::http2);
     }
 
     Task<> refuse(const Refusal& refusal) {
@@ -91,7 +79,7 @@ public:
             co_return;
         }
         const bool speaks_tls = opening_.kind == Opening::Kind::tls || opening_.kind == Opening::Kind::broken_tls;
-        if (speaks_tls && !inspected_) stream.write(tls_refusal(refusal.block().has_value()));
+        if (speaks_tls && treatment_ != Treatment::inspect) stream.write(tls_refusal(refusal.block().has_value()));
         co_await close_after_output(connection_, speaks_tls ? Closing::gently : Closing::abruptly);
     }
 
@@ -99,14 +87,15 @@ private:
     Client& client() const { return *connection_.client(); }
     std::uint16_t port() const { return route_->destination.port; }
     bool is_web_port() const { return port() == 443 || port() == 80; }
-    bool must_be_read() const { return route_->verdict.per_request || client().vault->binds(route_->destination); }
+    bool has_secret() const { return client().vault->binds(route_->destination); }
+    bool must_be_read() const { return policy::must_be_read(route_->verdict, has_secret()); }
     bool may_be_inspected() const { return port() == 80 || must_be_read(); }
 
     // In the clear on port 80, the Host field is what the server name is to TLS, so all that comes there is read.
     bool wants_inspection() const {
         switch (opening_.kind) {
             case Opening::Kind::tls:
-                return must_be_read() && !(route_->verdict.may_be_opaque && is_port_of_other_protocol(port()));
+                return policy::terminates_tls(route_->verdict, has_secret(), port());
             case Opening::Kind::http1:
             case Opening::Kind::http2:
                 return may_be_inspected();
@@ -141,16 +130,27 @@ private:
         stream.flush();
     }
 
-    Task<> await_opening() {
-        Stream& stream = connection_.stream();
-        if (!tunnel_ && route_->verdict.may_be_opaque && port() != 443) {
-            auto speaking = readable(stream);
-            const bool spoke = co_await finishes_within(connection_.reactor(), time_to_speak_first, speaking);
-            if (!spoke) co_await dial();
-        }
+    Task<bool> client_speaks_first() {
+        if (!route_->verdict.may_be_opaque || port() == 443) co_return true;
+        auto speaking = readable(connection_.stream());
+        co_return co_await finishes_within(connection_.reactor(), time_to_speak_first, speaking);
+    }
+
+    Task<> choose_treatment() {
         if (!tunnel_) connection_.deadline().set(limits::idle_client_time);
-        opening_ = co_await peek_opening(stream, port());
+        opening_ = co_await peek_opening(connection_.stream(), port());
         connection_.deadline().set(limits::handshake_time + limits::dial_time);
+        if (opening_.kind == Opening::Kind::broken_tls) throw Refusal::malformed("its TLS hello cannot be read");
+        if (opening_.kind == Opening::Kind::tls) check_server_name();
+        if (wants_inspection()) {
+            treatment_ = Treatment::inspect;
+        } else if (opening_.kind == Opening::Kind::silence && !tunnel_) {
+            treatment_ = Treatment::drop;  // the client left before anything was dialled
+        } else if (route_->verdict.may_be_opaque) {
+            treatment_ = Treatment::tunnel;
+        } else {
+            throw Refusal::malformed("rules for its requests apply, and this is neither TLS nor HTTP");
+        }
     }
 
     void check_server_name() const {
@@ -188,24 +188,24 @@ private:
     TrafficRecord record_;
     std::optional<Tunnel> tunnel_;
     Opening opening_;
+    Treatment treatment_ = Treatment::undecided;
     bool confirmed_ = false;
-    bool inspected_ = false;
 };
 
 }  // namespace
 
 Task<> dispatch(Connection& connection, Entry entry, const policy::Destination& destination) {
-    Dispatch passage(connection, entry, destination);
+    Dispatch dispatched(connection, entry, destination);
     std::unique_ptr<Refusal> refusal;
     try {
-        co_await passage.open();
+        co_await dispatched.open();
     } catch (const Error& error) {
         refusal = std::make_unique<Refusal>(Refusal::from(error));
     }
     if (refusal) {
-        co_await passage.refuse(*refusal);
+        co_await dispatched.refuse(*refusal);
     } else {
-        co_await passage.carry();
+        co_await dispatched.carry();
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "policy/termination.hpp"
 #include "proxy/io/wakeup.hpp"
 #include "proxy/route/refusal.hpp"
 
@@ -48,7 +49,7 @@ void check_name(const Client& client, const Route& route, const policy::Destinat
     const policy::Destination& actual = route.destination;
     if (named.host == actual.host) return;
     // A rule for an address trusts the machine, whatever it calls itself, unless that name is denied.
-    if (actual.host.address() && !route.verdict.per_request && !client.vault->binds(actual)) {
+    if (actual.host.address() && !policy::must_be_read(route.verdict, client.vault->binds(actual))) {
         policy::Verdict verdict = client.judge->judge_connection({named.host, actual.port});
         if (verdict.allowed || verdict.reason != policy::Reason::denied) return;
         throw Refusal::blocked(std::move(verdict));

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "base/error.hpp"
+#include "policy/termination.hpp"
 
 namespace postern::gateway {
 namespace {
@@ -16,7 +17,7 @@ std::vector<policy::Rule> rules_of(std::initializer_list<std::string_view> texts
 
 // As a worker reads them.
 std::string terminated_text(const policy::Policy& policy, std::initializer_list<std::string_view> allow) {
-    const Profile sent{.terminated = terminated_for(policy, rules_of(allow))};
+    const Profile sent{.terminated = policy::terminated_for(policy, rules_of(allow))};
     std::string text;
     for (const auto& pattern : Profile::parse(sent.json()).terminated)
         text += pattern.text(policy::Purpose::allow) + ' ';
