@@ -53,9 +53,9 @@ void Job::relay_signals(std::optional<OwnTerminal> terminal) {
     sigfillset(&relay.sa_mask);  // so that they are passed on in the order of their delivery
     for (const int signal : relayed_signals()) {
         struct sigaction before{};
-        ::sigaction(signal, nullptr, &before);
+        checked(::sigaction(signal, nullptr, &before), "cannot pass signals on");
         if (before.sa_handler == SIG_IGN || (terminal_ && (signal == SIGWINCH || signal == SIGCONT))) continue;
-        ::sigaction(signal, &relay, nullptr);
+        checked(::sigaction(signal, &relay, nullptr), "cannot pass signals on");
         replaced_.emplace_back(signal, before);
     }
 }

@@ -39,7 +39,8 @@ int Supervisor::run(const Channel* socket_requests, MountGuard* guard) {
                                  {socket_requests ? socket_requests->descriptor() : -1, POLLIN}}};
     const auto guard_due = Clock::now() + guard_delay;
     for (bool guard_waits = guard != nullptr;;) {
-        ::poll(waits.data(), waits.size(), guard_waits ? static_cast<int>(guard_delay.count()) : -1);
+        const int timeout = guard_waits ? static_cast<int>(guard_delay.count()) : -1;
+        checked(TEMP_FAILURE_RETRY(::poll(waits.data(), waits.size(), timeout)), "cannot wait for the command");
         unsigned char sent = 0;
         const bool postern_gone = waits[1].revents != 0 && ::read(events_.descriptor(), &sent, 1) != 1;
         read_own_signals(guard);  // after the read above: the kernel signals the newest member of a group first

@@ -19,7 +19,7 @@ namespace {
 int socket_option(int socket, int option) {
     int value = -1;
     socklen_t size = sizeof value;
-    ::getsockopt(socket, SOL_SOCKET, option, &value, &size);
+    checked(::getsockopt(socket, SOL_SOCKET, option, &value, &size), "cannot examine an inherited socket");
     return value;
 }
 
@@ -35,8 +35,8 @@ bool is_connected_unix_stream(int socket) {
 bool leads_out(int descriptor) {
     struct stat status{};
     checked(::fstat(descriptor, &status), "fstat");
-    if (S_ISSOCK(status.st_mode)) return descriptor > STDERR_FILENO || !is_connected_unix_stream(descriptor);
-    return S_ISDIR(status.st_mode) || (::fcntl(descriptor, F_GETFL) & O_PATH) != 0;
+    if (S_ISDIR(status.st_mode) || (checked(::fcntl(descriptor, F_GETFL), "fcntl") & O_PATH) != 0) return true;
+    return S_ISSOCK(status.st_mode) && (descriptor > STDERR_FILENO || !is_connected_unix_stream(descriptor));
 }
 
 }  // namespace

@@ -11,6 +11,14 @@
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {
+namespace {
+
+// Missing, no folder, or another user's. If that changes, the watch on the folder above sees it.
+bool is_out_of_reach(int error) {
+    return error == ENOENT || error == ENOTDIR || error == ELOOP || error == EACCES;
+}
+
+}  // namespace
 
 int MountGuard::change_signal() {
     return SIGRTMAX;
@@ -39,9 +47,10 @@ void MountGuard::check_folder(int descriptor) {
 MountGuard::Watch* MountGuard::watch(const std::string& folder) {
     if (const auto found = watches_.find(folder); found != watches_.end()) return &found->second;
     Fd opened = open_without_links(folder, O_RDONLY | O_DIRECTORY);
-    if (!opened) return nullptr;
-    ::fcntl(opened.get(), F_SETSIG, change_signal());
-    ::fcntl(opened.get(), F_NOTIFY, DN_CREATE | DN_DELETE);
+    if (!opened && is_out_of_reach(errno)) return nullptr;
+    if (!opened || ::fcntl(opened.get(), F_SETSIG, change_signal()) != 0 ||
+        ::fcntl(opened.get(), F_NOTIFY, DN_CREATE | DN_DELETE) != 0)
+        throw_errno("cannot watch " + folder + " for files that must stay covered (dnotify)");
     return &watches_.emplace(folder, Watch{std::move(opened)}).first->second;
 }
 
@@ -54,6 +63,7 @@ void MountGuard::check(const Mount& mount) {
             watched->mounts.push_back(&mount);
     }
     const Fd place = open_without_links(mount.path, O_PATH | O_NOFOLLOW);
+    if (!place && !is_out_of_reach(errno)) throw_errno("cannot check that " + mount.path + " is still covered");
     if (!place || is_mount_point(place)) return;
     try {
         cover(mount, place);

@@ -28,7 +28,7 @@ void forget_start_strings(const char* new_name) {
     char* const start = address(arguments_start);
     ::explicit_bzero(start, address(environment_end) - start);
     std::string_view(new_name).copy(start, address(arguments_end) - start - 1);
-    ::prctl(PR_SET_NAME, new_name);
+    checked(::prctl(PR_SET_NAME, new_name), "cannot rename the fence's first process");
     environ = nullptr;
 }
 
