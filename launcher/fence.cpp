@@ -1,9 +1,13 @@
 #include "launcher/fence.hpp"
 
+#include <fmt/format.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 
 #include <exception>
+#include <map>
 
 #include "base/process/signals.hpp"
 #include "launcher/init/init.hpp"
@@ -15,10 +19,10 @@ namespace postern::launcher {
 
 namespace {
 
-std::string describe_fence(const InsideSockets& sockets, const Landlock& landlock, const Orders& orders) {
+std::string describe_fence(const InsideSockets& sockets, const Landlock& landlock, const Orders& orders,
+                           const std::vector<std::string>& losses) {
     std::string text = "namespaces, seccomp, " + landlock.description();
-    if (!landlock.guards_unix_sockets())
-        text += orders.sockets.empty() ? ", so all Unix sockets refused" : ", so Unix datagram sockets refused";
+    if (!losses.empty()) text += fmt::format(", no seccomp listener to be had ({})", fmt::join(losses, ", "));
     if (sockets.captured.empty()) text += ", only clients that use the proxy variables get out (no nftables tproxy)";
     if (orders.guest) text += ", root may use the files of the checkout's owner";
     return text;
@@ -40,12 +44,30 @@ struct Fence::State {
             throw;
         }
         channels.setup.send(Topic::mapped);
+        news.reset(checked(::epoll_create1(EPOLL_CLOEXEC), "cannot watch the fence"));
+        for (const int source : {job->descriptor(), channels.reports.descriptor()}) {
+            epoll_event readable{.events = EPOLLIN};
+            checked(::epoll_ctl(news.get(), EPOLL_CTL_ADD, source, &readable), "cannot watch the fence");
+        }
+    }
+
+    // Returns false if none was waiting.
+    bool take_report() {
+        if (!channels.reports.has_news()) return false;
+        const auto report = channels.reports.receive();
+        if (!report) return false;
+        if (const auto found = receivers.find(report->topic); found != receivers.end())
+            found->second(*report, channels.reports);
+        return true;
     }
 
     InsideSockets receive_sockets(const Orders& orders) const {
         auto listeners = channels.setup.expect(Topic::network).descriptors;
         InsideSockets sockets{std::move(listeners.at(0)), channels.setup.expect(Topic::network).descriptors,
                               std::move(listeners.at(1))};
+        auto tables = channels.setup.expect(Topic::network).descriptors;
+        sockets.processes = std::move(tables.at(0));
+        if (tables.size() > 1) sockets.socket_table = std::move(tables[1]);
         for (const auto port : orders.forward_ports)
             for (auto received = channels.setup.expect(Topic::forwarded); auto& listener : received.descriptors)
                 sockets.forwarded.push_back({port, std::move(listener)});
@@ -55,6 +77,8 @@ struct Fence::State {
     Landlock landlock;
     Channels channels;
     std::optional<Job> job;
+    Fd news;  // readable when the job or the reports are
+    std::map<Topic, ReportReceiver> receivers;
     std::exception_ptr early_failure;
     std::optional<OwnTerminal> terminal;
     std::string description;
@@ -62,13 +86,13 @@ struct Fence::State {
 
 Fence::Fence() : state_(std::make_unique<State>()) {
     set_disposition(SIGCHLD, SIG_DFL);  // if it were ignored, no exit status could be had
-    ::prctl(PR_SET_DUMPABLE, 1);        // or the child's id maps could not be written
     try {
+        checked(::prctl(PR_SET_DUMPABLE, 1), "cannot become dumpable");  // or the child's id maps could not be written
         state_->fork_init();
     } catch (const Error&) {
         state_->early_failure = std::current_exception();
     }
-    ::prctl(PR_SET_DUMPABLE, 0);
+    checked(::prctl(PR_SET_DUMPABLE, 0), "cannot close postern's memory to other processes (PR_SET_DUMPABLE)");
 }
 
 Fence::~Fence() = default;
@@ -80,8 +104,8 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});
     auto sockets = state_->receive_sockets(orders);
-    state_->channels.setup.expect(Topic::ready);
-    state_->description = describe_fence(sockets, state_->landlock, orders);
+    const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
+    state_->description = describe_fence(sockets, state_->landlock, orders, losses);
     return sockets;
 } catch (const KernelRefusal& refusal) {
     throw Error(explain_refusal(refusal, MachineFacts::gather()));
@@ -96,16 +120,27 @@ void Fence::start() {
     state_->channels.setup.send(Topic::start);
 }
 
+void Fence::on_report(Topic topic, ReportReceiver receiver) {
+    state_->receivers[topic] = std::move(receiver);
+}
+
 int Fence::descriptor() const {
-    return state_->job->descriptor();
+    return state_->news.get();
 }
 
 std::optional<Ending> Fence::advance() {
-    return state_->job->advance();
+    const auto ending = state_->job->advance();
+    // A flood of reports must not starve the caller's other work.
+    constexpr unsigned batch = 64;
+    for (unsigned taken = 0; (ending || taken < batch) && state_->take_report();) ++taken;
+    return ending;
 }
 
 Ending Fence::wait() {
-    return state_->job->wait();
+    for (pollfd news{descriptor(), POLLIN};;) {
+        if (const auto ending = advance()) return *ending;
+        checked(TEMP_FAILURE_RETRY(::poll(&news, 1, -1)), "cannot wait for the command");
+    }
 }
 
 void Fence::kill() {

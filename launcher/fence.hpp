@@ -14,6 +14,10 @@
 
 namespace postern::launcher {
 
+class Channel;
+struct Message;
+enum class Topic : std::uint8_t;
+
 // The proxy's port on 127.0.0.1 inside every fence: above the ephemeral range, and the same in each run.
 inline constexpr std::uint16_t inside_proxy_port = 61080;
 
@@ -44,6 +48,8 @@ struct InsideSockets {
     std::vector<Fd> captured;              // IPv4, then IPv6 if there is any; none if the kernel cannot capture
     Fd lookups;                            // UDP
     std::vector<ForwardedPort> forwarded;  // for each port 127.0.0.1, and ::1 if there is IPv6
+    Fd processes;                          // the fence's /proc
+    Fd socket_table;                       // NETLINK_SOCK_DIAG; empty if the kernel has none
 };
 
 // One command in its fence. Call prepare(), then start(), then advance() whenever descriptor() is readable.
@@ -66,6 +72,11 @@ public:
     // Lets the command run. From now on signals sent to postern are passed on to it, once, and never end postern:
     // install no handlers of your own. A command that cannot be run says why on stderr, and ends with 126 or 127.
     void start();
+
+    // Has advance() call `receiver` with each report on `topic` from a handler of system calls. All come before the
+    // command's ending. A handler that expects a reply keeps every trapped call waiting until it has one.
+    using ReportReceiver = std::function<void(const Message& report, const Channel& reply)>;
+    void on_report(Topic topic, ReportReceiver receiver);
 
     // Stays owned by the Fence.
     int descriptor() const;

@@ -107,7 +107,8 @@ void probe_unix_sockets(Checklist& list) {
                "a Unix socket made outside is out of reach");
     const Fd server(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (!server) {
-        Checklist::print("note", "without Landlock 9, Unix sockets made inside work only with --allow-socket");
+        Checklist::print("note",
+                         "with neither Landlock 9 nor a seccomp listener, Unix sockets made inside are refused");
         return;
     }
     const auto address = unix_address("inside.sock");

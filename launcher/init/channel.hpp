@@ -21,6 +21,7 @@ enum class Topic : std::uint8_t {
     staging,
     network,
     forwarded,
+    trapped,
     ready,
     socket,
     stopped,

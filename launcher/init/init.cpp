@@ -1,6 +1,7 @@
 #include "launcher/init/init.hpp"
 
 #include <fmt/core.h>
+#include <linux/netlink.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -9,7 +10,9 @@
 #include "base/kernel_files.hpp"
 #include "base/process/exec.hpp"
 #include "base/process/signals.hpp"
+#include "launcher/calls/call_service.hpp"
 #include "launcher/fence.hpp"
+#include "launcher/init/call_handlers.hpp"
 #include "launcher/init/orders.hpp"
 #include "launcher/init/supervisor.hpp"
 #include "launcher/kernel/capabilities.hpp"
@@ -19,7 +22,6 @@
 #include "launcher/kernel/network.hpp"
 #include "launcher/kernel/procfs.hpp"
 #include "launcher/kernel/seccomp.hpp"
-#include "launcher/kernel/socket_broker.hpp"
 #include "launcher/kernel/staging.hpp"
 #include "launcher/kernel/start_strings.hpp"
 #include "launcher/kernel/terminal.hpp"
@@ -53,26 +55,28 @@ public:
     [[noreturn]] void run() {
         try {
             // While postern reads its policy:
-            ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+            checked(::prctl(PR_SET_PDEATHSIG, SIGKILL), "cannot tie the fence's life to postern's");
             forget_start_strings("fence-init");  // not "postern", or pkill would signal both
-            inherited_ = close_leaking_descriptors(
-                {channels_.setup.descriptor(), channels_.events.descriptor(), channels_.sockets.descriptor()});
+            inherited_ = close_leaking_descriptors({channels_.setup.descriptor(), channels_.events.descriptor(),
+                                                    channels_.sockets.descriptor(), channels_.reports.descriptor()});
             enter_new(CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWIPC);
             channels_.setup.expect(Topic::mapped);
             make_mounts_private();
             channels_.setup.send(Topic::staging, true, {enter_staging().get()});
             kernel_settings_ = mount_proc();
+            scatter_process_ids(kernel_settings_.get());
             const Network network;
             send_listeners(network);
+            send_process_tables();
             if (::geteuid() == 0) freeze_kernel_settings();
-            if (landlock_.guards_unix_sockets()) filter_system_calls(UnixSockets::any);
+            filter_system_calls();
 
             // Once it has:
             take_orders();
-            if (!landlock_.guards_unix_sockets()) filter_without_landlock();
             const Devices devices;
             mount_files(orders_.files, devices,
                         orders_.guest ? std::optional(orders_.guest->unmapped_group) : std::nullopt);
+            add_call_handlers(calls_, orders_, channels_.reports);
             supervise(fork_command());
         } catch (...) {
             channels_.setup.send_failure();
@@ -82,16 +86,15 @@ public:
 
 private:
     // In a user namespace below the first process's, which can therefore keep its capabilities out of reach.
-    [[noreturn]] void run_command(const Pipe& mapped) {
+    [[noreturn]] void run_command(const Channel& init) {
         try {
             if (terminal_) take_foreground(terminal_.get());
             forbid_mount_namespaces(kernel_settings_.get());
-            char go_on = 0;
-            if (::read(mapped.out.get(), &go_on, 1) != 1) ::_exit(fence_failed);
+            const bool can_trap = init.expect(Topic::mapped).read<bool>();
             drop_capabilities(orders_.guest.has_value());
             landlock_.restrict_self(orders_.writable, orders_.sockets, inherited_);
             checked(::chdir(orders_.workspace.c_str()), "cannot enter " + orders_.workspace);
-            channels_.setup.send(Topic::ready);
+            channels_.setup.send(Topic::ready, trap_calls(init, can_trap));
             channels_.setup.expect(Topic::start);
             if (orders_.own_group) take_foreground(STDIN_FILENO);
             become_command(orders_.arguments, orders_.environment, command_mask_);
@@ -109,6 +112,12 @@ private:
         channels_.setup.send(Topic::network, true, numbers_of_open(ipv4, ipv4 ? network.capture(AF_INET6) : Fd()));
     }
 
+    void send_process_tables() const {
+        const Fd processes(checked(::open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC), "cannot open /proc"));
+        const Fd socket_table(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+        channels_.setup.send(Topic::network, true, numbers_of_open(processes, socket_table));
+    }
+
     void take_orders() {
         auto received = channels_.setup.expect(Topic::orders);
         orders_ = received.read<Orders>();
@@ -122,24 +131,36 @@ private:
         adopt_terminal(terminal_.get(), inherited_);
     }
 
-    // The broker slows each connection, so only a run that needs one has it. If it ends, they all fail.
-    void filter_without_landlock() const {
-        if (orders_.sockets.empty()) {
-            filter_system_calls(UnixSockets::none);
-            return;
+    // In the command's process, since the first process must stay free to make the calls that it answers.
+    // Returns what this machine cannot do.
+    std::vector<std::string> trap_calls(const Channel& init, bool can_trap) const {
+        const bool is_guarded = landlock_.guards_unix_sockets();
+        const Fd listener =
+            can_trap ? trap_system_calls(calls_.traps(), is_guarded ? UnixSockets::any : UnixSockets::streams) : Fd();
+        init.send(Topic::trapped, true, numbers_of_open(listener, Fd()));
+        if (listener) {
+            init.expect(Topic::start);
+            return {};
         }
-        SocketBroker broker(orders_.sockets);
-        const auto [ours, theirs] = Channel::pair();
-        if (fork_into(0) == 0) broker.serve(theirs.expect(Topic::socket).descriptors.at(0));
-        ours.send(Topic::socket, true, {filter_system_calls(UnixSockets::brokered).get()});
+        if (!is_guarded && !orders_.sockets.empty())
+            throw Error(
+                "--allow-socket needs Landlock 9, or a machine that allows ptrace and has no other seccomp supervisor: "
+                "have the service listen on a loopback port, and use --forward-port");
+        if (!is_guarded) limit_unix_sockets(UnixSockets::none);
+        return calls_.losses();
     }
 
     pid_t fork_command() {
-        const Pipe mapped;
+        auto [ours, theirs] = Channel::pair();
         const pid_t command = fork_into(CLONE_NEWUSER);
-        if (command == 0) run_command(mapped);
+        if (command == 0) run_command(theirs);
         (orders_.guest ? orders_.guest->maps : IdMaps::usual()).give_to(command);
-        checked(::write(mapped.in.get(), "", 1), "cannot wake the command");
+        ours.send(Topic::mapped, !calls_.traps().empty() && can_inspect(command, theirs.descriptor()));
+        theirs = {};
+        if (auto trapped = ours.receive(); trapped && !trapped->descriptors.empty()) {
+            calls_.start(std::move(trapped->descriptors.front()), orders_.guest.has_value());
+            ours.send(Topic::start);
+        }
         return command;
     }
 
@@ -151,6 +172,7 @@ private:
             const int status = Supervisor(command, channels_.events, terminal_.get()).run(&channels_.sockets, &guard);
             ::kill(-1, SIGKILL);  // all that is left in this PID namespace
             while (::waitpid(-1, nullptr, __WALL) > 0) continue;
+            calls_.stop();
             channels_.events.send(Topic::ended, status);
             ::_exit(0);
         } catch (...) {
@@ -164,6 +186,7 @@ private:
     const Landlock& landlock_;
     std::vector<int> inherited_;
     Orders orders_;
+    CallService calls_;
     Fd terminal_;
     Fd kernel_settings_;
 };
@@ -174,8 +197,11 @@ std::pair<Channels, Channels> Channels::pair() {
     auto setup = Channel::pair();
     auto events = Channel::pair();
     auto sockets = Channel::pair();
-    return {Channels{std::move(setup.first), std::move(events.first), std::move(sockets.first)},
-            Channels{std::move(setup.second), std::move(events.second), std::move(sockets.second)}};
+    auto reports = Channel::pair();
+    return {
+        Channels{std::move(setup.first), std::move(events.first), std::move(sockets.first), std::move(reports.first)},
+        Channels{std::move(setup.second), std::move(events.second), std::move(sockets.second),
+                 std::move(reports.second)}};
 }
 
 void run_init(Channels channels, const Landlock& landlock) {

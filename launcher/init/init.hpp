@@ -12,6 +12,7 @@ struct Channels {
     Channel setup;    // until the command starts
     Channel events;   // signals go in, as single bytes; news of the command comes out
     Channel sockets;  // for published ports
+    Channel reports;  // from the handlers of system calls, and answers to them
 
     static std::pair<Channels, Channels> pair();
 };

@@ -50,6 +50,10 @@ bool Landlock::guards_unix_sockets() const {
     return version_ >= version_with_unix_sockets;
 }
 
+bool Landlock::guards_signals() const {
+    return version_ >= version_with_scopes;
+}
+
 std::string Landlock::description() const {
     if (guards_unix_sockets()) return "Landlock";
     return version_ < version_with_refer ? "no Landlock" : fmt::format("only Landlock {}", version_);
@@ -60,7 +64,7 @@ void Landlock::restrict_self(const std::vector<std::string>& writable, const std
     if (version_ < version_with_refer) return;  // any ruleset would forbid moving files between folders
     const auto writing = right_write | (version_ >= version_with_truncate ? right_truncate : 0);
     const RulesetAttributes attributes{writing | right_refer | (guards_unix_sockets() ? right_resolve_unix : 0), 0,
-                                       version_ >= version_with_scopes ? scope_signals : 0};
+                                       guards_signals() ? scope_signals : 0};
     const Fd ruleset(static_cast<int>(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));
     require(static_cast<bool>(ruleset), FenceStep::other, "cannot make a Landlock ruleset");
 

@@ -14,6 +14,7 @@ public:
     Landlock();
 
     bool guards_unix_sockets() const;
+    bool guards_signals() const;
     std::string description() const;
 
     // Also lets the command reopen for writing the descriptors that it inherits for writing.

@@ -3,7 +3,12 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include <cstdint>
+#include <cstdlib>
+
+#include "base/kernel_files.hpp"
 #include "base/paths/path_resolver.hpp"
+#include "base/random.hpp"
 #include "launcher/kernel/mount_calls.hpp"
 #include "launcher/refusal.hpp"
 
@@ -24,6 +29,15 @@ void freeze_kernel_settings() {
         const Fd place = open_place(path);
         attach_tree(copy_tree(place, MOUNT_ATTR_RDONLY, path), place, path);
     }
+}
+
+void scatter_process_ids(int settings) {
+    constexpr unsigned long reserved = 300;  // the kernel wraps round to this
+    const auto most = std::strtoul(read_kernel_file("/proc/sys/kernel/pid_max").c_str(), nullptr, 10);
+    if (most <= reserved) return;
+    std::uint32_t random = 0;
+    random_bytes(sizeof random).copy(reinterpret_cast<char*>(&random), sizeof random);
+    write_kernel_file("kernel/ns_last_pid", std::to_string(reserved + random % (most - reserved)), settings);
 }
 
 }  // namespace postern::launcher

@@ -14,7 +14,8 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <limits>
+#include <map>
 #include <vector>
 
 #include "launcher/refusal.hpp"
@@ -23,25 +24,40 @@
 namespace postern::launcher {
 namespace {
 
-struct CallNumbers {
-    std::uint32_t architecture, ioctl, socket, socketpair, connect, listen, add_key, request_key, keyctl, seccomp;
-    std::optional<std::uint32_t> socketcall;
+// 32-bit programs make their calls under other numbers.
+struct OtherNumber {
+    long native;
+    std::uint32_t other;
 };
 
-constexpr CallNumbers native_calls(std::uint32_t architecture) {
-    return {architecture, SYS_ioctl,   SYS_socket,      SYS_socketpair, SYS_connect,
-            SYS_listen,   SYS_add_key, SYS_request_key, SYS_keyctl,     SYS_seccomp};
-}
+constexpr long socketcall = -1;  // has no native number
 
-// 32-bit programs make their calls under other numbers.
 #if defined(__x86_64__)
-constexpr std::array call_tables{native_calls(AUDIT_ARCH_X86_64),
-                                 CallNumbers{AUDIT_ARCH_I386, 54, 359, 360, 362, 363, 286, 287, 288, 354, 102}};
+constexpr std::array<std::uint32_t, 2> architectures{AUDIT_ARCH_X86_64, AUDIT_ARCH_I386};
+constexpr auto other_numbers = std::to_array<OtherNumber>({{SYS_kill, 37},
+                                                           {SYS_ioctl, 54},
+                                                           {SYS_socket, 359},
+                                                           {SYS_socketpair, 360},
+                                                           {SYS_connect, 362},
+                                                           {SYS_listen, 363},
+                                                           {SYS_add_key, 286},
+                                                           {SYS_request_key, 287},
+                                                           {SYS_keyctl, 288},
+                                                           {socketcall, 102}});
 #elif defined(__aarch64__)
-constexpr std::array call_tables{native_calls(AUDIT_ARCH_AARCH64),
-                                 CallNumbers{AUDIT_ARCH_ARM, 54, 281, 288, 283, 284, 309, 310, 311, 383}};
+constexpr std::array<std::uint32_t, 2> architectures{AUDIT_ARCH_AARCH64, AUDIT_ARCH_ARM};
+constexpr auto other_numbers = std::to_array<OtherNumber>({{SYS_kill, 37},
+                                                           {SYS_ioctl, 54},
+                                                           {SYS_socket, 281},
+                                                           {SYS_socketpair, 288},
+                                                           {SYS_connect, 283},
+                                                           {SYS_listen, 284},
+                                                           {SYS_add_key, 309},
+                                                           {SYS_request_key, 310},
+                                                           {SYS_keyctl, 311}});
 #elif defined(__riscv) && __riscv_xlen == 64
-constexpr std::array call_tables{native_calls(AUDIT_ARCH_RISCV64)};
+constexpr std::array<std::uint32_t, 1> architectures{AUDIT_ARCH_RISCV64};
+constexpr std::array<OtherNumber, 0> other_numbers{};
 #else
 #error "postern's seccomp filter does not know this architecture"
 #endif
@@ -50,8 +66,7 @@ static_assert(std::endian::native == std::endian::little, "the low half of an ar
 
 constexpr std::uint32_t x32_call = 0x40000000;
 constexpr std::uint32_t socket_type_mask = 0xf;
-// Since Linux 5.19. Without it a signal could restart a connect() that the broker has already made.
-constexpr unsigned long wait_killable = 1UL << 5;
+constexpr unsigned long wait_killable = 1UL << 5;  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 
 using Bpf = std::vector<sock_filter>;
 
@@ -78,11 +93,46 @@ Bpf refuse_call(std::uint32_t code) {
     return {{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | code}};
 }
 
-// `body` must end in a verdict.
+// `body` must end in a verdict. A conditional jump has 8 bits, so a long body is skipped by an unconditional one.
 Bpf when(std::uint32_t value, const Bpf& body, std::uint16_t test = BPF_JEQ) {
-    const sock_filter jump{static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), 0,
-                           static_cast<std::uint8_t>(body.size()), value};
-    return sequence({{jump}, body});
+    const auto code = static_cast<std::uint16_t>(BPF_JMP | test | BPF_K);
+    if (body.size() <= std::numeric_limits<std::uint8_t>::max())
+        return sequence({{{code, 0, static_cast<std::uint8_t>(body.size()), value}}, body});
+    return sequence({{{code, 1, 0, value}, {BPF_JMP | BPF_JA, 0, 0, static_cast<std::uint32_t>(body.size())}}, body});
+}
+
+// By native number. A call with no rule is allowed.
+using CallRules = std::map<long, Bpf>;
+
+Bpf judge_calls(std::uint32_t architecture, const CallRules& rules) {
+    const auto absent = refuse_call(ENOSYS);
+    auto program = sequence({load_word(offsetof(seccomp_data, nr)), when(x32_call, absent, BPF_JGE),
+                             when(SYS_io_uring_setup, absent),  // these three have one number everywhere
+                             when(SYS_io_uring_enter, absent), when(SYS_io_uring_register, absent)});
+    for (const auto& [number, rule] : rules) {
+        const auto* other = std::ranges::find(other_numbers, number, &OtherNumber::native);
+        if (architecture == architectures.front() && number != socketcall)
+            program = sequence({program, when(static_cast<std::uint32_t>(number), rule)});
+        else if (architecture != architectures.front() && other != other_numbers.end())
+            program = sequence({program, when(other->other, rule)});
+    }
+    return sequence({program, allow_call()});
+}
+
+Bpf compile_rules(const CallRules& rules) {
+    auto program = load_word(offsetof(seccomp_data, arch));
+    for (const auto architecture : architectures)
+        program = sequence({program, when(architecture, judge_calls(architecture, rules))});
+    program.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_KILL_PROCESS});
+    if (program.size() > BPF_MAXINSNS) throw Error("the seccomp filter is too long");
+    return program;
+}
+
+void install_rules(const CallRules& rules) {
+    auto program = compile_rules(rules);
+    const sock_fprog filter{static_cast<unsigned short>(program.size()), program.data()};
+    require(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, FenceStep::other,
+            "cannot install the seccomp filter");
 }
 
 // A datagram socket, even one of a pair, can send to any path without connecting.
@@ -94,87 +144,66 @@ Bpf streams_only() {
                      refuse_call(EACCES)});
 }
 
-Bpf judge_unix_socket(UnixSockets sockets) {
-    if (sockets == UnixSockets::any) return allow_call();
-    return sockets == UnixSockets::brokered ? streams_only() : refuse_call(EACCES);
-}
-
-Bpf judge_socket(UnixSockets sockets) {
-    return sequence({load_argument(0), when(AF_INET, allow_call()), when(AF_INET6, allow_call()),
-                     when(AF_NETLINK, allow_call()), when(AF_UNIX, judge_unix_socket(sockets)),
-                     refuse_call(EAFNOSUPPORT)});
-}
-
-Bpf judge_socketpair(UnixSockets sockets) {
-    return sequence({load_argument(0), when(AF_UNIX, sockets == UnixSockets::any ? allow_call() : streams_only()),
-                     refuse_call(EAFNOSUPPORT)});
-}
-
-// The newest listener answers. The kernel refuses a second one only while the broker lives, and the command can kill
-// it.
-Bpf hand_to_broker(const CallNumbers& calls) {
-    const Bpf notify{{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF}};
-    const auto no_listener = sequence(
-        {load_argument(1), when(SECCOMP_FILTER_FLAG_NEW_LISTENER, refuse_call(EBUSY), BPF_JSET), allow_call()});
-    return sequence({when(calls.connect, notify), when(calls.listen, notify), when(calls.seccomp, no_listener)});
-}
-
-// Its arguments lie in memory, where a filter cannot see them.
-Bpf judge_socketcall() {
-    return sequence({load_argument(0), when(SYS_SOCKET, refuse_call(EAFNOSUPPORT)),
-                     when(SYS_SOCKETPAIR, refuse_call(EAFNOSUPPORT)), when(SYS_CONNECT, refuse_call(EAFNOSUPPORT)),
-                     allow_call()});
-}
-
-Bpf judge_calls(const CallNumbers& calls, UnixSockets sockets) {
-    const auto absent = refuse_call(ENOSYS);  // programs take this as a kernel without the feature, and do without
-    return sequence({
-        load_word(offsetof(seccomp_data, nr)),
-        when(x32_call, absent, BPF_JGE),
-        when(calls.ioctl, sequence({load_argument(1), when(TIOCSTI, refuse_call(EPERM)),
-                                    when(TIOCLINUX, refuse_call(EPERM)), allow_call()})),
-        when(calls.socket, judge_socket(sockets)),
-        when(calls.socketpair, judge_socketpair(sockets)),
-        sockets == UnixSockets::brokered ? hand_to_broker(calls) : Bpf{},
-        calls.socketcall ? when(*calls.socketcall, judge_socketcall()) : Bpf{},
-        when(calls.add_key, absent),
-        when(calls.request_key, absent),
-        when(calls.keyctl, absent),
-        when(SYS_io_uring_setup, absent),  // these three have one number everywhere
-        when(SYS_io_uring_enter, absent),
-        when(SYS_io_uring_register, absent),
-        allow_call(),
-    });
+CallRules unix_socket_rules(UnixSockets sockets) {
+    if (sockets == UnixSockets::any) return {};
+    const auto single = sockets == UnixSockets::streams ? streams_only() : refuse_call(EACCES);
+    return {{SYS_socket, sequence({load_argument(0), when(AF_UNIX, single), allow_call()})},
+            {SYS_socketpair, streams_only()}};
 }
 
 }  // namespace
 
-Fd filter_system_calls(UnixSockets sockets) {
-    auto program = load_word(offsetof(seccomp_data, arch));
-    for (const auto& calls : call_tables)
-        program = sequence({program, when(calls.architecture, judge_calls(calls, sockets))});
-    program.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_KILL_PROCESS});
-
-    const sock_fprog filter{static_cast<unsigned short>(program.size()), program.data()};
+void filter_system_calls() {
+    const auto absent = refuse_call(ENOSYS);  // programs take this as a kernel without the feature, and do without
+    const auto no_family = refuse_call(EAFNOSUPPORT);
     require(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, FenceStep::other, "cannot set no_new_privs");
-    if (sockets != UnixSockets::brokered) {
-        require(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, FenceStep::other,
-                "cannot install the seccomp filter");
-        return {};
-    }
-    Fd calls(static_cast<int>(
-        ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER | wait_killable, &filter)));
-    if (!calls)
-        throw Error(
-            "--allow-socket needs Landlock 9, or Linux 5.19 with no other seccomp supervisor: "
-            "have the service listen on a loopback port, and use --forward-port");
-    return calls;
+    install_rules({
+        {SYS_ioctl, sequence({load_argument(1), when(TIOCSTI, refuse_call(EPERM)), when(TIOCLINUX, refuse_call(EPERM)),
+                              allow_call()})},
+        {SYS_socket, sequence({load_argument(0), when(AF_INET, allow_call()), when(AF_INET6, allow_call()),
+                               when(AF_NETLINK, allow_call()), when(AF_UNIX, allow_call()), no_family})},
+        {SYS_socketpair, sequence({load_argument(0), when(AF_UNIX, allow_call()), no_family})},
+        // Its arguments lie in memory, where a filter cannot see them.
+        {socketcall, sequence({load_argument(0), when(SYS_SOCKET, no_family), when(SYS_SOCKETPAIR, no_family),
+                               when(SYS_CONNECT, no_family), allow_call()})},
+        {SYS_add_key, absent},
+        {SYS_request_key, absent},
+        {SYS_keyctl, absent},
+    });
 }
 
-bool is_listen_call(const seccomp_data& call) {
-    return std::ranges::any_of(call_tables, [&](const CallNumbers& calls) {
-        return calls.architecture == call.arch && calls.listen == static_cast<std::uint32_t>(call.nr);
-    });
+Fd trap_system_calls(const std::vector<Trap>& traps, UnixSockets sockets) {
+    const Bpf notify{{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF}};
+    auto rules = unix_socket_rules(sockets);
+    for (const auto& trap : traps) {
+        auto& rule = rules.try_emplace(trap.number, allow_call()).first->second;
+        if (trap.equals)
+            rule = sequence({load_argument(trap.argument), when(*trap.equals, notify), rule});
+        else if (trap.any_bits != 0)
+            rule = sequence({load_argument(trap.argument), when(trap.any_bits, notify, BPF_JSET), rule});
+        else
+            rule = notify;
+    }
+    auto program = compile_rules(rules);
+    const sock_fprog filter{static_cast<unsigned short>(program.size()), program.data()};
+    const auto flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | (handled_calls_can_restart() ? 0 : wait_killable);
+    return Fd(static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter)));
+}
+
+// The kernel looks at the flags before it misses the filter.
+bool handled_calls_can_restart() {
+    const auto flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | wait_killable;
+    return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, nullptr) != 0 && errno == EINVAL;
+}
+
+void limit_unix_sockets(UnixSockets sockets) {
+    if (sockets != UnixSockets::any) install_rules(unix_socket_rules(sockets));
+}
+
+long native_number(const seccomp_data& call) {
+    if (call.arch == architectures.front()) return call.nr;
+    const auto* found = std::ranges::find(other_numbers, static_cast<std::uint32_t>(call.nr), &OtherNumber::other);
+    return found == other_numbers.end() ? socketcall : found->native;
 }
 
 }  // namespace postern::launcher

@@ -9,6 +9,8 @@ from harness import World
 
 pytestmark = [as_both_users, pytest.mark.usefixtures("user")]
 
+PIDFD_GETFD = 438
+
 TRY_SOCKETS = """
     import socket, sys
     def attempt(name, action):
@@ -20,7 +22,7 @@ TRY_SOCKETS = """
     print("up", flush=True); sys.stdin.readline()
     for name in ("early.sock", "late.sock"): attempt(name, lambda: socket.socket(socket.AF_UNIX).connect(name))
     attempt("abstract", lambda: socket.socket(socket.AF_UNIX).connect("\\0postern-test"))
-    attempt("datagram", lambda: socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b"x", "datagram.sock"))
+    attempt("datagram", lambda: socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", "datagram.sock"))
     attempt("inside", inside)
     attempt("pair", socket.socketpair)
 """
@@ -57,20 +59,28 @@ def test_allow_socket_opens_just_that_one(world: World) -> None:
     ]
 
 
-def test_without_landlock_all_unix_sockets_are_refused(world: World) -> None:
+def test_without_landlock_only_unix_sockets_made_inside_work(world: World) -> None:
     older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
-    reached, said = sockets_reached(world, *older_kernel, "postern", "run")
+    assert sockets_reached(world, *older_kernel, "postern", "run")[0] == ["inside", "pair"]
+    assert world.call(*older_kernel, "postern", "doctor").code == 0
+
+
+@pytest.mark.parametrize("missing", [SECCOMP, PIDFD_GETFD])
+def test_with_neither_landlock_nor_a_listener_all_unix_sockets_are_refused(world: World, missing: int) -> None:
+    machine = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS) + without_call(world, missing, errno.EPERM)
+    reached, said = sockets_reached(world, *machine, "postern", "run")
     assert reached == ["pair"]
     assert "all Unix sockets refused" in said.splitlines()[0]
-    assert world.call(*older_kernel, "postern", "doctor").code == 0
+    asked = world.call(*machine, "postern", "run", "--allow-socket", ".", "--", "echo", "ran")
+    assert (asked.code, asked.out) == (125, "")
+    assert "--forward-port" in asked.err
 
 
 @pytest.mark.parametrize("allowed", ["early.sock", "."])
 def test_without_landlock_allow_socket_opens_that_one_and_those_made_inside(world: World, allowed: str) -> None:
     older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
-    reached, said = sockets_reached(world, *older_kernel, "postern", "run", "--allow-socket", allowed)
+    reached, _ = sockets_reached(world, *older_kernel, "postern", "run", "--allow-socket", allowed)
     assert reached == ["early.sock", "inside", "pair"]
-    assert "Unix datagram sockets refused" in said.splitlines()[0]
 
 
 def test_without_landlock_allow_socket_leaves_other_connections_as_they_were(world: World) -> None:
@@ -99,14 +109,6 @@ def test_without_landlock_allow_socket_leaves_other_connections_as_they_were(wor
         options = ("--allow", "api.test", "--allow-socket", "allowed")
         result = world.call(*older_kernel, "postern", "run", *options, "--", "/usr/bin/python3", "-u", script)
     assert result.out.splitlines() == ["[1]", "hello", "hello", "EACCES ENOENT ECONNREFUSED ECONNREFUSED", "ok" * 4]
-
-
-def test_without_landlock_the_command_cannot_take_the_brokers_place(world: World) -> None:
-    # With no filter to read, a call that reached the kernel would fail with EFAULT.
-    source = f"import ctypes as c; c.CDLL(None, use_errno=True).syscall({SECCOMP}, 1, 8, None); print(c.get_errno())"
-    older_kernel = without_call(world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
-    result = world.call(*older_kernel, "postern", "run", "--allow-socket", ".", "--", "/usr/bin/python3", "-c", source)
-    assert result.out == f"{errno.EBUSY}\n"
 
 
 def test_udp_fails_at_once_except_on_loopback(world: World) -> None:

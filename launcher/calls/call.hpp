@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "base/fd.hpp"
+
+namespace postern::launcher {
+
+// A system call of the command's that waits for its answer. Whatever fails here leaves errno set.
+//
+// The caller's other threads can change its memory and descriptors at any time. So a handler that decides acts on its
+// own copies, and never lets a call proceed because of what it has read.
+class Call {
+public:
+    Call(const Fd& listener, const seccomp_notif& notice, std::unique_lock<std::mutex>& turn);
+
+    long number() const { return number_; }  // SYS_…, for 32-bit callers too
+    std::uint64_t argument(std::size_t index) const { return notice_->data.args[index]; }
+    int int_argument(std::size_t index) const { return static_cast<int>(argument(index)); }
+
+    // As the fence numbers them.
+    pid_t thread() const { return static_cast<pid_t>(notice_->pid); }
+    pid_t process() const;
+
+    bool read(std::uint64_t address, void* into, std::size_t size) const;
+    bool write(std::uint64_t address, const void* from, std::size_t size) const;
+
+    // The string that an argument points to, of at most PATH_MAX bytes.
+    std::optional<std::string> path_argument(std::size_t index) const;
+
+    // A copy of one of the caller's descriptors. AT_FDCWD gives its working folder.
+    Fd descriptor(int number) const;
+
+    // Gives the caller a copy of `file`, and returns its number there, or -1.
+    int add_descriptor(const Fd& file, bool close_on_exec) const;
+
+    // Opens `path` as the caller's openat(folder, …) would. Of the links in /proc, only /proc/self/fd/N is followed.
+    Fd open(int folder, const std::string& path, int flags = O_PATH) const;
+
+    // `path` behind the name of the caller's `folder`, unless it is absolute. Links and ".." stay in it.
+    std::optional<std::string> absolute(int folder, const std::string& path) const;
+
+    // False once the caller is gone, after which its id may be another's. Ask between reading and acting.
+    bool is_waiting() const;
+
+    // Whether a signal would have interrupted the call, had the kernel been making it.
+    bool has_signal() const;
+
+    // Lets other calls be handled while `slow` runs, which must therefore touch nothing that handlers share.
+    void step_aside(const std::function<void()>& slow) const;
+
+private:
+    const Fd* listener_;
+    const seccomp_notif* notice_;
+    std::unique_lock<std::mutex>* turn_;
+    long number_;
+};
+
+// Whether this machine lets us read the memory and descriptors of `child`, a fork of this process that has `open` too.
+bool can_inspect(pid_t child, int open);
+
+}  // namespace postern::launcher
