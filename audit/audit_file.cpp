@@ -5,6 +5,8 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -40,34 +42,71 @@ bool ends_torn(int descriptor) {
     return unfinished_line_end(descriptor) == end;
 }
 
+bool is_named_file(int descriptor) {
+    struct stat status{};
+    return ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0;
+}
+
 }  // namespace
 
-AuditFile::AuditFile(Fd descriptor, std::string name)
-    : descriptor_(std::move(descriptor)), name_(std::move(name)), run_id_(new_run_id()) {
-    // What a full disk or a crash left behind must not swallow this run's first line.
-    if (ends_torn(descriptor_.get())) append("\n");
+AuditFile::AuditFile(Fd descriptor, std::string name, Open open)
+    : name_(std::move(name)), open_(std::move(open)), run_id_(new_run_id()) {
+    adopt(std::move(descriptor));
 }
 
 std::shared_ptr<AuditFile> AuditFile::open(const std::filesystem::path& path) {
-    return std::make_shared<AuditFile>(open_to_append(path), path.native());
+    return std::make_shared<AuditFile>(open_to_append(path), path.native(), [path] { return open_to_append(path); });
+}
+
+void AuditFile::limit_size(std::uint64_t detail_bytes, std::uint64_t most_bytes) {
+    detail_bytes_ = detail_bytes;
+    most_bytes_ = most_bytes;
+}
+
+void AuditFile::keep_as_heading(std::string_view lines) {
+    const std::scoped_lock lock(mutex_);
+    heading_ += lines;
 }
 
 void AuditFile::reopen() {
-    auto descriptor = open_to_append(name_);
+    auto descriptor = open_();
     const std::scoped_lock lock(mutex_);
-    descriptor_ = std::move(descriptor);
+    adopt(std::move(descriptor));
 }
 
 bool AuditFile::append(std::string_view lines) {
     const std::scoped_lock lock(mutex_);
     if (!sound()) return false;
     try {
-        write_all(descriptor_.get(), lines, "the audit log " + name_);
+        write(lines);
+        // Looking afterwards leaves no moment in which a deletion could take these lines along unnoticed.
+        if (had_name_ && !is_named_file(descriptor_.get())) {
+            if (open_) adopt(open_());
+            if (!is_named_file(descriptor_.get())) throw Error("the audit log " + name_ + " was deleted");
+            write(heading_ + std::string(lines));
+        }
+        if (written_ > most_bytes_) {
+            throw Error(fmt::format("this run has added {} MiB to the audit log {}, which is the limit",
+                                    most_bytes_ >> 20U, name_));
+        }
     } catch (const Error& error) {
         failure_ = error.what();
         sound_.store(false, std::memory_order_release);
     }
     return sound();
+}
+
+void AuditFile::adopt(Fd descriptor) {
+    descriptor_ = std::move(descriptor);
+    had_name_ = is_named_file(descriptor_.get());
+    line_is_torn_ = ends_torn(descriptor_.get());
+}
+
+void AuditFile::write(std::string_view lines) {
+    // What a full disk or a crash left behind must not swallow the first line.
+    if (std::exchange(line_is_torn_, false)) write("\n");
+    write_all(descriptor_.get(), lines, "the audit log " + name_);
+    written_ += lines.size();
 }
 
 std::string AuditFile::failure() const {

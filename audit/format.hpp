@@ -12,10 +12,12 @@
 // A line about traffic adds `decision` ("allow" or "block"), `host` and `port` (both absent if a request was too
 // malformed to name them) and, where known, `rule`, `source`, `method`, `path`, `status`, `secrets` (a list of names),
 // `bytes_up` and `bytes_down`. Each tunnel or request ends in exactly one line: request, tunnel, failure or block.
+// With `count`, such a line stands for that many. Contacts, blocks, approvals and files may have `process`: {command,
+// cwd, parents}.
 // Readers skip events and keys that they do not know.
 namespace postern::audit::audit_event {
 
-constexpr std::string_view start = "start";        // version, command (a list), cwd, policy (a list of lines)
+constexpr std::string_view start = "start";        // version, command (a list), cwd, policy (a list), parent
 constexpr std::string_view fence = "fence";        // fence: what was applied, just before the command starts
 constexpr std::string_view contact = "contact";    // traffic: written before the first byte goes to a host
 constexpr std::string_view request = "request";    // traffic: one HTTP exchange
@@ -23,6 +25,7 @@ constexpr std::string_view tunnel = "tunnel";      // traffic: one connection th
 constexpr std::string_view failure = "failure";    // traffic: allowed, but it failed; cause
 constexpr std::string_view block = "block";        // traffic: reason, fix, foreseen (only if true)
 constexpr std::string_view approval = "approval";  // hosts, write (lists), unconfined, approved, answer, by, note
+constexpr std::string_view file = "file";          // path, access, setting, fix; credential, routine (only if true)
 constexpr std::string_view held = "held";          // file
 constexpr std::string_view grant = "grant";        // grant (its id), key, expires, allow, granted_secrets (lists)
 constexpr std::string_view reload = "reload";      // version, policy: what a gateway has in force from now on

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <set>
 #include <string>
 
@@ -13,19 +14,21 @@ class LogRecorder : public Recorder {
 public:
     explicit LogRecorder(AuditLog& log, std::string subject = {});
 
-    bool contacting(const policy::Destination& destination, const policy::Verdict& verdict) override;
+    bool contacting(const Traffic& traffic, const policy::Verdict& verdict) override;
     void completed(const Traffic& traffic, const policy::Verdict& verdict) override;
     void failed(const Traffic& traffic, const policy::Verdict& verdict, std::string_view cause) override;
     void blocked(const Traffic& traffic, const policy::Verdict& verdict) override;
     void advise(const policy::Destination& destination, std::string_view advice) override;
 
 private:
-    void describe(JsonObject& line, std::string_view decision, const Traffic& traffic,
-                  const policy::Verdict& verdict) const;
+    void record(std::string_view event, const Traffic& traffic, const policy::Verdict& verdict, std::string_view cause);
+    bool has_room_for_detail();
 
     AuditLog* log_;
     std::string subject_;
     std::set<policy::Destination> on_record_;
+    std::size_t detailed_lines_ = 0;
+    std::chrono::steady_clock::time_point detailed_since_;
 };
 
 }  // namespace postern::audit

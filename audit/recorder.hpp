@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "audit/caller.hpp"
 #include "policy/host.hpp"
 #include "policy/verdict.hpp"
 
@@ -19,6 +20,9 @@ struct Traffic {
     std::span<const std::string> secrets;  // names
     std::uint64_t bytes_up = 0;
     std::uint64_t bytes_down = 0;
+    Caller* caller = nullptr;
+
+    std::optional<ProcessInfo> process() const { return caller ? caller->process() : std::nullopt; }
 };
 
 // Hears of everything that the proxy does for one client. Used by one thread. Never throws.
@@ -28,7 +32,7 @@ public:
 
     // Before each lookup and dial, and before each request on a pooled connection, so it must be cheap. True means
     // that the destination is in the log and the log is sound. After false, nothing is sent.
-    [[nodiscard]] virtual bool contacting(const policy::Destination& destination, const policy::Verdict& verdict) = 0;
+    [[nodiscard]] virtual bool contacting(const Traffic& traffic, const policy::Verdict& verdict) = 0;
 
     // Every tunnel and request ends in exactly one of these three.
     virtual void completed(const Traffic& traffic, const policy::Verdict& verdict) = 0;

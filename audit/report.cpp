@@ -30,6 +30,20 @@ void list_blocks(JsonObject& report, const Tally& tally) {
     });
 }
 
+void list_refused_files(JsonObject& report, const Tally& tally) {
+    std::vector<const FileCounts::Entry*> files;
+    for (const auto* counts : {&tally.credentials, &tally.files}) {
+        for (const auto& [key, entry] : counts->entries) files.push_back(&entry);
+    }
+    report.objects("refused_files", files, [](JsonObject& object, const FileCounts::Entry* entry) {
+        const auto& file = entry->detail;
+        object.text("path", file.path).text("access", access_name(file.access)).number("count", entry->count);
+        object.text("fix", file.fix).text("why", file.why).boolean("credential", file.credential);
+        write_process(object.text_if_any("setting", file.setting), file.process);
+    });
+    report.number("unlisted_files", tally.credentials.unlisted + tally.files.unlisted);
+}
+
 void list_traffic(JsonObject& report, const Tally& tally) {
     list_blocks(report, tally);
     report.objects("allowed", tally.allowed.entries, [](JsonObject& object, const auto& host) {
@@ -60,6 +74,7 @@ std::string report_json(const Outcome& outcome) {
     report.text_if_any("error", outcome.error).text("fence", outcome.fence);
     report.text_if_any("run", outcome.run_id).text_if_any("audit_log", outcome.audit_log);
     list_traffic(report, outcome.traffic);
+    list_refused_files(report, outcome.traffic);
     report.texts("held", outcome.held).close();
     return text + '\n';
 }

@@ -8,11 +8,13 @@
 
 #include "audit/recorder.hpp"
 #include "base/limits.hpp"
+#include "base/limits/refusals.hpp"
+#include "base/refused_file.hpp"
 
 namespace postern::audit {
 
 // Counts by key in bounded memory. Of each key it keeps the detail that came first.
-template <typename Key, typename Detail = bool>
+template <typename Key, typename Detail = bool, std::size_t Most = limits::report_hosts>
 struct Counts {
     struct Entry {
         Detail detail;
@@ -26,7 +28,7 @@ struct Counts {
             ++found->second.count;
             return false;
         }
-        if (entries.size() >= limits::report_hosts) {
+        if (entries.size() >= Most) {
             ++unlisted;
             return false;
         }
@@ -45,9 +47,23 @@ struct BlockKey {
     auto operator<=>(const BlockKey&) const = default;
 };
 
-using BlockCounts = Counts<BlockKey, policy::Verdict>;
+struct FirstBlock : policy::Verdict {
+    std::string asker;  // the process, in a few words
+};
 
-// What a run's traffic came to, host by host.
+using BlockCounts = Counts<BlockKey, FirstBlock>;
+
+struct FileKey {
+    std::string path;
+    FileAccess access = FileAccess::read;
+    std::string setting;
+
+    auto operator<=>(const FileKey&) const = default;
+};
+
+using FileCounts = Counts<FileKey, RefusedFile, limits::refused_files>;
+
+// What a run came to, host by host and file by file.
 struct Tally {
     Counts<policy::Destination> allowed;
     Counts<policy::Destination> learned;              // let through only because of --learn
@@ -56,6 +72,9 @@ struct Tally {
     BlockCounts blocked;
     BlockCounts foreseen;
     Counts<std::pair<policy::Destination, std::string>> advice;
+    // Kept apart so that no number of other refused files can crowd out a credential.
+    FileCounts credentials;
+    FileCounts files;
 };
 
 }  // namespace postern::audit

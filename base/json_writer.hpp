@@ -20,15 +20,18 @@ public:
     JsonObject& boolean(std::string_view key, bool value);
     JsonObject& null(std::string_view key);
 
+    // Close the result before adding another member here.
+    JsonObject object(std::string_view key) { return JsonObject(begin_member(key)); }
+
     // A list with one object for each item, filled by `fill(object, item)`.
     template <typename Items, typename Fill>
     JsonObject& objects(std::string_view key, const Items& items, Fill fill) {
         begin_member(key) += '[';
         for (const auto& item : items) {
             separate();
-            JsonObject object(*output_);
-            fill(object, item);
-            object.close();
+            JsonObject element(*output_);
+            fill(element, item);
+            element.close();
         }
         *output_ += ']';
         return *this;

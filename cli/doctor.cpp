@@ -17,9 +17,7 @@ namespace {
 // The doctor's own traffic belongs in nobody's audit log.
 class SilentRecorder : public audit::Recorder {
 public:
-    bool contacting(const policy::Destination& /*destination*/, const policy::Verdict& /*verdict*/) override {
-        return true;
-    }
+    bool contacting(const audit::Traffic& /*traffic*/, const policy::Verdict& /*verdict*/) override { return true; }
     void completed(const audit::Traffic& /*traffic*/, const policy::Verdict& /*verdict*/) override {}
     void failed(const audit::Traffic& /*traffic*/, const policy::Verdict& /*verdict*/,
                 std::string_view /*cause*/) override {}

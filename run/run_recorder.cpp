@@ -37,8 +37,8 @@ bool looks_like_own_server(const policy::Destination& destination) {
 RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally)
     : loop_(&loop), audit_(&log), log_(log), tally_(&tally) {}
 
-bool RunRecorder::contacting(const policy::Destination& destination, const policy::Verdict& verdict) {
-    return log_.contacting(destination, verdict);
+bool RunRecorder::contacting(const audit::Traffic& traffic, const policy::Verdict& verdict) {
+    return log_.contacting(traffic, verdict);
 }
 
 void RunRecorder::completed(const audit::Traffic& traffic, const policy::Verdict& verdict) {
@@ -60,8 +60,9 @@ void RunRecorder::blocked(const audit::Traffic& traffic, const policy::Verdict& 
         advise(*key.destination, "the command's own servers are at localhost; for this machine's, add --forward-port");
     }
     if (verdict.foreseen) {
-        tally_->foreseen.add(key, verdict);
-    } else if (tally_->blocked.add(key, verdict) && tally_->blocked.entries.size() <= limits::hosts_named_on_stderr) {
+        tally_->foreseen.add(key, audit::FirstBlock{verdict});
+    } else if (tally_->blocked.add(key, audit::FirstBlock{verdict}) &&
+               tally_->blocked.entries.size() <= limits::hosts_named_on_stderr) {
         say_soon(key);
     }
 }

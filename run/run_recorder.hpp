@@ -15,7 +15,7 @@ class RunRecorder : public audit::Recorder {
 public:
     RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally);
 
-    bool contacting(const policy::Destination& destination, const policy::Verdict& verdict) override;
+    bool contacting(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
     void completed(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
     void failed(const audit::Traffic& traffic, const policy::Verdict& verdict, std::string_view cause) override;
     void blocked(const audit::Traffic& traffic, const policy::Verdict& verdict) override;

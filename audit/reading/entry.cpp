@@ -3,6 +3,7 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parser.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include "base/utc_time.hpp"
@@ -43,6 +44,7 @@ void read_member(std::string_view key, const json::value& value, AuditEntry& ent
     if (key == "port") entry.port = number_or_zero<std::uint16_t>(value);
     if (key == "bytes_up") entry.bytes_up = number_or_zero<std::uint64_t>(value);
     if (key == "bytes_down") entry.bytes_down = number_or_zero<std::uint64_t>(value);
+    if (key == "count") entry.count = std::max<std::uint64_t>(number_or_zero<std::uint64_t>(value), 1);
     if (key == "version") entry.version = number_or_zero<std::uint64_t>(value);
     if (key == "exit_code" && value.is_number()) entry.exit_code = number_or_zero<std::uint64_t>(value);
     if (key == "secrets") read_texts(value, entry.secrets);

@@ -19,6 +19,7 @@ struct AuditEntry {
     std::uint16_t port = 0;
     std::uint64_t bytes_up = 0;
     std::uint64_t bytes_down = 0;
+    std::uint64_t count = 1;
     std::uint64_t version = 0;
     std::optional<std::uint64_t> exit_code;
     std::vector<std::string_view> secrets, hosts, write;

@@ -26,10 +26,11 @@ std::string_view bounded_name(std::string_view name) {
 }
 
 // No result for a line that is not about traffic. A contact counts as nothing yet, but puts its host on the list.
-std::optional<Outcomes> outcomes_of(std::string_view event) {
-    if (event == audit_event::request || event == audit_event::tunnel) return Outcomes{.allowed = 1};
-    if (event == audit_event::failure) return Outcomes{.failed = 1};
-    if (event == audit_event::block) return Outcomes{.blocked = 1};
+std::optional<Outcomes> outcomes_of(const AuditEntry& entry) {
+    const auto event = entry.event;
+    if (event == audit_event::request || event == audit_event::tunnel) return Outcomes{.allowed = entry.count};
+    if (event == audit_event::failure) return Outcomes{.failed = entry.count};
+    if (event == audit_event::block) return Outcomes{.blocked = entry.count};
     if (event == audit_event::contact) return Outcomes{};
     return std::nullopt;
 }
@@ -119,7 +120,7 @@ void Summary::add(const AuditEntry& entry) {
     if (!selected) return;
     note_course(run, entry);
 
-    const auto outcomes = outcomes_of(entry.event);
+    const auto outcomes = outcomes_of(entry);
     count_in(total_, entry, outcomes.value_or(Outcomes{}));
     count_in(run, entry, outcomes.value_or(Outcomes{}));
     if (outcomes) add_traffic(entry, *outcomes, run);

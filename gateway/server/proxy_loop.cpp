@@ -33,7 +33,10 @@ public:
     void reload(const std::shared_ptr<const Configuration>& configuration) {
         log_.flush();
         redact_log(*configuration);
-        for (const auto& client : gate_.reload(configuration)) proxy_.disconnect(*client);
+        for (const auto& client : gate_.reload(configuration)) {
+            client->expires = std::chrono::system_clock::now();  // so that the log says why its traffic ended
+            proxy_.disconnect(*client);
+        }
     }
 
     void drain(std::function<void()> drained) { proxy_.drain(std::move(drained)); }

@@ -57,7 +57,8 @@ void Connection::admit(std::shared_ptr<Client> client, std::shared_ptr<void> sea
     if (!client_) --all_.unadmitted_;
     client_ = std::move(client);
     seat_ = std::move(seat);
-    if (client_->expires) close_in(*client_->expires - std::chrono::system_clock::now());
+    caller_ = {client_->find_process, stream_->socket().watch().get()};
+    if (client_->expires && client_->ends_at_expiry) close_in(*client_->expires - std::chrono::system_clock::now());
 }
 
 void Connection::enter_phase() {

@@ -66,6 +66,8 @@ public:
     const std::shared_ptr<Client>& client() const { return client_; }
     void admit(std::shared_ptr<Client> client, std::shared_ptr<void> seat = {});
 
+    audit::Caller* caller() { return &caller_; }
+
     // The time that the client has for its next step. It starts as that for a handshake.
     Deadline& deadline() { return deadline_; }
 
@@ -81,6 +83,7 @@ private:
     std::list<Connection>::iterator position_;
     std::shared_ptr<Client> client_;
     std::shared_ptr<void> seat_;
+    audit::Caller caller_;
     std::unique_ptr<Stream> stream_;
     std::function<void()> on_phase_;
     Deferred close_;

@@ -75,7 +75,8 @@ private:
         if (stream && stream->listener()) {
             static_cast<Exchange*>(stream->listener())->refuse(refusal);
         } else {
-            record_refusal(reception_.client(), reception_.destination(), refusal);
+            record_refusal(reception_.client(),
+                           {.destination = reception_.destination(), .caller = reception_.caller()}, refusal);
         }
     }
 

@@ -59,6 +59,7 @@ Tunnel::Tunnel(Connection& connection, std::unique_ptr<Stream> origin, TrafficRe
 }
 
 Tunnel::~Tunnel() {
+    record_.cut_off = running_ || origin_broke_;
     if (running_) origin_->socket().reset_on_close();  // an orderly end could pass for the end of the data
 }
 

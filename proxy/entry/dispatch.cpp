@@ -27,13 +27,13 @@ public:
           route_(std::make_shared<Route>(Route{connection.services().stand_ins.meant_by(destination)})) {
         record_.client = connection.client();
         record_.verdict = &route_->verdict;
-        record_.traffic.destination = &route_->destination;
+        record_.traffic = {.destination = &route_->destination, .caller = connection.caller()};
     }
 
     // Everything up to the choice of tunnel or inspection. Throws Refusal or another Error.
     Task<> open() {
         connection_.deadline().clear();
-        co_await authorize(connection_.reactor(), client(), *route_);
+        co_await authorize(connection_.reactor(), client(), *route_, connection_.caller());
         // Requests that are read each find their own origin connection, so the dial waits while that may happen.
         if (may_be_inspected()) {
             confirm();
@@ -47,6 +47,9 @@ public:
 
     Task<> carry() {
         if (treatment_ == Treatment::tunnel) {
+            // Other protocols, such as syslog's, may get no answer when all is well.
+            if (opening_.kind != Opening::Kind::other && opening_.kind != Opening::Kind::silence)
+                record_.unanswered = "the connection ended before any answer came";
             co_await tunnel_->run();
             co_return;
         }
@@ -107,7 +110,7 @@ private:
     }
 
     Task<> dial() {
-        put_on_record(client(), route_->destination, route_->verdict);
+        put_on_record(client(), record_.traffic, route_->verdict);
         const auto wait_for_last_words = [this] {
             if (connection_.phase() != Phase::finishing || is_web_port() || !connection_.stream().has_unread_data())
                 return;
@@ -170,9 +173,11 @@ private:
         if (opening_.kind == Opening::Kind::http2) route_->scheme = Scheme::cleartext_http2;
         if (opening_.kind != Opening::Kind::tls) co_return;
         route_->scheme = Scheme::https;
-        const bool http2 = co_await terminate_tls(connection_, *route_);
+        const Handshake handshake = co_await terminate_tls(connection_, *route_);
+        if (handshake == Handshake::dropped) treatment_ = Treatment::drop;
+        const bool http2 = handshake == Handshake::http2;
         if (http2) opening_.kind = Opening::Kind::http2;
-        if (http2 || port() == 443) co_return;
+        if (handshake != Handshake::http1 || port() == 443) co_return;
         co_await flushed(connection_.stream());
         auto speaking = readable(connection_.stream());
         const bool spoke = co_await finishes_within(connection_.reactor(), limits::first_request_time, speaking);

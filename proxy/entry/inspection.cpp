@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "proxy/connection/connection.hpp"
 #include "proxy/connection/http1_server.hpp"
 #include "proxy/connection/http2_server.hpp"
@@ -34,6 +35,7 @@ public:
     }
 
     std::shared_ptr<Client> client() override { return connection_.client(); }
+    audit::Caller* caller() override { return connection_.caller(); }
     const policy::Destination* destination() const override { return &route_->destination; }
 
 private:
@@ -53,13 +55,21 @@ Task<> inspect(Connection& connection, std::shared_ptr<Route> route, bool http2)
     }
 }
 
-Task<bool> terminate_tls(Connection& connection, const Route& route) {
+Task<Handshake> terminate_tls(Connection& connection, const Route& route) {
     Client& client = *connection.client();
     if (!client.authority) throw Refusal::failure("its TLS must be terminated, and there is no authority to do it");
     const certs::Leaf leaf = client.authority->leaf_for(route.destination.host);
     TlsStream& stream = connection.services().tls.serve(connection.stream_slot(), leaf, Protocols::http1_or_2);
     const bool shook_hands = co_await stream.handshake();
-    if (shook_hands) co_return stream.negotiated_http2();
+    // One program's success says nothing of another's trust store.
+    const auto host_and_library = std::hash<std::string>()(route.destination.text() + stream.offered_ciphers());
+    auto& accepted = client.accepted_certificate;
+    if (shook_hands) {
+        if (accepted.size() >= limits::cached_leaves) accepted.clear();
+        accepted.insert(host_and_library);
+        co_return stream.negotiated_http2() ? Handshake::http2 : Handshake::http1;
+    }
+    if (!stream.peer_rejected_certificate() && accepted.contains(host_and_library)) co_return Handshake::dropped;
     client.recorder->advise(
         route.destination,
         fmt::format("the client {} postern's certificate. If it pins certificates or brings its own trust store, point "

@@ -15,11 +15,11 @@ Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
     TrafficRecord record;
     record.client = bridge.client;
     record.verdict = &verdict;
-    record.traffic.destination = &destination;
+    record.traffic = {.destination = &destination, .caller = connection.caller()};
 
     std::unique_ptr<Stream> origin;
     try {
-        if (bridge.client) put_on_record(*bridge.client, destination, verdict);
+        if (bridge.client) put_on_record(*bridge.client, record.traffic, verdict);
         const std::vector<policy::IpAddress> loopback{*policy::IpAddress::parse("127.0.0.1"),
                                                       *policy::IpAddress::parse("::1")};
         auto connecting = connect_to_any(connection.reactor(), loopback, bridge.port, bridge.open_socket);

@@ -48,6 +48,7 @@ public:
     }
 
     std::shared_ptr<Client> client() override { return connection_.client(); }
+    audit::Caller* caller() override { return connection_.caller(); }
 
     bool takes_over(const http::RequestHead& head) const override {
         return head.method == "CONNECT" || head.target.starts_with('/') || head.target == "*";
@@ -85,7 +86,7 @@ Task<std::optional<policy::Destination>> serve_until_connect(Connection& connect
         if (request->method == "CONNECT") co_return parse_authority(request->target, std::nullopt);
         page = own_page(connection, port, *request);
     } catch (const Refusal& refusal) {
-        record_refusal(connection.client(), nullptr, refusal);
+        record_refusal(connection.client(), {.caller = connection.caller()}, refusal);
         page = refusal.page(nullptr);
     }
     auto replying = reply_and_close(connection, std::move(page.head), std::move(page.body));

@@ -51,7 +51,7 @@ Task<std::optional<policy::Destination>> negotiate_socks5(Connection& connection
         connection.stream().write(socks5::request_reply(request.status));
         throw Refusal::malformed(fmt::format("the SOCKS5 request cannot be served: {}", request.fault));
     } catch (const Refusal& refusal) {
-        record_refusal(connection.client(), nullptr, refusal);
+        record_refusal(connection.client(), {.caller = connection.caller()}, refusal);
     }
     co_await close_after_output(connection, Closing::gently);
     co_return std::nullopt;

@@ -63,15 +63,16 @@ Task<> Exchange::forward() {
         if (!retrying_) {
             find_route();
             const auto client = record_.client;
-            if (!route_->is_authorized_for(*client)) co_await authorize(origins_.reactor(), *client, *route_);
+            if (!route_->is_authorized_for(*client))
+                co_await authorize(origins_.reactor(), *client, *route_, record_.traffic.caller);
             if (client_ && !passes_request_rules()) {
-                co_await seek_approval(origins_.reactor(), *client, route_->destination, *request_verdict_);
+                co_await seek_approval(origins_.reactor(), *client, record_.traffic, *request_verdict_);
             }
             if (client_) swap_secrets();
             if (client_ && gather_up_to_ > 0) co_await gather_body();
         }
         if (!client_) co_return;
-        put_on_record(*record_.client, route_->destination, *record_.verdict);
+        put_on_record(*record_.client, record_.traffic, *record_.verdict);
         const Wanted wanted{.http1_only = needs_http1_ || !head_.upgrade.empty(),
                             .checked = !is_idempotent(head_.method)};
         // Where one idle connection had been closed, the others probably have been too.
@@ -93,7 +94,8 @@ void Exchange::find_route() {
     // Requests in flight keep the verdict that they were sent under.
     if (route_->judged_by && !route_->is_authorized_for(*record_.client)) route_ = std::make_shared<Route>(*route_);
     record_.verdict = &route_->verdict;
-    record_.traffic = {.destination = &route_->destination, .method = head_.method, .path = path_};
+    record_.traffic = {
+        .destination = &route_->destination, .method = head_.method, .path = path_, .caller = reception_.caller()};
 }
 
 bool Exchange::passes_request_rules() {
@@ -142,6 +144,7 @@ Task<> Exchange::gather_body() {
 
 void Exchange::send_on(OriginConnection& connection, bool reused) {
     record_.unfinished = {};
+    record_.unanswered = "the client gave up before any answer came";
     on_reused_connection_ = reused;
     if (!reused) ++own_connections_;
     if (!retrying_ && connection.multiplexes()) {
@@ -187,7 +190,8 @@ void Exchange::relay_head(http::ResponseHead& head) {
 void Exchange::lose_origin(const Breakage& breakage) {
     drop_origin();
     if (replying_ && reply_body_.received_all()) return;
-    if (!may_retry(breakage)) throw Refusal::failure(breakage.cause, breakage.status);
+    record_.cut_off = !may_retry(breakage);
+    if (record_.cut_off) throw Refusal::failure(breakage.cause, breakage.status);
     retrying_ = true;
     needs_http1_ = needs_http1_ || breakage.needs_http1;
     forwarding_ = forward();
@@ -211,7 +215,8 @@ void Exchange::refuse(const Refusal& refusal) {
     if (!client_) return;
     if (!route_) {
         record_.client = reception_.client();
-        record_.traffic = {.destination = reception_.destination(), .method = head_.method};
+        record_.traffic = {
+            .destination = reception_.destination(), .method = head_.method, .caller = reception_.caller()};
     }
     if (!replying_) {
         auto page = refusal.page(record_.traffic.destination);
@@ -258,6 +263,7 @@ void Exchange::on_drained() {
 }
 
 void Exchange::on_broken(const Breakage& /*breakage*/) {
+    record_.cut_off = true;
     finish();
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "audit/recorder.hpp"
@@ -19,7 +20,7 @@ public:
     virtual ~Approver() = default;
 
     // Calls `answer` once, on the loop's thread, now or later, with the verdict that takes the block's place.
-    virtual void ask(const policy::Destination& destination, const policy::Verdict& block,
+    virtual void ask(const audit::Traffic& traffic, const policy::Verdict& block,
                      std::function<void(policy::Verdict)> answer) = 0;
 };
 
@@ -32,7 +33,11 @@ struct Client {
     std::shared_ptr<audit::Recorder> recorder;
     std::shared_ptr<certs::Authority> authority;                   // may be null if no host is ever terminated
     std::shared_ptr<Approver> approver;                            // null: the answer is no
-    std::optional<std::chrono::system_clock::time_point> expires;  // its connections end then
+    std::optional<std::chrono::system_clock::time_point> expires;  // when its grant ends
+    bool ends_at_expiry = true;         // its connections are closed then; false where a gateway further on does that
+    audit::ProcessFinder find_process;  // may be empty
+    // The proxy's own note of the hosts and TLS libraries, hashed, for which the authority has been accepted.
+    std::set<std::size_t> accepted_certificate;
 };
 
 // Whom a connection to the proxy port belongs to.

@@ -8,24 +8,24 @@
 
 namespace postern::proxy {
 
-Task<> authorize(Reactor& reactor, Client& client, Route& route) {
+Task<> authorize(Reactor& reactor, Client& client, Route& route, audit::Caller* caller) {
     route.judged_by = client.judge;
     route.verdict = client.judge->judge_connection(route.destination);
     route.approved = false;
     if (route.verdict.allowed) co_return;
-    co_await seek_approval(reactor, client, route.destination, route.verdict);
+    const audit::Traffic traffic{.destination = &route.destination, .caller = caller};
+    co_await seek_approval(reactor, client, traffic, route.verdict);
     route.approved = true;
 }
 
-Task<> seek_approval(Reactor& reactor, Client& client, const policy::Destination& destination,
-                     policy::Verdict& verdict) {
+Task<> seek_approval(Reactor& reactor, Client& client, const audit::Traffic& traffic, policy::Verdict& verdict) {
     if (verdict.approvable && client.approver) {
         const policy::Verdict block = verdict;
         // What goes on record if the client hangs up first.
         verdict.reason = policy::Reason::not_approved;
         verdict.why = "the client gave up before the question was answered";
         const auto answered = std::make_shared<Wakeup>(reactor);
-        client.approver->ask(destination, block, [&verdict, waiting = std::weak_ptr(answered)](policy::Verdict answer) {
+        client.approver->ask(traffic, block, [&verdict, waiting = std::weak_ptr(answered)](policy::Verdict answer) {
             const auto wakeup = waiting.lock();
             if (!wakeup) return;
             verdict = std::move(answer);
@@ -39,8 +39,8 @@ Task<> seek_approval(Reactor& reactor, Client& client, const policy::Destination
     if (!verdict.allowed) throw Refusal::blocked(verdict);
 }
 
-void put_on_record(Client& client, const policy::Destination& destination, const policy::Verdict& verdict) {
-    if (!client.recorder->contacting(destination, verdict)) {
+void put_on_record(Client& client, const audit::Traffic& traffic, const policy::Verdict& verdict) {
+    if (!client.recorder->contacting(traffic, verdict)) {
         throw Refusal::failure("the audit log cannot be written, so nothing goes out", 503);
     }
 }

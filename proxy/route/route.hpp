@@ -28,14 +28,13 @@ struct Route {
 };
 
 // The verdict on a connection, whichever entry point it came by. Throws Refusal unless it may go on.
-Task<> authorize(Reactor& reactor, Client& client, Route& route);
+Task<> authorize(Reactor& reactor, Client& client, Route& route, audit::Caller* caller);
 
 // Throws Refusal for a block, unless the client's approver replaces `verdict` with a yes.
-Task<> seek_approval(Reactor& reactor, Client& client, const policy::Destination& destination,
-                     policy::Verdict& verdict);
+Task<> seek_approval(Reactor& reactor, Client& client, const audit::Traffic& traffic, policy::Verdict& verdict);
 
 // Throws Refusal unless the destination is in the log.
-void put_on_record(Client& client, const policy::Destination& destination, const policy::Verdict& verdict);
+void put_on_record(Client& client, const audit::Traffic& traffic, const policy::Verdict& verdict);
 
 // Throws Refusal if a server name or Host field, named by `what`, would take traffic to another host than the route's.
 void check_name(const Client& client, const Route& route, const policy::Destination& named, std::string_view what);
@@ -51,6 +50,8 @@ public:
     // Whose record a request goes on, and where it was bound if route() could not tell. Either may be null.
     virtual std::shared_ptr<Client> client() = 0;
     virtual const policy::Destination* destination() const { return nullptr; }
+
+    virtual audit::Caller* caller() = 0;
 
     // A request that is not for an origin, such as CONNECT. The codec stops and hands it over.
     virtual bool takes_over(const http::RequestHead& /*head*/) const { return false; }

@@ -26,9 +26,11 @@ public:
     const policy::Verdict* verdict = nullptr;
     audit::Traffic traffic;
     std::string_view unfinished;  // while set, an ending is a failure with this cause
+    std::string_view unanswered;  // the same, if no status and no byte has come back
+    bool cut_off = false;         // it did not end in an orderly way
 };
 
-// For what was refused before it had a verdict. Either pointer may be null.
-void record_refusal(std::shared_ptr<Client> client, const policy::Destination* destination, const Refusal& refusal);
+// For what was refused before it had a verdict. The client may be null.
+void record_refusal(std::shared_ptr<Client> client, const audit::Traffic& traffic, const Refusal& refusal);
 
 }  // namespace postern::proxy

@@ -155,6 +155,14 @@ bool TlsStream::peer_rejected_certificate() const {
            alert == SSL_AD_UNSUPPORTED_CERTIFICATE;
 }
 
+std::string TlsStream::offered_ciphers() const {
+    std::string bytes;
+    const auto* ciphers = SSL_get_client_ciphers(session_.get());
+    for (int index = 0; index < sk_SSL_CIPHER_num(ciphers); ++index)
+        bytes += static_cast<char>(SSL_CIPHER_get_protocol_id(sk_SSL_CIPHER_value(ciphers, index)) & 0xffU);
+    return bytes;
+}
+
 std::string TlsStream::failure() const {
     if (const long verified = SSL_get_verify_result(session_.get()); verified != X509_V_OK) {
         return fmt::format("its certificate cannot be trusted: {}", X509_verify_cert_error_string(verified));

@@ -25,6 +25,7 @@ public:
 
     bool negotiated_http2() const;
     bool peer_rejected_certificate() const;
+    std::string offered_ciphers() const;  // by a client, as bytes that tell TLS libraries apart
 
     void write(std::string_view bytes) override;
     Output flush() override;

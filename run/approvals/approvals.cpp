@@ -68,8 +68,9 @@ void Approvals::insist_on(const policy::Requests& requests) {
         throw Error(fmt::format("the request {} was refused (not-approved): {}", question.wishes(), result.note));
 }
 
-void Approvals::ask(const policy::Destination& destination, const policy::Verdict& block,
+void Approvals::ask(const audit::Traffic& traffic, const policy::Verdict& block,
                     std::function<void(policy::Verdict)> answer) {
+    const auto& destination = *traffic.destination;
     const auto rule = rule_to_ask_for(destination);
     Reply reply = [rule, block, answer = std::move(answer)](const Answer& given) {
         answer(verdict_after(given, rule, block));
@@ -86,6 +87,7 @@ void Approvals::ask(const policy::Destination& destination, const policy::Verdic
     } else {
         auto question = about_;
         question.hosts = {rule};
+        question.process = traffic.process();
         const auto keep = [this, destination](const Answer& given) {
             if (given.choice == Choice::always) save(destination);
         };
@@ -154,7 +156,7 @@ void Approvals::record(const Question& question, const Answer& answer) {
     log_->add(audit::audit_event::approval, [&](JsonObject& line) {
         line.texts("hosts", question.hosts).texts("write", question.write).boolean("unconfined", question.unconfined);
         line.boolean("approved", answer.yes()).text("answer", choice_name(answer.choice)).text("by", answer.by);
-        line.text_if_any("note", answer.note);
+        audit::write_process(line.text_if_any("note", answer.note), question.process);
     });
 }
 

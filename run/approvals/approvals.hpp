@@ -22,7 +22,7 @@ public:
     // Runs the loop until there is an answer. Throws Error unless it is a yes.
     void insist_on(const policy::Requests& requests);
 
-    void ask(const policy::Destination& destination, const policy::Verdict& block,
+    void ask(const audit::Traffic& traffic, const policy::Verdict& block,
              std::function<void(policy::Verdict)> answer) override;
 
     // The command has ended: open questions get a no, and no more are put.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "audit/caller.hpp"
 #include "base/json_writer.hpp"
 #include "base/limits.hpp"
 #include "base/shell_words.hpp"
@@ -22,10 +23,11 @@ std::string Question::prompt() const {
     if (const auto shown = limits::question_command_bytes; line.size() > shown) {
         line = fmt::format("{} [and {} more bytes]", line.substr(0, shown), line.size() - shown);
     }
+    const auto asker = process ? fmt::format("postern: through {}\n", printable(audit::process_text(*process))) : "";
     // What is asked for comes last, where a long command cannot push it off the screen.
     return fmt::format(
-        "postern: the command {}\npostern: in {}\npostern: wants {}\npostern: allow it: {}? ", printable(line),
-        printable(cwd), wishes(),
+        "postern: the command {}\npostern: in {}\n{}postern: wants {}\npostern: allow it: {}? ", printable(line),
+        printable(cwd), asker, wishes(),
         before_start ? "[y]es for this command, or [N]o" : "[y]es for this run, [o]nce, [a]lways, or [N]o");
 }
 
@@ -33,7 +35,9 @@ std::string Question::json() const {
     std::string text;
     JsonObject object(text);
     object.texts("command", command).text("cwd", cwd).texts("hosts", hosts).texts("write", write);
-    object.boolean("unconfined", unconfined).boolean("before_start", before_start).close();
+    object.boolean("unconfined", unconfined).boolean("before_start", before_start);
+    audit::write_process(object, process);
+    object.close();
     return text + '\n';
 }
 

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/process/process_info.hpp"
+
 namespace postern::run {
 
 struct Question {
@@ -13,7 +15,8 @@ struct Question {
     std::vector<std::string> hosts;  // as rules
     std::vector<std::string> write;
     bool unconfined = false;
-    bool before_start = false;  // a yes then lasts for the one command, and there is no other kind
+    bool before_start = false;           // a yes then lasts for the one command, and there is no other kind
+    std::optional<ProcessInfo> process;  // that made the connection
 
     std::string wishes() const;  // "to reach example.com and to write /srv"
 

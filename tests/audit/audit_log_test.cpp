@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(LogInMemory, "a host's first line is written at once, and late
     log.on_waiting = [&] { ++wakings; };
     LogRecorder recorder(log, "job-7");
     for (int request = 0; request < 3; ++request) {
-        REQUIRE(recorder.contacting(api, allowed));
+        REQUIRE(recorder.contacting({&api}, allowed));
         recorder.completed({&api, "GET", "/v1?code=hush", 200}, allowed);
     }
     CHECK(line_count() == 1);
@@ -54,10 +54,11 @@ TEST_CASE_FIXTURE(LogInMemory, "after one failed write no host may be contacted,
     bool told = false;
     log.on_failure = [&] { told = true; };
     LogRecorder recorder(log);
-    REQUIRE(recorder.contacting(api, allowed));
+    REQUIRE(recorder.contacting({&api}, allowed));
     REQUIRE(::fcntl(memory.get(), F_ADD_SEALS, F_SEAL_GROW) == 0);
-    CHECK_FALSE(recorder.contacting(*policy::Destination::parse("cdn.test:443"), allowed));
-    CHECK_FALSE(recorder.contacting(api, allowed));
+    const auto cdn = *policy::Destination::parse("cdn.test:443");
+    CHECK_FALSE(recorder.contacting({&cdn}, allowed));
+    CHECK_FALSE(recorder.contacting({&api}, allowed));
     CHECK(told);
     CHECK(file->failure().starts_with("cannot write the audit log " + path));
 }
@@ -67,7 +68,7 @@ TEST_CASE_FIXTURE(LogInMemory, "threads and processes that share a file never mi
     const auto write_lines = [&](const std::shared_ptr<AuditFile>& shared) {
         AuditLog log(shared);
         LogRecorder recorder(log);
-        for (int line = 0; line < lines_each; ++line) recorder.blocked({&api}, {});
+        for (int line = 0; line < lines_each; ++line) recorder.completed({&api}, allowed);
     };
     const auto other = AuditFile::open(path);
     {

@@ -34,8 +34,8 @@ struct OneHostJudge final : policy::Judge {
 };
 
 struct ContactRecorder final : audit::Recorder {
-    bool contacting(const policy::Destination& to, const policy::Verdict& /*verdict*/) override {
-        contacted.insert(to);
+    bool contacting(const audit::Traffic& traffic, const policy::Verdict& /*verdict*/) override {
+        contacted.insert(*traffic.destination);
         return true;
     }
     void completed(const audit::Traffic& /*traffic*/, const policy::Verdict& verdict) override {

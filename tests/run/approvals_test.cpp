@@ -19,8 +19,8 @@ struct HeldQuestions {
     }
 
     void connect(const std::string& authority) {
-        approvals.ask(*policy::Destination::parse(authority), {},
-                      [this](const policy::Verdict& verdict) { verdicts.push_back(verdict); });
+        const auto destination = *policy::Destination::parse(authority);
+        approvals.ask({&destination}, {}, [this](const policy::Verdict& verdict) { verdicts.push_back(verdict); });
     }
 
     void answer(Choice choice) { std::exchange(reply, nullptr)({choice, "test", "as told"}); }
