@@ -13,6 +13,7 @@
 #include "launcher/init/init.hpp"
 #include "launcher/init/job.hpp"
 #include "launcher/init/orders.hpp"
+#include "launcher/init/socket_source.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {
@@ -36,6 +37,7 @@ struct Fence::State {
         const pid_t init = fork_into(CLONE_NEWUSER | CLONE_NEWPID);
         if (init == 0) run_init(std::move(theirs), landlock);
         job.emplace(init, std::move(ours.events));
+        sockets.emplace(std::move(ours.sockets));
         channels = std::move(ours);
         try {
             IdMaps::usual().give_to(init);
@@ -63,20 +65,21 @@ struct Fence::State {
 
     InsideSockets receive_sockets(const Orders& orders) const {
         auto listeners = channels.setup.expect(Topic::network).descriptors;
-        InsideSockets sockets{std::move(listeners.at(0)), channels.setup.expect(Topic::network).descriptors,
-                              std::move(listeners.at(1))};
+        InsideSockets inside{std::move(listeners.at(0)), channels.setup.expect(Topic::network).descriptors,
+                             std::move(listeners.at(1))};
         auto tables = channels.setup.expect(Topic::network).descriptors;
-        sockets.processes = std::move(tables.at(0));
-        if (tables.size() > 1) sockets.socket_table = std::move(tables[1]);
+        inside.processes = std::move(tables.at(0));
+        if (tables.size() > 1) inside.socket_table = std::move(tables[1]);
         for (const auto port : orders.forward_ports)
             for (auto received = channels.setup.expect(Topic::forwarded); auto& listener : received.descriptors)
-                sockets.forwarded.push_back({port, std::move(listener)});
-        return sockets;
+                inside.forwarded.push_back({port, std::move(listener)});
+        return inside;
     }
 
     Landlock landlock;
     Channels channels;
     std::optional<Job> job;
+    std::optional<SocketSource> sockets;
     Fd news;  // readable when the job or the reports are
     std::map<Topic, ReportReceiver> receivers;
     std::exception_ptr early_failure;
@@ -103,6 +106,7 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     state_->terminal = spec.terminal;
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});
+    if (spec.caller) state_->channels.setup.send(Topic::orders, true, spec.caller_descriptors);
     auto sockets = state_->receive_sockets(orders);
     const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
     state_->description = describe_fence(sockets, state_->landlock, orders, losses);
@@ -118,6 +122,19 @@ const std::string& Fence::description() const {
 void Fence::start() {
     state_->job->relay_signals(state_->terminal);
     state_->channels.setup.send(Topic::start);
+}
+
+void Fence::start_for(const Channel& caller) {
+    state_->job->forward_stops(caller);
+    state_->channels.setup.send(Topic::start);
+}
+
+void Fence::pass_on(int signal) {
+    state_->job->pass_on(signal);
+}
+
+bool Fence::wait_for_background() {
+    return state_->job->wait_for_background();
 }
 
 void Fence::on_report(Topic topic, ReportReceiver receiver) {
@@ -147,12 +164,8 @@ void Fence::kill() {
     if (state_->job) state_->job->kill();
 }
 
-Fd Fence::open_socket(int family) try {
-    state_->channels.sockets.send(Topic::open_socket, family);
-    auto answer = state_->channels.sockets.expect(Topic::socket);
-    return answer.descriptors.empty() ? Fd() : std::move(answer.descriptors.front());
-} catch (const Error&) {
-    return {};
+const SocketSource& Fence::sockets() const {
+    return state_->sockets.value();
 }
 
 }  // namespace postern::launcher

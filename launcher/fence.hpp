@@ -11,10 +11,12 @@
 #include "base/process/ending.hpp"
 #include "base/process/environment.hpp"
 #include "launcher/file_plan.hpp"
+#include "launcher/kernel/caller.hpp"
 
 namespace postern::launcher {
 
 class Channel;
+class SocketSource;
 struct Message;
 enum class Topic : std::uint8_t;
 
@@ -35,6 +37,10 @@ struct FenceSpec {
     std::vector<MemoryFile> files;
     std::vector<std::uint16_t> forward_ports;
     std::optional<OwnTerminal> terminal;
+    bool has_inner_program = false;
+    // With a caller, the command has a session of its own, and what it starts may outlive it.
+    std::optional<Caller> caller;
+    std::vector<int> caller_descriptors;  // one for each of its numbers; the owner keeps them
 };
 
 struct ForwardedPort {
@@ -73,6 +79,15 @@ public:
     // install no handlers of your own. A command that cannot be run says why on stderr, and ends with 126 or 127.
     void start();
 
+    // In place of start(), for a spec with a caller: that is told when the command stops and goes on, and pass_on()
+    // takes its signals.
+    void start_for(const Channel& caller);
+    void pass_on(int signal);
+
+    // After advance() gave an ending: whether processes run on, which only a spec with a caller allows. If so,
+    // advance() gives one more once they are gone.
+    bool wait_for_background();
+
     // Has advance() call `receiver` with each report on `topic` from a handler of system calls. All come before the
     // command's ending. A handler that expects a reply keeps every trapped call waiting until it has one.
     using ReportReceiver = std::function<void(const Message& report, const Channel& reply)>;
@@ -91,8 +106,8 @@ public:
     // Kills all that is inside. advance() then reports SIGKILL.
     void kill();
 
-    // A new non-blocking TCP socket in the fence's network, for a published port. Empty if none can be had.
-    Fd open_socket(int family);
+    // After prepare().
+    const SocketSource& sockets() const;
 
 private:
     struct State;

@@ -16,7 +16,7 @@ namespace {
         ::prctl(PR_SET_NAME, "supervisor");
         const pid_t command = checked(::fork(), "cannot start the command");
         if (command == 0) become_command(arguments, environment, mask);
-        events.send(Topic::ended, Supervisor(command, events, -1).run(nullptr, nullptr));
+        events.send(Topic::ended, Supervisor(command, events, Supervisor::Group::shared).run(nullptr, nullptr));
     } catch (...) {
         events.send_failure();
     }

@@ -76,6 +76,14 @@ void Proxy::serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(
                                             Connection& connection) { return serve_bridged(connection, bridge); });
 }
 
+EventLoop::Subscription Proxy::serve_passing_bridge(Fd listener, std::uint16_t port,
+                                                    std::function<Fd(int family)> open_socket) {
+    return std::make_shared<Listener>(state_->reactor, std::move(listener), state_->connections,
+                                      [bridge = PortBridge{port, std::move(open_socket)}](Connection& connection) {
+                                          return serve_bridged(connection, bridge);
+                                      });
+}
+
 void Proxy::prepare_tls() {
     state_->services.tls.prepare();
 }

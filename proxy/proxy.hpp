@@ -46,6 +46,10 @@ public:
     void serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(int family)> open_socket,
                            std::shared_ptr<Client> client);
 
+    // The same with no client, for as long as the result is kept, which must not outlive the proxy. Connections go on.
+    [[nodiscard]] EventLoop::Subscription serve_passing_bridge(Fd listener, std::uint16_t port,
+                                                               std::function<Fd(int family)> open_socket);
+
     // Starts OpenSSL, which takes about 2 ms, ahead of the first connection that needs it. Throws Error.
     void prepare_tls();
 

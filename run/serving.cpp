@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "launcher/init/socket_source.hpp"
 
 namespace postern::run {
 namespace {
@@ -55,7 +56,7 @@ void serve_fence(proxy::Proxy& proxy, launcher::Fence& fence, launcher::InsideSo
     for (auto& [port, listener] : inside.forwarded) {
         proxy.serve_port_bridge(std::move(listener), port, outside_socket, client);
     }
-    const auto inside_socket = [&fence](int family) { return fence.open_socket(family); };
+    const auto inside_socket = [&fence](int family) { return fence.sockets().open(family, SOCK_STREAM); };
     for (auto& [port, listener] : published) proxy.serve_port_bridge(std::move(listener), port, inside_socket, nullptr);
 }
 

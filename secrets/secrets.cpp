@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/vault/placeholders.hpp"
+#include "proxy/masking/vault/snapshot.hpp"
 #include "secrets/masked_copy.hpp"
 #include "secrets/refresher.hpp"
 #include "secrets/source.hpp"
@@ -30,6 +31,15 @@ bool is_only_credential(std::string_view placeholder, std::string_view value) {
     return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
 }
 
+SourceReading reading_among(std::span<const KnownValue> known, const policy::SecretSpec& spec) {
+    SourceReading reading;
+    const auto shared = std::make_shared<policy::SecretSpec>(spec);
+    for (const auto& [name, label, variable, role, value] : known)
+        if (name == spec.name)
+            reading.secrets.push_back({shared, label, variable, role, masking::SecretText(std::string(value))});
+    return reading;
+}
+
 }  // namespace
 
 struct Secrets::State {
@@ -45,12 +55,13 @@ struct Secrets::State {
 };
 
 Secrets::Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
-                 const masking::Keyring* earlier)
+                 const masking::Keyring* earlier, std::span<const KnownValue> known)
     : state_(std::make_unique<State>()) {
     std::vector<masking::Secret> secrets;
     for (const policy::SecretSpec& spec : specs) {
         SecretSource source(spec, places);
-        SourceReading reading = source.read();
+        SourceReading reading = reading_among(known, spec);
+        if (reading.secrets.empty()) reading = source.read();
         state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file)});
         secrets.insert(secrets.end(), reading.secrets.begin(), reading.secrets.end());
     }
@@ -61,6 +72,18 @@ Secrets::~Secrets() = default;
 
 std::shared_ptr<const masking::Keyring> Secrets::keyring() const {
     return state_->keyring;
+}
+
+std::vector<KnownValue> Secrets::known_values() const {
+    std::vector<KnownValue> known;
+    const auto snapshot = state_->keyring->snapshot();
+    for (const auto& secret : snapshot->secrets) {
+        const auto& from = secret.spec->from;
+        if (std::holds_alternative<policy::FromFile>(from) || std::holds_alternative<policy::FromCommand>(from))
+            known.push_back(
+                {secret.spec->name, secret.label, secret.variable, secret.role, std::string(secret.value.reveal())});
+    }
+    return known;
 }
 
 std::string Secrets::redact(std::string_view text) const {

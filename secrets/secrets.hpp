@@ -16,18 +16,32 @@
 
 namespace postern::secrets {
 
+// A value that a run has read, for its commands, whose sources then need not run or be read again.
+struct KnownValue {
+    std::string name;
+    std::string label;
+    std::string variable;
+    masking::SecretRole role = masking::SecretRole::token;
+    std::string value;
+
+    auto fields(auto& archive) { return archive(name, label, variable, role, value); }
+};
+
 // The policy's secrets, read from their sources. A run goes on with Vault(secrets.keyring()).
 class Secrets {
 public:
     // Throws Error, which names the secret and never its value. A gateway that reloads passes the keyring that was in
     // force as `earlier`, so that live grants keep their placeholders.
     Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
-            const masking::Keyring* earlier = nullptr);
+            const masking::Keyring* earlier = nullptr, std::span<const KnownValue> known = {});
     Secrets(const Secrets&) = delete;
     Secrets& operator=(const Secrets&) = delete;
     ~Secrets();
 
     std::shared_ptr<const masking::Keyring> keyring() const;
+
+    // The latest values of those that come from a file or a command.
+    std::vector<KnownValue> known_values() const;
 
     // For logs and questions: each real value becomes "[secret NAME]".
     std::string redact(std::string_view text) const;

@@ -7,14 +7,15 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/limits/agents.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {
 namespace {
 
-constexpr std::size_t most_descriptors = 2;
+constexpr std::size_t most_descriptors = limits::command_descriptors + 1;  // and a terminal
 
-struct LetterHead {
+struct MessageHead {
     std::size_t size;
     std::size_t topic;
 };
@@ -29,7 +30,7 @@ struct Failure {
 };
 
 struct Envelope {
-    explicit Envelope(LetterHead& head) : part{&head, sizeof head} {}
+    explicit Envelope(MessageHead& head) : part{&head, sizeof head} {}
 
     iovec part;
     alignas(cmsghdr) std::array<char, CMSG_SPACE(most_descriptors * sizeof(int))> control{};
@@ -39,7 +40,7 @@ struct Envelope {
 std::vector<Fd> descriptors_in(msghdr& message) {
     std::vector<Fd> descriptors;
     if (const cmsghdr* rights = CMSG_FIRSTHDR(&message)) {
-        std::array<int, most_descriptors> numbers{};
+        std::array<int, most_descriptors + 1> numbers{};  // the padding has room for one more
         const auto size = rights->cmsg_len - CMSG_LEN(0);
         std::memcpy(numbers.data(), CMSG_DATA(rights), size);
         for (std::size_t index = 0; index < size / sizeof(int); ++index) descriptors.emplace_back(numbers.at(index));
@@ -47,16 +48,26 @@ std::vector<Fd> descriptors_in(msghdr& message) {
     return descriptors;
 }
 
+// An event loop makes the sockets that it watches non-blocking.
+ssize_t when_ready(const Fd& socket, short event, const auto& transfer) {
+    constexpr auto pause = std::chrono::milliseconds(limits::message_pause).count();
+    for (pollfd wait{socket.get(), event};;) {
+        const auto count = TEMP_FAILURE_RETRY(transfer());
+        if (count >= 0 || errno != EAGAIN || TEMP_FAILURE_RETRY(::poll(&wait, 1, pause)) <= 0) return count;
+    }
+}
+
 }  // namespace
 
 std::pair<Channel, Channel> Channel::pair() {
     std::array<int, 2> ends{};
     checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a channel to the fence");
-    return {Channel(ends[0]), Channel(ends[1])};
+    return {Channel(Fd(ends[0])), Channel(Fd(ends[1]))};
 }
 
 void Channel::send_bytes(Topic topic, const std::string& body, const std::vector<int>& descriptors) const {
-    LetterHead head{body.size(), static_cast<std::size_t>(topic)};
+    if (descriptors.size() > most_descriptors) throw Error("too many descriptors for one message");
+    MessageHead head{body.size(), static_cast<std::size_t>(topic)};
     Envelope envelope(head);
     const auto size = descriptors.size() * sizeof(int);
     cmsghdr* rights = CMSG_FIRSTHDR(&envelope.message);
@@ -67,10 +78,12 @@ void Channel::send_bytes(Topic topic, const std::string& body, const std::vector
     envelope.message.msg_iov = parts.data();
     envelope.message.msg_iovlen = parts.size();
 
-    auto count = TEMP_FAILURE_RETRY(::sendmsg(socket_.get(), &envelope.message, MSG_NOSIGNAL));
+    auto count =
+        when_ready(socket_, POLLOUT, [&] { return ::sendmsg(socket_.get(), &envelope.message, MSG_NOSIGNAL); });
     // The head goes in one piece. A long body is cut short if postern is stopped meanwhile.
     for (std::size_t sent = count - sizeof head; count > 0 && sent < body.size(); sent += count)
-        count = TEMP_FAILURE_RETRY(::send(socket_.get(), &body[sent], body.size() - sent, MSG_NOSIGNAL));
+        count = when_ready(socket_, POLLOUT,
+                           [&] { return ::send(socket_.get(), &body[sent], body.size() - sent, MSG_NOSIGNAL); });
     if (count < 0 && errno != EPIPE && errno != ECONNRESET) throw_errno("cannot write to the fence's channel");
 }
 
@@ -84,14 +97,16 @@ void Channel::send_failure() const {
     }
 }
 
-std::optional<Message> Channel::receive() const {
-    LetterHead head{};
+std::optional<Message> Channel::receive(std::size_t most_bytes) const {
+    MessageHead head{};
     Envelope envelope(head);
-    if (TEMP_FAILURE_RETRY(::recvmsg(socket_.get(), &envelope.message, MSG_WAITALL | MSG_CMSG_CLOEXEC)) != sizeof head)
-        return std::nullopt;
+    const auto read_head = [&] { return ::recvmsg(socket_.get(), &envelope.message, MSG_WAITALL | MSG_CMSG_CLOEXEC); };
+    if (when_ready(socket_, POLLIN, read_head) != sizeof head) return std::nullopt;
+    if (head.size > most_bytes) throw Error("a message to postern is too large");
     Message received{static_cast<Topic>(head.topic), std::string(head.size, '\0'), descriptors_in(envelope.message)};
     for (std::size_t filled = 0; filled < head.size;) {
-        const auto count = TEMP_FAILURE_RETRY(::recv(socket_.get(), &received.body[filled], head.size - filled, 0));
+        const auto count = when_ready(
+            socket_, POLLIN, [&] { return ::recv(socket_.get(), &received.body[filled], head.size - filled, 0); });
         if (count <= 0) return std::nullopt;
         filled += count;
     }

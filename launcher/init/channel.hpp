@@ -26,8 +26,15 @@ enum class Topic : std::uint8_t {
     socket,
     stopped,
     continued,
+    exited,  // but what it started runs on
     ended,
     failed,
+    // Between the processes that run an agent's commands.
+    command,
+    claim,
+    question,
+    join,
+    outcome,
 };
 
 struct Message {
@@ -45,10 +52,11 @@ struct Message {
 class Channel {
 public:
     Channel() = default;
+    explicit Channel(Fd socket) : socket_(std::move(socket)) {}
 
     static std::pair<Channel, Channel> pair();
 
-    // A peer that is gone is no error here: receive() tells why it went. At most two descriptors.
+    // A peer that is gone is no error here: receive() tells why it went.
     template <typename Value = bool>
     void send(Topic topic, const Value& value = {}, const std::vector<int>& descriptors = {}) const {
         Packer packer;
@@ -59,8 +67,8 @@ public:
     // Sends the exception that is being handled. The peer's receive() throws it again.
     void send_failure() const;
 
-    // Blocks. Gives nothing once the peer is gone.
-    std::optional<Message> receive() const;
+    // Blocks. Gives nothing once the peer is gone, or if the socket is non-blocking and the peer pauses too long.
+    std::optional<Message> receive(std::size_t most_bytes = std::string::npos) const;
 
     // The same, for when only `topic` will do.
     Message expect(Topic topic) const;
@@ -69,8 +77,6 @@ public:
     int descriptor() const { return socket_.get(); }
 
 private:
-    explicit Channel(int socket) : socket_(socket) {}
-
     void send_bytes(Topic topic, const std::string& body, const std::vector<int>& descriptors) const;
 
     Fd socket_;

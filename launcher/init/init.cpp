@@ -47,6 +47,12 @@ Fd needed_socket(int type, std::uint16_t port) {
     return socket;
 }
 
+bool has_running_children() {
+    pid_t child = 0;
+    while ((child = ::waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) continue;
+    return child == 0;
+}
+
 class Init {
 public:
     Init(Channels channels, const Landlock& landlock) : channels_(std::move(channels)), landlock_(landlock) {}
@@ -73,7 +79,7 @@ public:
 
             // Once it has:
             take_orders();
-            const Devices devices;
+            const Devices devices(orders_.inner_program);
             mount_files(orders_.files, devices,
                         orders_.guest ? std::optional(orders_.guest->unmapped_group) : std::nullopt);
             add_call_handlers(calls_, orders_, channels_.reports);
@@ -89,14 +95,17 @@ private:
     [[noreturn]] void run_command(const Channel& init) {
         try {
             if (terminal_) take_foreground(terminal_.get());
+            if (orders_.caller) checked(::setpgid(0, 0), "cannot start a process group");
             forbid_mount_namespaces(kernel_settings_.get());
             const bool can_trap = init.expect(Topic::mapped).read<bool>();
             drop_capabilities(orders_.guest.has_value());
             landlock_.restrict_self(orders_.writable, orders_.sockets, inherited_);
-            checked(::chdir(orders_.workspace.c_str()), "cannot enter " + orders_.workspace);
+            const auto& folder = orders_.caller ? orders_.caller->folder : orders_.workspace;
+            checked(::chdir(folder.c_str()), "cannot enter " + folder);
             channels_.setup.send(Topic::ready, trap_calls(init, can_trap));
             channels_.setup.expect(Topic::start);
             if (orders_.own_group) take_foreground(STDIN_FILENO);
+            if (orders_.caller) orders_.caller->pass_to_command(inherited_);
             become_command(orders_.arguments, orders_.environment, command_mask_);
         } catch (...) {
             channels_.setup.send_failure();
@@ -126,6 +135,10 @@ private:
                 Topic::forwarded, true,
                 numbers_of_open(needed_socket(SOCK_STREAM, port), loopback_socket(AF_INET6, SOCK_STREAM, port)));
         for (const int descriptor : orders_.hidden_descriptors) withhold_descriptor(descriptor, inherited_);
+        if (orders_.caller) {
+            replace_inherited(inherited_, channels_.setup.expect(Topic::orders).descriptors, orders_.caller->numbers);
+            if (received.descriptors.empty()) checked(::setsid(), "cannot start a session");
+        }
         if (received.descriptors.empty()) return;
         terminal_ = std::move(received.descriptors.front());
         adopt_terminal(terminal_.get(), inherited_);
@@ -164,12 +177,22 @@ private:
         return command;
     }
 
+    Supervisor::Group command_group() const {
+        if (orders_.caller) return Supervisor::Group::own_for_caller;
+        return terminal_ ? Supervisor::Group::own : Supervisor::Group::shared;
+    }
+
     [[noreturn]] void supervise(pid_t command) {
         for (const int descriptor : inherited_) ::close(descriptor);
         channels_.setup = {};
         try {
             MountGuard guard(orders_.files);
-            const int status = Supervisor(command, channels_.events, terminal_.get()).run(&channels_.sockets, &guard);
+            Supervisor supervisor(command, channels_.events, command_group());
+            const int status = supervisor.run(&channels_.sockets, &guard);
+            if (orders_.caller && WIFEXITED(status) && has_running_children()) {
+                channels_.events.send(Topic::exited, status);
+                supervisor.run(&channels_.sockets, &guard);
+            }
             ::kill(-1, SIGKILL);  // all that is left in this PID namespace
             while (::waitpid(-1, nullptr, __WALL) > 0) continue;
             calls_.stop();

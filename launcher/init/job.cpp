@@ -25,11 +25,15 @@ std::vector<int> relayed_signals() {
 // A handler can be given no argument. Unlike a mask, it holds for threads that are already running.
 std::atomic<int> relay_socket{-1};
 
+void send_signal(int socket, int signal) {
+    const auto number = static_cast<unsigned char>(signal);
+    ::send(socket, &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 void relay_signal(int signal, siginfo_t* details, void* /*context*/) {
     if (signal == SIGCONT && details->si_code >= POLL_IN && details->si_code <= POLL_HUP) return;  // see stop_too()
     const int saved = errno;
-    const auto number = static_cast<unsigned char>(signal);
-    ::send(relay_socket.load(), &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    send_signal(relay_socket.load(), signal);
     errno = saved;
 }
 
@@ -64,17 +68,29 @@ std::optional<Ending> Job::advance() {
     while (!ending_ && events_.has_news()) {
         const auto received = events_.receive();
         if (!received) {  // the supervisor was killed, and its namespace is empty once it can be reaped
-            TEMP_FAILURE_RETRY(::waitpid(supervisor_, nullptr, 0));
+            if (supervisor_ != 0) TEMP_FAILURE_RETRY(::waitpid(supervisor_, nullptr, 0));
             supervisor_ = 0;
             ending_ = Ending::by_signal(SIGKILL);
-        } else if (received->topic == Topic::ended) {
+        } else if (received->topic == Topic::ended || received->topic == Topic::exited) {
+            has_background_ = received->topic == Topic::exited;
             ending_ = Ending::from_wait_status(received->read<int>());
+        } else if (caller_) {
+            caller_->send(received->topic, received->topic == Topic::stopped ? received->read<Stop>() : Stop{});
         } else if (received->topic == Topic::stopped) {
             stop_too(received->read<Stop>());
         }
         if (ending_) reclaim_abandoned_terminal();
     }
     return ending_;
+}
+
+void Job::pass_on(int signal) const {
+    send_signal(descriptor(), signal);
+}
+
+bool Job::wait_for_background() {
+    if (has_background_) ending_.reset();
+    return std::exchange(has_background_, false);
 }
 
 Ending Job::wait() {

@@ -11,6 +11,18 @@
 
 namespace postern::launcher {
 
+namespace {
+
+// After an upgrade, the new one.
+std::string own_program() {
+    constexpr std::string_view replaced = " (deleted)";
+    auto path = std::filesystem::read_symlink("/proc/self/exe").native();
+    if (path.ends_with(replaced)) path.resize(path.size() - replaced.size());
+    return path;
+}
+
+}  // namespace
+
 Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& staging) {
     if (spec.arguments.empty()) throw Error("there is no command to run");
     const auto& layout = plan.layout();
@@ -35,7 +47,9 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& stagi
     auto worked_in = layout.named_writable;
     worked_in.insert(worked_in.end(), {layout.workspace, layout.workspace + "/.git"});
     orders.guest = Guest::needed_for(worked_in);
-    orders.own_group = !spec.terminal && needs_own_group(spec.arguments);
+    orders.own_group = !spec.terminal && !spec.caller && needs_own_group(spec.arguments);
+    orders.caller = spec.caller;
+    if (spec.has_inner_program) orders.inner_program = own_program();
     return orders;
 }
 

@@ -23,10 +23,12 @@ struct Orders {
     std::vector<std::uint16_t> forward_ports;
     std::optional<Guest> guest;
     bool own_group = false;
+    std::optional<Caller> caller;
+    std::string inner_program;
 
     auto fields(auto& archive) {
         return archive(arguments, environment, workspace, files, writable, sockets, hidden_descriptors, forward_ports,
-                       guest, own_group);
+                       guest, own_group, caller, inner_program);
     }
 };
 

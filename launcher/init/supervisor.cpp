@@ -2,11 +2,11 @@
 
 #include <poll.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <span>
 
+#include "launcher/init/socket_source.hpp"
 #include "launcher/kernel/mount_guard.hpp"
 
 namespace postern::launcher {
@@ -15,19 +15,15 @@ namespace {
 // The guard starts this late, so that a very short command does not wait for it.
 constexpr std::chrono::milliseconds guard_delay{5};
 
-// Returns false once postern has gone.
-bool answer_socket_request(const Channel& requests) {
-    const auto request = requests.receive();
-    if (!request) return false;
-    const Fd socket(::socket(request->read<int>(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    requests.send(Topic::socket, true, socket ? std::vector{socket.get()} : std::vector<int>{});
-    return true;
+// A terminal or a time limit sends these to a whole group, and a caller cannot tell whether it got one so.
+bool is_for_group(int signal) {
+    return signal == SIGINT || signal == SIGQUIT || signal == SIGHUP || signal == SIGTERM || signal == SIGWINCH;
 }
 
 }  // namespace
 
-Supervisor::Supervisor(pid_t command, const Channel& events, int own_terminal)
-    : command_(command), events_(events), own_terminal_(own_terminal) {
+Supervisor::Supervisor(pid_t command, const Channel& events, Group group)
+    : command_(command), events_(events), group_(group) {
     sigset_t all;
     sigfillset(&all);
     signals_.reset(checked(::signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), "signalfd"));
@@ -44,7 +40,8 @@ int Supervisor::run(const Channel* socket_requests, MountGuard* guard) {
         unsigned char sent = 0;
         const bool postern_gone = waits[1].revents != 0 && ::read(events_.descriptor(), &sent, 1) != 1;
         read_own_signals(guard);  // after the read above: the kernel signals the newest member of a group first
-        if (sent != 0) pass_on(sent);
+        if (sent != 0 && command_ != 0) pass_on(sent);
+        if (postern_gone && command_ == 0) return 0;
         if (postern_gone) {
             ::kill(command_, SIGKILL);
             waits[1].fd = -1;
@@ -71,8 +68,10 @@ void Supervisor::read_own_signals(MountGuard* guard) {
 }
 
 void Supervisor::pass_on(int signal) {
-    if (own_terminal_ >= 0) {
-        ::kill(signal == SIGCONT || signal == SIGTSTP ? -command_ : command_, signal);
+    if (group_ != Group::shared) {
+        const bool to_group =
+            signal == SIGCONT || signal == SIGTSTP || (group_ == Group::own_for_caller && is_for_group(signal));
+        ::kill(to_group ? -command_ : command_, signal);
         return;
     }
     auto& sighting = sightings_.at(signal);
@@ -84,16 +83,19 @@ void Supervisor::pass_on(int signal) {
 
 std::optional<int> Supervisor::reap() {
     int status = 0;
-    for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
+    pid_t child = 0;
+    while ((child = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
         if (child != command_) continue;
-        if (WIFSTOPPED(status))
+        if (WIFSTOPPED(status)) {
             events_.send(Topic::stopped, Stop{WSTOPSIG(status), sightings_.at(WSTOPSIG(status)).is_recent()});
-        else if (WIFCONTINUED(status))
+        } else if (WIFCONTINUED(status)) {
             events_.send(Topic::continued);
-        else
+        } else {
+            command_ = 0;
             return status;
+        }
     }
-    return std::nullopt;
+    return command_ == 0 && child < 0 ? std::optional(0) : std::nullopt;
 }
 
 }  // namespace postern::launcher

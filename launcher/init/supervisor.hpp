@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <optional>
 
 #include "launcher/init/channel.hpp"
@@ -27,10 +28,14 @@ struct Stop {
 // received itself, the command has as well.
 class Supervisor {
 public:
-    // All signals must be blocked. `own_terminal` is -1 unless the command has one.
-    Supervisor(pid_t command, const Channel& events, int own_terminal);
+    // Whose process group the command is in. It has its own if it has its own terminal, or a Caller.
+    enum class Group : std::uint8_t { shared, own, own_for_caller };
+
+    // All signals must be blocked.
+    Supervisor(pid_t command, const Channel& events, Group group);
 
     // Returns the command's wait status. If postern goes away, kills the command.
+    // A second call returns when no child is left, or postern has gone.
     int run(const Channel* socket_requests, MountGuard* guard);
 
 private:
@@ -47,9 +52,9 @@ private:
     void pass_on(int signal);
     std::optional<int> reap();
 
-    pid_t command_;
+    pid_t command_;  // 0 once it has ended
     const Channel& events_;
-    int own_terminal_;
+    Group group_;
     Fd signals_;
     std::array<Sighting, NSIG> sightings_{};
 };

@@ -32,11 +32,11 @@ bool is_connected_unix_stream(int socket) {
 }
 
 // From a folder's descriptor, every path is reached as it is outside.
-bool leads_out(int descriptor) {
+bool leads_out(int descriptor, int number) {
     struct stat status{};
     checked(::fstat(descriptor, &status), "fstat");
     if (S_ISDIR(status.st_mode) || (checked(::fcntl(descriptor, F_GETFL), "fcntl") & O_PATH) != 0) return true;
-    return S_ISSOCK(status.st_mode) && (descriptor > STDERR_FILENO || !is_connected_unix_stream(descriptor));
+    return S_ISSOCK(status.st_mode) && (number > STDERR_FILENO || !is_connected_unix_stream(descriptor));
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
         const int flags = ::fcntl(descriptor, F_GETFD);
         if (flags < 0 || std::ranges::find(kept, descriptor) != kept.end()) continue;
         const bool is_own = (flags & FD_CLOEXEC) != 0;
-        if (!is_own && !leads_out(descriptor))
+        if (!is_own && !leads_out(descriptor, descriptor))
             inherited.push_back(descriptor);
         else if (descriptor > STDERR_FILENO)
             ::close(descriptor);
@@ -62,6 +62,17 @@ std::vector<int> close_leaking_descriptors(const std::vector<int>& kept) {
                             standard_names.at(descriptor)));
     }
     return inherited;
+}
+
+void replace_inherited(std::vector<int>& inherited, std::vector<Fd> others, const std::vector<int>& numbers) {
+    const Fd null(checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
+    for (const int descriptor : std::exchange(inherited, {}))
+        checked(::dup3(null.get(), descriptor, O_CLOEXEC), "cannot close a descriptor");
+    for (auto& other : others) {
+        if (leads_out(other.get(), numbers.at(inherited.size())))
+            throw Error("a network socket or a folder cannot be passed to a command");
+        inherited.push_back(other.release());
+    }
 }
 
 void withhold_descriptor(int descriptor, std::vector<int>& inherited) {

@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "base/paths/regions.hpp"
+#include "base/process/inner_programs.hpp"
 #include "launcher/kernel/mount_calls.hpp"
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/refusal.hpp"
@@ -26,7 +27,12 @@ constexpr std::array<std::pair<const char*, const char*>, 5> device_links{{{"/de
 
 }  // namespace
 
-Devices::Devices() {
+Devices::Devices(const std::string& program) : has_program_(!program.empty()) {
+    if (has_program_) {
+        const Fd place = open_place(program);
+        require(static_cast<bool>(place), FenceStep::other, "cannot find postern's own program at " + program);
+        trees_.emplace_back(inner_program::postern, copy_tree(place, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID, program));
+    }
     for (const auto name : default_paths::devices) {
         std::string path(name);
         if (const Fd place = open_place(path)) trees_.emplace_back(path, copy_tree(place, device_attributes, path));
@@ -55,6 +61,8 @@ void Devices::mount() const {
         attach_tree(tree, open_place(path), path);
     }
     for (const auto& [path, target] : device_links) require(::symlink(target, path) == 0, FenceStep::mounts, path);
+    for (const auto* name : {inner_program::part, inner_program::hook})
+        require(!has_program_ || ::symlink(inner_program::postern, name) == 0, FenceStep::mounts, name);
     for (const auto* folder : {"/dev/pts", "/dev/shm"}) make_mount_point(folder, true, 0755);
     require(::mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,mode=620") == 0,
             FenceStep::mounts, "cannot mount /dev/pts");

@@ -12,8 +12,9 @@ namespace postern::launcher {
 class Devices {
 public:
     // Takes the harmless devices from the real /dev, while they still work there. The terminal of the standard
-    // descriptors becomes /dev/console, where ttyname() finds it.
-    Devices();
+    // descriptors becomes /dev/console, where ttyname() finds it. `program`, unless it is empty, is postern's own
+    // file, for commands to run.
+    explicit Devices(const std::string& program);
 
     // Mounts a new /dev, still writable, with those devices and pseudo-terminals of its own.
     void mount() const;
@@ -26,6 +27,7 @@ private:
 
     std::vector<std::pair<std::string, Fd>> trees_;
     std::vector<std::string> refused_;
+    bool has_program_;
 };
 
 // Makes an empty file or folder, and the folders above it. It may exist.

@@ -8,7 +8,7 @@
 
 namespace postern::proxy {
 
-Task<> serve_bridged(Connection& connection, const PortBridge& bridge) {
+Task<> serve_bridged(Connection& connection, PortBridge bridge) {
     connection.admit(bridge.client ? bridge.client : std::make_shared<Client>());
     const policy::Destination destination{*policy::Host::parse("localhost"), bridge.port};
     const policy::Verdict verdict{.allowed = true, .rule = fmt::format("--forward-port {}", bridge.port)};

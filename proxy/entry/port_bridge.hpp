@@ -12,6 +12,6 @@ struct PortBridge {
 };
 
 // Joins the connection to the bridge's port on loopback, in the network namespace that its sockets come from.
-Task<> serve_bridged(Connection& connection, const PortBridge& bridge);
+Task<> serve_bridged(Connection& connection, PortBridge bridge);
 
 }  // namespace postern::proxy

@@ -20,8 +20,10 @@ struct Vault::State {
 
 Vault::Vault() : Vault(std::make_shared<Keyring>(std::vector<Secret>())) {}
 
-Vault::Vault(std::shared_ptr<const Keyring> keyring)
-    : state_(std::make_shared<State>(State{std::move(keyring), random_bytes(32)})) {}
+Vault::Vault(std::shared_ptr<const Keyring> keyring) : Vault(std::move(keyring), random_bytes(32)) {}
+
+Vault::Vault(std::shared_ptr<const Keyring> keyring, std::string seed)
+    : state_(std::make_shared<State>(State{std::move(keyring), std::move(seed)})) {}
 
 Vault::Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string> names, std::string_view key,
              std::string_view grant_id)

@@ -30,6 +30,9 @@ public:
     // A run's: every secret, with random placeholders.
     explicit Vault(std::shared_ptr<const Keyring> keyring);
 
+    // The same with placeholders that follow from `seed`, so that a run's commands agree on them.
+    Vault(std::shared_ptr<const Keyring> keyring, std::string seed);
+
     // A grant's: the secrets named, with placeholders that follow from `key` and `grant_id`. Nothing is compiled.
     // Names that the keyring lacks are ignored.
     Vault(std::shared_ptr<const Keyring> keyring, std::span<const std::string> names, std::string_view key,
