@@ -10,6 +10,12 @@
 
 namespace postern::launcher {
 
+WritablePlaces FileRequest::places() const {
+    auto others = write;
+    others.insert(others.end(), state.begin(), state.end());
+    return {workspace, folders, others};
+}
+
 FilePlan::FilePlan(const FileRequest& request) : layout_(std::make_unique<FileLayout>(decide_layout(request))) {}
 FilePlan::FilePlan(FilePlan&& other) noexcept = default;
 FilePlan& FilePlan::operator=(FilePlan&& other) noexcept = default;

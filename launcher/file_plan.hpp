@@ -30,6 +30,8 @@ struct FileRequest {
     Paths sockets;    // outside Unix sockets, or folders of them, that may be reached
     Paths protect;    // presets' settings: read-only, and held if new, unless `write` names them
     Paths own_files;  // policy, audit and report files, outside programs: read-only whatever `write` says
+
+    WritablePlaces places() const;
 };
 
 // A read-only file that exists only in the fence's memory.

@@ -11,11 +11,15 @@ Site Site::here() {
 }
 
 WritablePlaces Site::writable_places(const Policy& policy) const {
-    std::vector<std::filesystem::path> others;
+    return {workspace, folders, writable_paths(policy)};
+}
+
+std::vector<std::filesystem::path> writable_paths(const Policy& policy) {
+    std::vector<std::filesystem::path> paths;
     for (const auto* list : {&policy.files.write, &policy.files.tool_folders, &policy.requests.write}) {
-        for (const auto& path : *list) others.push_back(path.value);
+        for (const auto& path : *list) paths.push_back(path.value);
     }
-    return {workspace, folders.home, others};
+    return paths;
 }
 
 }  // namespace postern::policy

@@ -19,4 +19,7 @@ struct Site {
     WritablePlaces writable_places(const Policy& policy) const;
 };
 
+// What `policy` lets a command write besides the workspace, or would after a yes.
+std::vector<std::filesystem::path> writable_paths(const Policy& policy);
+
 }  // namespace postern::policy

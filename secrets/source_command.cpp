@@ -98,7 +98,7 @@ masking::SecretText run_source_command(const policy::FromCommand& command, const
 }
 
 void protect_source_command(const policy::FromCommand& command, launcher::FileRequest& request) {
-    const WritablePlaces places(request.workspace, request.folders.home, request.write);
+    const auto places = request.places();
     const auto words = checked_words(command, places);
     request.own_files.push_back(OutsideProgram(words, places).file());
     protect_arguments(words, request);

@@ -9,6 +9,7 @@
 #include "base/kernel_files.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/paths/temporary_folders.hpp"
+#include "base/text.hpp"
 
 namespace postern {
 
@@ -38,20 +39,32 @@ Fd open_unshared_file(const std::string& path, int flags, unsigned permissions) 
     return file;
 }
 
+// The git folder of a linked worktree or a submodule lies elsewhere, and a worktree shares the main one's.
+std::optional<std::string> outside_git_folder(const std::string& top, Resolver& resolve) {
+    constexpr std::string_view prefix = "gitdir:";
+    const auto pointer = read_settings_file(top + "/.git").value_or("");
+    if (!pointer.starts_with(prefix)) return std::nullopt;
+    auto folder = resolve(join_path(top, trimmed(std::string_view(pointer).substr(prefix.size())))).path;
+    if (parent_of(folder).ends_with("/worktrees")) folder.resize(parent_of(parent_of(folder)).size());
+    return resolve(folder + "/HEAD").exists() ? std::optional(folder) : std::nullopt;
+}
+
 }  // namespace
 
-WritablePlaces::WritablePlaces(const std::filesystem::path& workspace, const std::filesystem::path& home,
+WritablePlaces::WritablePlaces(const std::filesystem::path& workspace, const UserFolders& folders,
                                const std::vector<std::filesystem::path>& others) {
     Resolver resolve;
     workspace_ = resolve(workspace.native()).path;
-    places_ = temporary_regions(resolve, home.native());
+    places_ = temporary_regions(resolve, folders.home.native());
+    places_.mark(resolve((folders.cache / "projects").native()).path, true);
     // No command is ever given a workspace that holds the home folder, short of being given everything.
-    const auto real_home = resolve(home.native()).path;
+    const auto real_home = resolve(folders.home.native()).path;
     if (!is_within(real_home, workspace_.native())) places_.mark(workspace_.native(), true);
     // An earlier run may have started at the top of the repository, and any run writes its git folder.
     for (auto top = workspace_; !is_within(real_home, top.native()); top = top.parent_path()) {
         if (::access((top / ".git").c_str(), F_OK) != 0) continue;
         places_.mark(top.native(), true);
+        if (const auto folder = outside_git_folder(top.native(), resolve)) places_.mark(*folder, true);
         break;
     }
     for (const auto& other : others) places_.mark(resolve(join_path(workspace_.native(), other.native())).path, true);

@@ -5,15 +5,16 @@
 
 #include "base/fd.hpp"
 #include "base/paths/regions.hpp"
+#include "base/paths/user_folders.hpp"
 
 namespace postern {
 
-// Where a fenced command, of this run or an earlier one, may have planted something: the workspace (in any mode) and
-// the repository round it, the temporary folders, and `others`. Cheap to make, and needs no policy. Safe to share
-// between threads.
+// Where a fenced command, of this run or an earlier one, may have planted something: the workspace (in any mode), the
+// repository round it and its git folder, the temporary folders, the projects' caches, and `others`, which is what a
+// policy makes writable. Cheap to make. Safe to share between threads.
 class WritablePlaces {
 public:
-    WritablePlaces(const std::filesystem::path& workspace, const std::filesystem::path& home,
+    WritablePlaces(const std::filesystem::path& workspace, const UserFolders& folders,
                    const std::vector<std::filesystem::path>& others = {});
 
     // Whether `path` lies in one of them, or is reached through a link that does. A relative path starts at the

@@ -138,10 +138,7 @@ FileLayout decide_layout(const FileRequest& request) {
     const auto workspace = resolve(request.workspace.native()).path;
     const auto git = find_git_paths(workspace, homes, resolve);
 
-    auto others = request.write;
-    others.insert(others.end(), request.state.begin(), request.state.end());
-    if (!git.folder.empty()) others.emplace_back(git.folder);
-    FileLayout layout(WritablePlaces(workspace, request.folders.home, others));
+    FileLayout layout(request.places());
     layout.scope = request.scope;
     layout.workspace = workspace;
     if (!git.folder.empty()) layout.git_config = git.folder + "/config";

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "base/paths/writable_places.hpp"
 #include "base/text.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
+#include "policy/loading/surroundings.hpp"
 
 namespace postern::policy {
 namespace {
@@ -96,7 +96,9 @@ void refuse_planted_folder(std::span<const Layer> lower, const std::filesystem::
     const Lock* lock = lock_on_options(lower);
     const auto home = lock ? account_home() : std::nullopt;
     if (!lock || !home || is_same_file(folder, *home / usual)) return;
-    if (!WritablePlaces(workspace, *home, {}).reach(folder)) return;
+    PolicySurroundings account({{.home = *home, .cache = *home / ".cache/postern"}, workspace});
+    for (const auto& layer : lower) account.note_writable(layer);
+    if (!account.writable_places().reach(folder)) return;
     throw Error(
         printable(fmt::format("{} cannot be used: a command could have written it, and the lock at {} has "
                               "options: false; unset the HOME or XDG variable that leads there",

@@ -1,35 +1,45 @@
 #include "policy/loading/surroundings.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
-#include "base/error.hpp"
 #include "base/process/outside_program.hpp"
+#include "policy/layers/yaml_reading.hpp"
 #include "policy/loading/npm_registries.hpp"
 
 namespace postern::policy {
+namespace {
 
-PolicySurroundings::PolicySurroundings() : folders_(UserFolders::from_environment()), writable_{folders_.cache} {
-    std::error_code error;
-    workspace_ = std::filesystem::current_path(error);
-    if (error) throw Error("cannot tell what the current folder is: " + error.message());
+// Loading the preset would tell too, but that may start npm, which must be found safe first.
+void add_preset_state(const std::string& name, const PathBase& base, std::vector<std::filesystem::path>& paths) {
+    read_entries(parse_yaml(preset_text(name), name), [&](const YamlNode& key, const YamlNode& value) {
+        if (key.text == "state") paths.push_back(base.resolve(read_text(value)));
+        if (key.text == "presets") read_items(value, [&](const auto& item) { add_preset_state(item.text, base, paths); });
+    });
 }
 
+}  // namespace
+
 void PolicySurroundings::note_writable(const Layer& layer) {
-    for (const auto* paths : {&layer.settings.files.write, &layer.settings.requests.write}) {
-        for (const auto& path : *paths) writable_.push_back(path.value);
-    }
+    std::ranges::move(writable_paths(layer.settings), std::back_inserter(writable_));
+    for (const auto& preset : layer.settings.presets) presets_.insert(preset.value);
     for (const auto& entry : layer.commands) note_writable(entry.layer);
+}
+
+WritablePlaces PolicySurroundings::writable_places() const {
+    auto paths = writable_;
+    for (const auto& name : presets_) add_preset_state(name, {folders().home, workspace()}, paths);
+    return {workspace(), folders(), paths};
 }
 
 bool PolicySurroundings::is_genuine_program(const std::string& word) const {
     const char* search_path = std::getenv("PATH");
-    const auto file = find_program(word, search_path ? search_path : "/usr/bin:/bin", workspace_);
-    return file && !WritablePlaces(workspace_, folders_.home, writable_).reach(*file);
+    const auto file = find_program(word, search_path ? search_path : "/usr/bin:/bin", workspace());
+    return file && !writable_places().reach(*file);
 }
 
 PresetContext PolicySurroundings::preset_context() const {
-    return {folders_, workspace_,
-            [this] { return npm_registries(folders_, WritablePlaces(workspace_, folders_.home, writable_)); }};
+    return {folders(), workspace(), [this] { return npm_registries(folders(), writable_places()); }};
 }
 
 }  // namespace postern::policy

@@ -1,32 +1,35 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "base/paths/user_folders.hpp"
 #include "policy/layers/presets.hpp"
+#include "policy/site.hpp"
 
 namespace postern::policy {
 
 // What loading a policy needs to know of this machine's programs.
 class PolicySurroundings {
 public:
-    PolicySurroundings();
+    explicit PolicySurroundings(Site site = Site::here()) : site_(std::move(site)) {}
 
-    const UserFolders& folders() const { return folders_; }
-    const std::filesystem::path& workspace() const { return workspace_; }
+    const UserFolders& folders() const { return site_.folders; }
+    const std::filesystem::path& workspace() const { return site_.workspace; }
 
     // No program is believed that lies where this layer lets a command write.
     void note_writable(const Layer& layer);
+
+    WritablePlaces writable_places() const;
 
     bool is_genuine_program(const std::string& word) const;
 
     PresetContext preset_context() const;  // refers to this object
 
 private:
-    UserFolders folders_;
-    std::filesystem::path workspace_;
+    Site site_;
+    std::set<std::string> presets_;
     std::vector<std::filesystem::path> writable_;
 };
 

@@ -30,7 +30,8 @@ struct ScratchHome {
         return path;
     }
 
-    postern::WritablePlaces places() const { return {work, home}; }
+    postern::UserFolders folders() const { return {home, home / "config", home / "state", home / "cache"}; }
+    postern::WritablePlaces places() const { return {work, folders()}; }
 
     std::filesystem::path home;
     std::filesystem::path work;

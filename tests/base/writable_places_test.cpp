@@ -12,8 +12,18 @@ TEST_CASE_FIXTURE(ScratchHome, "a path is reached by where it lies and by the li
     for (const std::string path : {"a", "missing/../a", "/tmp/a", "tools/sh", "../bin/a"})
         CHECK_MESSAGE(places().reach(path), path);
     for (const std::string path : {"..", "../project2", "/usr/bin/sh"}) CHECK_FALSE_MESSAGE(places().reach(path), path);
-    CHECK(WritablePlaces(work, home, {"../project2"}).reach("../project2/a"));
-    CHECK_FALSE(WritablePlaces("/", home).reach("/usr/bin/sh"));
+    CHECK(WritablePlaces(work, folders(), {"../project2"}).reach("../project2/a"));
+    CHECK_FALSE(WritablePlaces("/", folders()).reach("/usr/bin/sh"));
+}
+
+TEST_CASE_FIXTURE(ScratchHome, "the projects' caches and a linked worktree's git folder count") {
+    write("main/.git/HEAD", "");
+    write("project/.git", "gitdir: ../main/.git/worktrees/project\n");
+    for (const std::string path : {"../main/.git/objects/a", "../cache/projects/other/a"})
+        CHECK_MESSAGE(places().reach(path), path);
+    CHECK_FALSE(places().reach("../main/a"));
+    write("project/.git", "gitdir: /usr\n");
+    CHECK_FALSE(places().reach("/usr/bin/sh"));
 }
 
 TEST_CASE_FIXTURE(ScratchHome, "postern's own output follows no planted link") {
