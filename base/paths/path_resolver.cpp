@@ -20,7 +20,9 @@ namespace postern {
 namespace {
 
 // Call after a failure. A command could shut a folder so that the next run misses what it holds, and open it then.
+// Nor may a lack of descriptors or memory pass for a missing file.
 void insist_on_access(const std::string& path) {
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) throw_errno("cannot look into " + path);
     struct stat status{};
     if (errno == EACCES && ::stat(path.c_str(), &status) == 0 && status.st_uid == ::geteuid())
         throw Error(fmt::format("cannot look into {} for what must be protected: allow it with chmod u+rX", path));
@@ -86,8 +88,9 @@ std::vector<std::string> names_in_folder(const std::string& path) {
         insist_on_access(path);
         return names;
     }
-    while (const dirent* entry = ::readdir(folder.get()))
+    for (errno = 0; const dirent* entry = ::readdir(folder.get()); errno = 0)
         if (const std::string_view name = entry->d_name; name != "." && name != "..") names.emplace_back(name);
+    if (errno != 0) throw_errno("cannot list " + path);
     return names;
 }
 

@@ -38,6 +38,12 @@ void make_stub(const std::string& path, bool folder) {
     if (!folder) require(::truncate(path.c_str(), 1) == 0, FenceStep::mounts, "cannot make a stub");
 }
 
+// setfsgid() reports no failure, but a second call tells what the first has left.
+void create_files_as(gid_t group) {
+    ::setfsgid(group);
+    require(static_cast<gid_t>(::setfsgid(group)) == group, FenceStep::mounts, "cannot change group (setfsgid)");
+}
+
 void make_stubs() {
     make_stub(staging_path("file"), false);
     make_stub(staging_path("folder"), true);
@@ -133,14 +139,14 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
     for (const auto& own : {std::string("/proc"), staging_path("")}) make_mount_writable(own);
 
     const auto mask = ::umask(0);
-    if (shut_group) ::setfsgid(*shut_group);
+    if (shut_group) create_files_as(*shut_group);
     devices.mount();
     make_stubs();
     for (std::size_t index = 0; index < list.mounts.size(); ++index) mount_one(list.mounts, index, from_outside[index]);
     for (std::size_t index = 0; index < list.pinned.size(); ++index) pin_folder(list.pinned[index], index);
     devices.refuse_others();
     tighten_mount("/dev", MOUNT_ATTR_RDONLY, 0);
-    if (shut_group) ::setfsgid(::getegid());
+    if (shut_group) create_files_as(::getegid());
     ::umask(mask);
 }
 

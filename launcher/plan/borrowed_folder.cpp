@@ -44,6 +44,7 @@ bool BorrowedFolder::borrow() {
             throw_errno("cannot open up " + path_);
     }
     lock_ = open_without_links(path_, O_RDONLY | O_DIRECTORY);
+    if (!lock_ && errno != ENOENT && made_) throw_errno("cannot protect " + path_);
     if (!lock_) return errno != ENOENT;
     if (::flock(lock_.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
     struct stat status{};

@@ -14,7 +14,8 @@ namespace {
 void add_preset_state(const std::string& name, const PathBase& base, std::vector<std::filesystem::path>& paths) {
     read_entries(parse_yaml(preset_text(name), name), [&](const YamlNode& key, const YamlNode& value) {
         if (key.text == "state") paths.push_back(base.resolve(read_text(value)));
-        if (key.text == "presets") read_items(value, [&](const auto& item) { add_preset_state(item.text, base, paths); });
+        if (key.text == "presets")
+            read_items(value, [&](const auto& item) { add_preset_state(item.text, base, paths); });
     });
 }
 
