@@ -4,9 +4,11 @@
 #include "base/limits.hpp"
 #include "base/paths/user_folders.hpp"
 #include "base/say.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "policy/import/settings.hpp"
-#include "policy/layers/policy_file.hpp"
+#include "policy/import/workflow.hpp"
+#include "run/file_request.hpp"
 
 namespace postern::cli {
 namespace {
@@ -24,10 +26,11 @@ policy::SettingsFile settings_file(const std::string& name) {
 }
 
 int import_file(const std::string& name) {
-    const auto json = read_file(name, limits::policy_bytes);
-    auto draft = policy::import_settings(json, settings_file(name));
-    const auto policy = draft.finish();
-    policy::parse_policy(policy, "the imported policy", policy::PathBase::nowhere());
+    const auto text = read_file(name, limits::policy_bytes);
+    const auto ending = lowered(std::filesystem::path(name).extension().native());
+    auto draft = ending == ".yml" || ending == ".yaml" ? policy::import_workflow(text, name)
+                                                       : policy::import_settings(text, settings_file(name));
+    const auto policy = draft.finish(run::check_policy_file);
     write_all(STDOUT_FILENO, policy, "the output");
     for (const auto& note : draft.notes()) say(note);
     return 0;
@@ -36,15 +39,17 @@ int import_file(const std::string& name) {
 }  // namespace
 
 void add_import_command(CommandLine& line) {
-    auto& command = line.add("import", "Print the policy that matches a sandbox-runtime or Claude Code settings file");
+    auto& command = line.add(
+        "import", "Print the policy that matches the settings of sandbox-runtime, Claude Code or harden-runner");
     command.description =
         "Each setting that could not be carried over is named on stderr. Secrets are taken only from your own "
         "settings: "
         "a file in your home folder itself, ~/.claude, ~/.config or /etc.";
     auto& file = command.state<std::string>();
-    command.positional("FILE", "The settings, in JSON", file).required = true;
+    command.positional("FILE", "The settings in JSON, or a GitHub workflow", file).required = true;
     command.example("postern import ~/.srt-settings.json > policy.yaml");
     command.example("postern import .claude/settings.json > .postern.yaml");
+    command.example("postern import .github/workflows/ci.yml > ci-policy.yaml");
     command.action = [&file] { return import_file(file); };
 }
 

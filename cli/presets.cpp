@@ -12,7 +12,7 @@
 namespace postern::cli {
 namespace {
 
-// Stands in for the user's registry, so that listing the presets never starts npm.
+// Stands in for the user's registry, so that listing the presets starts no program.
 constexpr std::string_view any_registry = "your-registry";
 
 std::string summary_of(std::string_view name, const policy::PresetContext& context) {
@@ -39,13 +39,15 @@ std::string summary_of(std::string_view name, const policy::PresetContext& conte
 }
 
 int print_presets(const std::optional<std::string>& chosen) {
-    const policy::PresetContext context{UserFolders::from_environment(), "/",
-                                        [] { return std::vector{fmt::format("https://{}", any_registry)}; }};
+    const policy::PresetContext context{UserFolders::from_environment(), "/", [](const auto&) {
+                                            return std::vector{fmt::format("https://{}", any_registry)};
+                                        }};
     std::string text;
     if (chosen) {
         text = policy::preset_text(policy::parse_preset_name(*chosen));
     } else {
-        for (const auto name : policy::preset_names()) text += (text.empty() ? "" : "\n") + summary_of(name, context);
+        for (const auto& name : policy::all_preset_names())
+            text += (text.empty() ? "" : "\n") + summary_of(name, context);
     }
     write_all(STDOUT_FILENO, text, "the output");
     return 0;
@@ -54,7 +56,7 @@ int print_presets(const std::optional<std::string>& chosen) {
 }  // namespace
 
 void add_presets_command(CommandLine& line) {
-    auto& command = line.add("presets", "List the built-in presets and what each opens");
+    auto& command = line.add("presets", "List the presets and what each opens");
     auto& chosen = command.state<std::optional<std::string>>();
     command.positional("NAME", "Print this preset's definition", chosen);
     command.example("postern presets");

@@ -41,14 +41,14 @@ std::string indent_at(const std::string& text, std::size_t offset) {
     return indent;
 }
 
-void add_key(std::string& text, const YamlNode& root, const RuleTexts& rules) {
+void add_key(std::string& text, const YamlNode& root, const std::string& key, const RuleTexts& rules) {
     if (root.is_flow) {
         text.insert(root.offset + 1,
-                    fmt::format("\"allow\": [{}]{}", flow_items(rules), root.items.empty() ? "" : ", "));
+                    fmt::format("\"{}\": [{}]{}", key, flow_items(rules), root.items.empty() ? "" : ", "));
         return;
     }
     const auto indent = root.items.empty() ? "" : indent_at(text, root.offset);
-    text += indent + "allow:\n" + block_items(rules, indent + "  ");
+    text += indent + key + ":\n" + block_items(rules, indent + "  ");
 }
 
 void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value, const RuleTexts& rules) {
@@ -71,14 +71,15 @@ void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value,
 }
 
 // Edits the text, since writing the tree out again would lose the comments.
-std::string edited(std::string_view existing, const std::string& name, const RuleTexts& rules) {
+std::string edited(std::string_view existing, const std::string& name, const std::string& key, const RuleTexts& rules) {
+    if (rules.empty()) return std::string(existing);
     auto text = clean_yaml(existing);
     if (!text.empty() && !text.ends_with('\n')) text += '\n';
     const auto root = parse_yaml(text, name);
     std::size_t index = 0;
-    while (index < root.items.size() && root.items[index].text != "allow") index += 2;
+    while (index < root.items.size() && root.items[index].text != key) index += 2;
     if (index == root.items.size()) {
-        add_key(text, root, rules);
+        add_key(text, root, key, rules);
     } else if (!root.items[index + 1].is_shared) {  // otherwise the rules would go wherever else the list is used
         add_to_value(text, root.items[index], root.items[index + 1], rules);
     }
@@ -86,44 +87,50 @@ std::string edited(std::string_view existing, const std::string& name, const Rul
     return existing.starts_with(byte_order_mark) ? std::string(byte_order_mark) + text : text;
 }
 
-std::vector<Rule> allowed_in(std::string_view text, const std::string& name) {
-    return parse_policy(text, name, PathBase::nowhere()).settings.allow;
+struct Lists {
+    RuleTexts presets;
+    RuleTexts allow;
+
+    bool operator==(const Lists&) const = default;
+};
+
+Lists lists_of(const Policy& policy) {
+    Lists lists;
+    for (const auto& preset : policy.presets) lists.presets.insert(preset.value);
+    for (const auto& rule : policy.allow) lists.allow.insert(rule.text);
+    return lists;
 }
 
-bool allows_just_these_more(std::string_view text, const std::vector<Rule>& before, RuleTexts wanted) {
-    for (const auto& rule : before) wanted.insert(rule.text);
-    RuleTexts found;
+Policy settings_in(std::string_view text, const std::string& name) {
+    return parse_policy(text, name, PathBase::nowhere()).settings;
+}
+
+bool has_just(std::string_view text, const Lists& wanted) {
     try {
-        for (const auto& rule : allowed_in(text, {})) found.insert(rule.text);
+        return lists_of(settings_in(text, {})) == wanted;
     } catch (const Error&) {
         return false;
     }
-    return found == wanted;
 }
 
 }  // namespace
 
-std::string learned_policy(std::span<const Destination> destinations) {
-    RuleTexts rules;
-    for (const auto& destination : destinations) rules.insert(rule_for(destination));
-    return rules.empty() ? "allow: []\n" : "allow:\n" + block_items(rules, "  ");
-}
-
-std::string with_allowed(std::string_view existing, const std::string& name,
-                         std::span<const Destination> destinations) {
-    const auto before = allowed_in(existing, name);
-    const RuleIndex index(before);
-    RuleTexts rules;
-    for (const auto& destination : destinations) {
-        if (!index.find(destination).whole) rules.insert(rule_for(destination));
+std::string with_additions(std::string_view existing, const std::string& name, const Additions& additions) {
+    const auto before = settings_in(existing, name);
+    const RuleIndex index(before.allow);
+    auto wanted = lists_of(before);
+    Lists added;
+    for (const auto& preset : additions.presets)
+        if (wanted.presets.insert(preset).second) added.presets.insert(preset);
+    for (const auto& destination : additions.destinations)
+        if (!index.find(destination).whole) added.allow.insert(rule_for(destination));
+    wanted.allow.insert(added.allow.begin(), added.allow.end());
+    const auto text = edited(edited(existing, name, "presets", added.presets), name, "allow", added.allow);
+    if (!has_just(text, wanted)) {
+        throw Error(fmt::format("cannot add to {} as it is laid out; add these yourself: presets: [{}], allow: [{}]",
+                                printable(name), flow_items(added.presets), flow_items(added.allow)));
     }
-    if (rules.empty()) return existing.empty() ? learned_policy({}) : std::string(existing);
-    auto text = edited(existing, name, rules);
-    if (!allows_just_these_more(text, before, rules)) {
-        throw Error(fmt::format("cannot add to {} as it is laid out; put these under allow yourself: {}",
-                                printable(name), flow_items(rules)));
-    }
-    return text;
+    return text.empty() ? "allow: []\n" : text;
 }
 
 std::filesystem::path save_approval(const UserFolders& folders, const Destination& destination) {
@@ -134,7 +141,8 @@ std::filesystem::path save_approval(const UserFolders& folders, const Destinatio
     checked(TEMP_FAILURE_RETRY(::flock(folder.get(), LOCK_EX)), failure);
 
     auto file = folders.config / "policy.yaml";
-    replace_file(file, with_allowed(read_policy_if_present(file).value_or(""), file, {&destination, 1}));
+    replace_file(file,
+                 with_additions(read_policy_if_present(file).value_or(""), file, {.destinations = {destination}}));
     return file;
 }
 

@@ -1,5 +1,7 @@
 #include "run/file_request.hpp"
 
+#include "policy/layers/layer_stack.hpp"
+#include "policy/layers/policy_file.hpp"
 #include "secrets/secrets.hpp"
 
 namespace postern::run {
@@ -37,6 +39,15 @@ launcher::FileRequest file_request_for(const policy::Site& site, const policy::P
     secrets::protect_secret_sources(policy.secrets, request);
     for (const auto& origin : policy.withheld_secrets) secrets::protect_withheld_source(origin.value, request);
     return request;
+}
+
+void check_policy_file(const std::string& text) {
+    auto site = policy::Site::here();
+    // People import their settings in the home folder, where no run can start.
+    if (is_within(site.folders.home, site.workspace)) site.workspace = "/tmp";
+    policy::LayerStack stack({}, {});
+    stack.add(policy::parse_policy(text, "the imported policy", {site.folders.home, site.workspace}));
+    const launcher::FilePlan plan(file_request_for(site, stack.so_far()));
 }
 
 }  // namespace postern::run

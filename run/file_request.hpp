@@ -8,4 +8,7 @@ namespace postern::run {
 // What the policy says of files, in the launcher's terms.
 launcher::FileRequest file_request_for(const policy::Site& site, const policy::Policy& policy);
 
+// Loads a policy file and plans its files as a run in the current folder would, but reads no secret. Throws Error.
+void check_policy_file(const std::string& text);
+
 }  // namespace postern::run

@@ -3,20 +3,39 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
 #include "base/text.hpp"
+#include "policy/loading/registries.hpp"
 #include "policy/saving.hpp"
 
 namespace postern::run {
 namespace {
 
-void say_learned(std::span<const policy::Destination> hosts) {
-    say(hosts.empty() ? "learned nothing: the command reached no host that was not listed already"
-                      : "this policy would have allowed the unlisted hosts that the command reached:\n" +
-                            policy::learned_policy(hosts));
+void say_learned(const policy::Additions& learned) {
+    say(learned.destinations.empty() && learned.presets.empty()
+            ? "learned nothing: the command reached no host that was not listed already"
+            : "this policy would have allowed the unlisted hosts that the command reached:\n" +
+                  policy::with_additions("", "", learned));
+}
+
+// A preset knows which methods and paths its tool needs. A rule for the host would let the command publish too.
+policy::Additions with_presets(std::vector<policy::Destination> hosts, const policy::PresetCatalog& catalog) {
+    std::vector<std::string> presets;
+    const auto is_covered = [&](const policy::Destination& host) {
+        return std::ranges::any_of(presets, [&](const auto& preset) { return catalog.mentions(preset, host); });
+    };
+    // A host that only one preset has tells the tool best, and that preset may cover the others.
+    std::ranges::stable_sort(hosts, {}, [&](const auto& host) { return catalog.allowing(host).size(); });
+    for (const auto& host : hosts)
+        if (const auto names = catalog.allowing(host); !names.empty() && !is_covered(host))
+            presets.push_back(names.front());
+    std::erase_if(hosts, is_covered);
+    return {std::move(presets), std::move(hosts)};
 }
 
 // A name that leads nowhere may be a slip, and whoever registers it later would be allowed.
@@ -44,7 +63,9 @@ void say_still_blocked(const audit::Tally& tally) {
 
 }  // namespace
 
-Learning::Learning(const std::optional<std::string>& file, const WritablePlaces& places) {
+Learning::Learning(const policy::Policy& policy, const std::optional<std::string>& file, const WritablePlaces& places) {
+    // Now, because it may ask programs outside the fence, which a command with full access could replace.
+    if (policy.learn.value) catalog_.emplace(policy::preset_context_at(policy::Site::here(), [&] { return places; }));
     if (!file) return;
     file_ = places.workspace() / *file;
     resolved_ = places.resolve_unless_redirected(*file_);
@@ -53,27 +74,28 @@ Learning::Learning(const std::optional<std::string>& file, const WritablePlaces&
         throw Error("--learn-into " + *file + " is not a file");
     checked(::access((existed_ ? resolved_ : resolved_.parent_path()).c_str(), W_OK),
             "cannot write " + file_->native());
-    policy::with_allowed(existing_text(), *file, {});
+    policy::with_additions(existing_text(), *file, {});
 }
 
 void Learning::conclude(const audit::Tally& tally) const {
-    const auto hosts = hosts_reached(tally);
+    const auto learned = with_presets(hosts_reached(tally), *catalog_);
     say_still_blocked(tally);
     if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
     if (!file_) {
-        say_learned(hosts);
+        say_learned(learned);
         return;
     }
     try {
-        write(policy::with_allowed(existing_text(), file_->native(), hosts));
+        write(policy::with_additions(existing_text(), file_->native(), learned));
     } catch (const Error&) {
-        say_learned(hosts);
+        say_learned(learned);
         throw;
     }
     std::string names;
-    for (const auto& host : hosts) names += (names.empty() ? "" : ", ") + host.text();
-    say(fmt::format("learned into {}: {}", file_->native(), hosts.empty() ? "nothing new" : names));
-    if ((!existed_ || !hosts.empty()) && file_->filename() == ".postern.yaml")
+    for (const auto& preset : learned.presets) names += (names.empty() ? "preset " : ", preset ") + preset;
+    for (const auto& host : learned.destinations) names += (names.empty() ? "" : ", ") + host.text();
+    say(fmt::format("learned into {}: {}", file_->native(), names.empty() ? "nothing new" : names));
+    if ((!existed_ || !names.empty()) && file_->filename() == ".postern.yaml")
         say("read it, then accept it with `postern trust`");
 }
 

@@ -6,6 +6,7 @@
 
 #include "audit/tally.hpp"
 #include "base/paths/writable_places.hpp"
+#include "policy/layers/presets.hpp"
 
 namespace postern::run {
 
@@ -13,7 +14,7 @@ namespace postern::run {
 class Learning {
 public:
     // Throws Error now, and not after a long run, if `file` is no policy or cannot be written.
-    Learning(const std::optional<std::string>& file, const WritablePlaces& places);
+    Learning(const policy::Policy& policy, const std::optional<std::string>& file, const WritablePlaces& places);
 
     // The file, if it is there already: the command must not change it.
     std::optional<std::filesystem::path> existing_file() const { return existed_ ? file_ : std::nullopt; }
@@ -25,6 +26,7 @@ private:
     std::string existing_text() const;
     void write(std::string_view text) const;
 
+    std::optional<policy::PresetCatalog> catalog_;
     std::optional<std::filesystem::path> file_;
     std::filesystem::path resolved_;  // before the command could plant a link
     bool existed_ = false;

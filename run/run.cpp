@@ -29,7 +29,7 @@ void run_and_learn(std::unique_ptr<launcher::Fence>& fence, Setup setup, ReportF
     refuse_shared_files(options, setup.policy);
     report.open(options, setup.places);
     refuse_contradictions(options, setup.policy);
-    const Learning learning(options.find("--learn-into"), setup.places);
+    const Learning learning(setup.policy, options.find("--learn-into"), setup.places);
     for (const auto& file : {report.path(), learning.existing_file()})
         if (file) setup.own_files.push_back(*file);
 

@@ -25,7 +25,11 @@ def component_of(path: str, graph: Graph) -> str:
 
 def problems() -> list[str]:
     graph = documented_graph()
-    built = {str(file.parent.relative_to(ROOT)) for file in ROOT.glob("*/CMakeLists.txt") if "postern_component" in file.read_text()}
+    built = {
+        str(file.parent.relative_to(ROOT))
+        for file in ROOT.glob("*/CMakeLists.txt")
+        if "postern_component" in file.read_text()
+    }
     found = [f"{name}/ is not in the table" for name in sorted(built - graph.keys())]
     folders: Graph = defaultdict(set)
     for file in sorted(file for name in built for file in (ROOT / name).rglob("*.[ch]pp")):

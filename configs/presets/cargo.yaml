@@ -3,6 +3,10 @@ allow:
   - GET,HEAD index.crates.io
   - GET,HEAD static.crates.io
   - GET,HEAD crates.io/api/v1/crates/**  # cargo search and cargo info
+registries:
+  - files: [~/.cargo/config.toml, ~/.cargo/config]
+    patterns: ['\b(?:registry|index)\s*=\s*["''](sparse\+[^"'']+)']
+each_registry: {allow: ["GET,HEAD {host}"]}
 caches: ["{cache}/cargo"]
 env:
   CARGO_HOME: "{cache}/cargo"

@@ -4,6 +4,10 @@ allow:
   - GET,HEAD sum.golang.org
   - GET,HEAD storage.googleapis.com/proxy-golang-org-prod/**  # where the proxy sends large modules
 deny: [telemetry.go.dev]
+registries:
+  - files: [~/.config/go/env]  # what `go env -w` writes
+    patterns: ['(?m)^GO(?:PROXY|SUMDB)=(.+)']
+each_registry: {allow: ["GET,HEAD {host}"]}
 caches: ["{cache}/go"]
 env:
   GOPATH: "{cache}/go/path"

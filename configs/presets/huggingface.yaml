@@ -2,6 +2,10 @@ about: Downloads models and data sets from the Hugging Face Hub, but does not up
 allow:
   - GET,HEAD huggingface.co
   - POST huggingface.co/api/*/*/*/paths-info/**  # a listing, although it is a POST
+  - POST huggingface.co/api/*/*/paths-info/**    # for names without an owner, such as gpt2
+  - POST huggingface.co/**/git-upload-pack       # git clone
+  - POST huggingface.co/**/info/lfs/objects/batch
+  - GET,HEAD datasets-server.huggingface.co
   - GET,HEAD hf.co
   - GET,HEAD *.hf.co  # storage and CDNs, whose names keep changing
 tokens:
@@ -14,6 +18,7 @@ env:
   HF_HUB_CACHE: "{cache}/huggingface/hub"  # each of these would beat HF_HOME
   HF_XET_CACHE: "{cache}/huggingface/xet"
   HF_DATASETS_CACHE: "{cache}/huggingface/datasets"
+  HF_UPDATE_DOWNLOAD_COUNTS: "0"  # or each data set is announced to a bucket on S3
   HF_HUB_DISABLE_TELEMETRY: "1"
   HF_HUB_DISABLE_UPDATE_CHECK: "1"
   HF_XET_TELEMETRY_ENABLED: "false"

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -14,6 +15,12 @@
 
 namespace postern::policy {
 namespace {
+
+constexpr auto path_keys =
+    std::to_array<std::pair<ImportDraft::Access, std::string_view>>({{ImportDraft::Access::write, "write"},
+                                                                     {ImportDraft::Access::hide, "hide"},
+                                                                     {ImportDraft::Access::show, "show"},
+                                                                     {ImportDraft::Access::protect, "protect"}});
 
 bool is_relative(const std::string& path) {
     return !path.starts_with('/') && !path.starts_with('~');
@@ -58,8 +65,9 @@ void ImportDraft::add_path(Access access, const std::string& setting, std::strin
     if (path.ends_with("/**/*")) path.resize(path.size() - 2);
     if (path.ends_with("/**")) path.erase(std::max<std::size_t>(path.size() - 3, 1));
     const bool restricts = access == Access::hide || access == Access::protect;
-    const auto any_depth = ('/' + path).find("/**/");
-    if (restricts && any_depth != std::string::npos) path.erase(any_depth, 3);
+    // Each start would search the whole machine, or the whole home folder.
+    const bool is_everywhere = restricts && (path.starts_with("/**/") || path.starts_with("~/**/"));
+    if (is_everywhere) path.erase(0, path.find('*'));
     try {
         if (trimmed(path).empty()) throw Error("it is empty");
         if (path.find_first_of("[{") != std::string::npos) throw Error("postern takes no [...] or {...} in paths");
@@ -69,7 +77,8 @@ void ImportDraft::add_path(Access access, const std::string& setting, std::strin
             here_.resolve(path);
         }
         paths_[access].push_back(path);
-        if (any_depth != std::string::npos) skip_restriction(entry, "in subfolders; it is kept for the top folder");
+        if (is_everywhere)
+            skip_restriction(entry, "outside the workspace; it is kept for the workspace and its subfolders");
     } catch (const Error& error) {
         lose(restricts, entry, error.what());
     }
@@ -120,6 +129,14 @@ void ImportDraft::note_overruled_rules() {
 bool ImportDraft::lies_in(const std::string& path, const std::string& pattern) const {
     const auto place = here_.resolve(path);
     if (!has_wildcard(pattern)) return is_within(place, here_.resolve(pattern));
+    if (const auto deep = pattern.find("**/"); deep != std::string::npos) {
+        const auto matches = [&](const char* below) {
+            return ::fnmatch(
+                       (here_.resolve(pattern.substr(0, deep)).native() + below + pattern.substr(deep + 3)).c_str(),
+                       place.c_str(), FNM_LEADING_DIR) == 0;
+        };
+        return matches("/") || matches("/*/");
+    }
     const auto name = pattern.rfind('/') + 1;
     const auto folder = here_.resolve(pattern.substr(0, name));
     return is_within(place, folder) && place != folder &&
@@ -154,10 +171,26 @@ void ImportDraft::drop_needless_writable_paths() {
                   [&](const std::string& path) { return is_relative(path) && lies_in(path, "."); });
 }
 
-std::string ImportDraft::finish() {
+void ImportDraft::drop_unusable_paths(const PolicyCheck& check) {
+    for (const auto& [access, key] : path_keys) {
+        std::erase_if(paths_[access], [&, restricts = access == Access::hide || access == Access::protect,
+                                       list = key](const std::string& path) {
+            try {
+                check("files:\n" + yaml_list("  ", list, {path}));
+                return false;
+            } catch (const Error& error) {
+                lose(restricts, "'" + path + "'", fmt::format("no run would start with it: {}", error.what()));
+                return true;
+            }
+        });
+    }
+}
+
+std::string ImportDraft::finish(const PolicyCheck& check) {
     note_overruled_rules();
     drop_overruled_paths();
     drop_needless_writable_paths();
+    drop_unusable_paths(check);
 
     std::string text = "version: 1\n";
     for (const auto& [purpose, rules] : rules_) {
@@ -167,10 +200,11 @@ std::string ImportDraft::finish() {
     }
     if (!secrets_.empty()) text += "secrets:\n";
     for (const auto& [name, entry] : secrets_) text += entry;
-    const auto files = (read_only_ ? "  mode: read-only\n" : "") + yaml_list("  ", "write", paths_[Access::write]) +
-                       yaml_list("  ", "hide", paths_[Access::hide]) + yaml_list("  ", "show", paths_[Access::show]) +
-                       yaml_list("  ", "protect", paths_[Access::protect]);
-    return files.empty() ? text : text + "files:\n" + files;
+    std::string files = read_only_ ? "  mode: read-only\n" : "";
+    for (const auto& [access, key] : path_keys) files += yaml_list("  ", key, paths_[access]);
+    if (!files.empty()) text += "files:\n" + files;
+    check(text);
+    return text;
 }
 
 }  // namespace postern::policy

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -33,8 +34,11 @@ public:
     void lose(bool restricts, const std::string& setting, std::string_view why);
     void remark(const std::string& setting, std::string_view text);
 
+    // Throws Error if no run could start with this policy file.
+    using PolicyCheck = std::function<void(const std::string&)>;
+
     // Settles the lists against each other, and gives the policy file.
-    std::string finish();
+    std::string finish(const PolicyCheck& check);
     const std::vector<std::string>& notes() const { return notes_; }
 
 private:
@@ -42,6 +46,7 @@ private:
     void note_overruled_rules();
     void drop_overruled_paths();
     void drop_needless_writable_paths();
+    void drop_unusable_paths(const PolicyCheck& check);
 
     PathBase here_;  // only for comparing paths: the policy keeps ~ and relative ones, so that it can be shared
     std::map<Purpose, std::vector<Rule>> rules_;

@@ -1,12 +1,12 @@
 #include "policy/layers/layer.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/layers/path_search.hpp"
 #include "policy/pasted_url.hpp"
 
 namespace postern::policy {
@@ -18,9 +18,10 @@ bool has_wildcard(std::string_view path) {
 std::filesystem::path PathBase::resolve(std::string_view text) const {
     // Taken literally, these would hide or protect nothing, and say nothing of it.
     if (has_wildcard(text)) {
-        throw Error(fmt::format(
-            "the path '{}' has a wildcard, which only hide and protect take, within the last part of a path",
-            printable(text)));
+        throw Error(
+            fmt::format("the path '{}' has a wildcard, which only hide and protect take, in the last part of a path or "
+                        "after one **/",
+                        printable(text)));
     }
     const bool from_home = text == "~" || text.starts_with("~/");
     if (text.starts_with('$') || text.find("${") != std::string_view::npos || (text.starts_with('~') && !from_home)) {
@@ -31,20 +32,15 @@ std::filesystem::path PathBase::resolve(std::string_view text) const {
 }
 
 std::vector<std::filesystem::path> PathBase::expand(std::string_view text) const {
-    const std::string pattern(text.substr(text.rfind('/') + 1));
-    const auto above = text.substr(0, text.size() - pattern.size());
-    if (!has_wildcard(pattern) || has_wildcard(above) || pattern.find("**") != std::string::npos)
+    if (text.ends_with("/**")) text.remove_suffix(2);
+    const auto any_depth = ('/' + std::string(text)).find("/**/");
+    const bool is_deep = any_depth != std::string::npos;
+    const auto above = text.substr(0, is_deep ? any_depth : text.rfind('/') + 1);
+    std::string pattern(text.substr(above.size() + (is_deep ? 3 : 0)));
+    if (pattern.ends_with('/')) pattern.pop_back();
+    if (!(is_deep || has_wildcard(pattern)) || has_wildcard(above) || pattern.find("**") != std::string::npos)
         return {resolve(text)};
-    std::vector<std::filesystem::path> found;
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(resolve(above), error)) {
-        if (::fnmatch(pattern.c_str(), entry.path().filename().c_str(), 0) == 0) found.push_back(entry.path());
-    }
-    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
-        throw Error(fmt::format("cannot look for '{}': {}", printable(text), error.message()));
-    }
-    std::ranges::sort(found);
-    return found;
+    return find_paths(resolve(above), pattern, is_deep ? SearchDepth::any : SearchDepth::one_folder);
 }
 
 std::string PathBase::resolve_program(std::string_view text) const {

@@ -52,7 +52,7 @@ struct PathBase {
     static PathBase nowhere() { return {"/dev/null", "/dev/null"}; }
 
     std::filesystem::path resolve(std::string_view text) const;
-    // The last part may have wildcards, as in .env.*, and then stands for the entries that match it now.
+    // With wildcards, as in .env.* or src/**/*.pem, it stands for the entries that match it now.
     std::vector<std::filesystem::path> expand(std::string_view text) const;
     std::string resolve_program(std::string_view text) const;  // a bare name stays one
 };

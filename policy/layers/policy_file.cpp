@@ -128,11 +128,17 @@ void refuse_loose_file_keys(const YamlNode& root) {
     });
 }
 
+void read_presets(const YamlNode& list, SourcedList<std::string>& presets) {
+    read_items(list, [&](const YamlNode& item) {
+        presets.push_back({parse_preset_name(read_text(item), item.file), item.source()});
+    });
+}
+
 }  // namespace
 
 std::vector<KeyReader> shared_keys(Layer& layer, const PathBase& base) {
     auto& settings = layer.settings;
-    return {{"presets", into_list(settings.presets, parse_preset_name)},
+    return {{"presets", [&](const auto& list) { read_presets(list, settings.presets); }},
             {"allow", into_rules(settings.allow, Purpose::allow)},
             {"deny", into_rules(settings.deny, Purpose::deny)},
             {"files", [&](const auto& map) { read_files(map, settings.files, base); }}};

@@ -14,10 +14,6 @@ namespace postern::policy {
 
 namespace {
 
-std::string_view name_of_preset(const EmbeddedFile& file) {
-    return file.name.substr(0, file.name.rfind('.'));
-}
-
 YamlNode filled_in(YamlNode node, std::string_view slot, const std::string& value) {
     boost::replace_all(node.text, slot, value);
     for (auto& item : node.items) item = filled_in(std::move(item), slot, value);
@@ -30,22 +26,29 @@ public:
     explicit PresetReader(const PresetContext& context)
         : context_(context), base_{context.folders.home, context.workspace} {}
 
-    Preset read(const YamlNode& root) {
+    Preset read(const YamlNode& root, bool is_built_in) {
+        const YamlNode* for_each_registry = nullptr;
         auto keys = shared_keys(preset_.layer, base_);
         keys.insert(keys.end(),
                     {{"about", [&](const auto& node) { preset_.about = read_text(node); }},
                      {"tokens", [&](const auto& map) { read_secrets(map, base_, true, preset_.layer.tokens); }},
-                     {"caches", [&](const auto& map) { read_caches(map); }},
                      {"env", [&](const auto& map) { read_variables(map, false); }},
                      {"append_env", [&](const auto& map) { read_variables(map, true); }},
-                     {"state", [&](const auto& node) { read_state(node); }},
-                     {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
-                     {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
-                     {"own_home", [&](const auto& map) { read_own_home(map); }},
-                     {"first_files", [&](const auto& map) { read_first_files(map); }},
-                     {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }},
-                     {"each_npm_registry", [&](const auto& map) { read_for_npm(map); }}});
+                     {"registries", [&](const auto& list) { read_registries(list); }},
+                     {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
+        // No lock sees what these make writable.
+        if (is_built_in) {
+            keys.insert(keys.end(),
+                        {{"caches", [&](const auto& map) { read_caches(map); }},
+                         {"state", [&](const auto& node) { read_state(node); }},
+                         {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
+                         {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
+                         {"own_home", [&](const auto& map) { read_own_home(map); }},
+                         {"first_files", [&](const auto& map) { read_first_files(map); }},
+                         {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }}});
+        }
         read_keys(root, keys);
+        if (for_each_registry) read_for_each_registry(*for_each_registry);
         return std::move(preset_);
     }
 
@@ -140,10 +143,19 @@ private:
         for (const char* name : {"config.toml", "config"}) link_if_present(path_of(node) / name, own / name);
     }
 
-    // Tokens go to the default registry alone.
-    void read_for_npm(const YamlNode& map) {
+    void read_registries(const YamlNode& list) {
+        read_items(list, [&](const YamlNode& item) {
+            for (auto& url : context_.find_registries(read_registry_source(item, base_)))
+                if (std::ranges::find(registries_, url) == registries_.end()) registries_.push_back(std::move(url));
+        });
+    }
+
+    // Tokens go to the first registry alone.
+    void read_for_each_registry(const YamlNode& map) {
+        if (registries_.empty() && preset_.layer.settings.allow.empty())
+            map.fail("your settings name no registry for this preset; name one with --allow in its place");
         std::vector<SecretDraft> tokens;
-        for (const auto& url : context_.npm_registries()) {
+        for (const auto& url : registries_) {
             const auto host = url.substr(0, url.find('/', url.find("://") + 3));
             auto keys = shared_keys(preset_.layer, base_);
             keys.push_back({"tokens", [&](const auto& node) {
@@ -157,55 +169,51 @@ private:
     const PresetContext& context_;
     PathBase base_;
     std::filesystem::path cache_;
+    std::vector<std::string> registries_;
     Preset preset_;
 };
 
 }  // namespace
 
-std::vector<std::string_view> preset_names() {
-    std::vector<std::string_view> names;
-    std::ranges::transform(preset_files(), std::back_inserter(names), name_of_preset);
-    std::ranges::sort(names);
+Preset load_preset(std::string_view name, const PresetContext& context) {
+    const auto file = find_preset(name);
+    const bool is_built_in = file.path.empty();
+    if (!is_built_in && context.could_be_planted && context.could_be_planted(file.path))
+        throw Error(printable(file.path.native()) + " cannot be used: a command could have written it");
+    const auto source = is_built_in ? fmt::format("preset {}", name) : file.path.native();
+    auto preset = PresetReader(context).read(parse_yaml(file.text, source, Source::Kind::preset), is_built_in);
+    if (!is_built_in) preset.layer.settings.policy_files.push_back(file.path);
+    return preset;
+}
+
+PresetCatalog::PresetCatalog(const PresetContext& context) {
+    for (const auto& name : all_preset_names()) {
+        try {
+            rules_[name] = load_preset(name, context).layer.settings.allow;
+        } catch (const Error&) {
+            rules_.erase(name);
+        }
+    }
+}
+
+std::vector<std::string> PresetCatalog::allowing(const Destination& destination) const {
+    const auto opens_it = [&](const Rule& rule) { return !rule.path && rule.hosts.matches(destination); };
+    std::vector<std::string> names;
+    for (const auto& [name, rules] : rules_)
+        if (std::ranges::any_of(rules, opens_it)) names.push_back(name);
+    std::ranges::stable_sort(names, {}, [&](const auto& name) { return rules_.at(name).size(); });
     return names;
 }
 
-std::string parse_preset_name(std::string_view text) {
-    auto name = lowered(text);
-    preset_text(name);
-    return name;
-}
-
-std::string_view preset_text(std::string_view name) {
-    const auto files = preset_files();
-    const auto found = std::ranges::find(files, name, name_of_preset);
-    if (found == files.end()) {
-        throw Error(fmt::format("unknown preset '{}'{}", printable(name), suggestions(name, preset_names())));
-    }
-    return found->content;
+bool PresetCatalog::mentions(const std::string& preset, const Destination& destination) const {
+    return std::ranges::any_of(rules_.at(preset), [&](const Rule& rule) { return rule.hosts.matches(destination); });
 }
 
 std::vector<std::string> presets_allowing(const Destination& destination) {
-    std::vector<std::pair<std::size_t, std::string>> found;
-    for (const auto name : preset_names()) {
-        std::vector<Rule> rules;
-        read_entries(parse_yaml(preset_text(name), name), [&](const YamlNode& key, const YamlNode& list) {
-            if (key.text != "allow") return;
-            read_items(list,
-                       [&](const YamlNode& item) { rules.push_back(Rule::parse(item.text, Purpose::allow, {})); });
-        });
-        // One path on a shared host says little about the tool.
-        const auto opens_it = [&](const Rule& rule) { return !rule.path && rule.hosts.matches(destination); };
-        if (std::ranges::any_of(rules, opens_it)) found.emplace_back(rules.size(), name);
-    }
-    std::ranges::sort(found);
-    std::vector<std::string> names;
-    std::ranges::transform(found, std::back_inserter(names), [](const auto& entry) { return entry.second; });
-    return names;
-}
-
-Preset load_preset(std::string_view name, const PresetContext& context) {
-    const auto source = fmt::format("preset {}", name);
-    return PresetReader(context).read(parse_yaml(preset_text(name), source, Source::Kind::preset));
+    const auto in_files = [](const RegistrySource& source) {
+        return source.ask.empty() ? source.search_files() : std::vector<std::string>();
+    };
+    return PresetCatalog({UserFolders::from_environment(), "/", in_files}).allowing(destination);
 }
 
 }  // namespace postern::policy

@@ -2,30 +2,24 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/embedded_file.hpp"
 #include "base/paths/user_folders.hpp"
 #include "policy/layers/layer.hpp"
+#include "policy/layers/preset_files.hpp"
+#include "policy/layers/registry_source.hpp"
 
 namespace postern::policy {
-
-std::span<const EmbeddedFile> preset_files();  // configs/presets, as built in
-std::vector<std::string_view> preset_names();
-std::string parse_preset_name(std::string_view text);  // throws Error, with the names that there are
-std::string_view preset_text(std::string_view name);
-
-// The presets that open this destination, the narrowest first. npm's is never among them, since that would start npm.
-std::vector<std::string> presets_allowing(const Destination& destination);
 
 // What presets are filled in from.
 struct PresetContext {
     UserFolders folders;
     std::filesystem::path workspace;
-    // The URLs of the user's own npm registries, the default one first. Called only for a preset that needs them.
-    std::function<std::vector<std::string>()> npm_registries;
+    std::function<std::vector<std::string>(const RegistrySource&)> find_registries;
+    std::function<bool(const std::filesystem::path&)> could_be_planted;  // unset where nothing is put in force
 };
 
 struct Preset {
@@ -34,5 +28,23 @@ struct Preset {
 };
 
 Preset load_preset(std::string_view name, const PresetContext& context);
+
+// Knows which hosts each preset opens, to propose one in place of a rule.
+class PresetCatalog {
+public:
+    explicit PresetCatalog(const PresetContext& context);  // leaves out a preset that does not load
+
+    // The narrowest first. One path on a shared host says little about the tool, so it does not count.
+    std::vector<std::string> allowing(const Destination& destination) const;
+
+    // Whether the preset has any rule for it.
+    bool mentions(const std::string& preset, const Destination& destination) const;
+
+private:
+    std::map<std::string, std::vector<Rule>> rules_;
+};
+
+// For advice while a command runs. It starts no program, so it knows a registry only from a settings file.
+std::vector<std::string> presets_allowing(const Destination& destination);
 
 }  // namespace postern::policy

@@ -5,7 +5,7 @@
 
 #include "base/process/outside_program.hpp"
 #include "policy/layers/yaml_reading.hpp"
-#include "policy/loading/npm_registries.hpp"
+#include "policy/loading/registries.hpp"
 
 namespace postern::policy {
 namespace {
@@ -40,7 +40,7 @@ bool PolicySurroundings::is_genuine_program(const std::string& word) const {
 }
 
 PresetContext PolicySurroundings::preset_context() const {
-    return {folders(), workspace(), [this] { return npm_registries(folders(), writable_places()); }};
+    return preset_context_at(site_, [this] { return writable_places(); });
 }
 
 }  // namespace postern::policy

@@ -37,14 +37,11 @@ def known_to_postern(world: World, path: tuple[str, ...], value: object) -> set[
     return set(message.partition("Known here: ")[2].strip().split(", "))
 
 
-def test_the_schema_has_the_keys_and_presets_that_postern_has(world: World) -> None:
+def test_the_schema_has_the_keys_that_postern_has(world: World) -> None:
     maps = dict(maps_in(SCHEMA))
     assert ("commands", "NAME", "secrets", "NAME", "from") in maps
     for path, keys in maps.items():
         assert known_to_postern(world, path, {"unheard-of": 1}) == keys, path
-    assert known_to_postern(world, ("presets",), "unheard-of") == set(
-        SCHEMA["properties"]["presets"]["anyOf"][1]["enum"]
-    )
 
 
 @pytest.mark.parametrize("text", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -99,12 +96,12 @@ def test_import_of_sandbox_runtime_settings(world: World) -> None:
         "files": {
             "mode": "read-only",
             "write": ["out"],
-            "hide": ["~/mail", "*.pem", "~"],
+            "hide": ["~/mail", "**/*.pem", "~"],
             "show": ["~/notes"],
             "protect": ["keys"],
         },
     }
-    for named in ("*.com", "ANY_KEY", "allowPty", "keys/x", "WIDER: filesystem.denyRead '**/*.pem'"):
+    for named in ("*.com", "ANY_KEY", "allowPty", "keys/x"):
         assert named in notes
 
 
@@ -117,9 +114,8 @@ def test_import_gives_a_policy_that_runs_and_is_no_wider(world: World) -> None:
         },
     }
     policy, notes = imported(world, "s.json", settings)
-    assert policy == {"version": 1, "allow": ["a.test"], "files": {"write": ["~/no"], "hide": [".env", "./.env.*"]}}
-    for named in ("b.test", "WIDER: permissions.deny '**/.env': in subfolders"):
-        assert named in notes
+    assert policy == {"version": 1, "allow": ["a.test"], "files": {"write": ["~/no"], "hide": ["**/.env", "./.env.*"]}}
+    assert "b.test" in notes
     assert world.sh("true", "--policy", world.write("p.yaml", json.dumps(policy))).code == 0
 
 
@@ -133,9 +129,9 @@ def test_import_of_rules_on_requests(world: World) -> None:
     }
     policy, notes = imported(world, "s.json", {"network": network})
     assert policy["allow"] == ["c.test", "GET,HEAD a.test", "GET,HEAD c.test/docs/**", "b.test/v*/x"]
-    assert policy["deny"] == ["POST,PUT,PATCH,DELETE b.test/v1/**", "a.test/admin/**"]
+    assert policy["deny"] == ["POST,PUT,PATCH,DELETE b.test/v1/**", "a.test/admin/**", "*-upload.test"]
     wider = "".join(line for line in notes.splitlines() if "WIDER" in line)
-    assert all(named in wider for named in ("c.test/docs", "b.test/v1", "*-upload.test"))
+    assert all(named in wider for named in ("c.test/docs", "b.test/v1"))
     assert "d.test" in notes
 
 

@@ -30,7 +30,7 @@ void check_saving(std::string_view text, const policy::Policy& policy) {
     const std::array hosts{policy::to("saved.test:22")};
     std::string saved;
     try {
-        saved = policy::with_allowed(text, "1.yaml", hosts);
+        saved = policy::with_additions(text, "1.yaml", {.destinations = {hosts.begin(), hosts.end()}});
     } catch (const Error&) {
         return;
     }

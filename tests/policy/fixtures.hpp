@@ -19,9 +19,10 @@ inline IpAddress ip(std::string_view text) {
 }
 
 inline PresetContext preset_context() {
-    return {{"/home/user", "/home/user/config", "/home/user/state", "/home/user/cache"}, "/home/user/project", [] {
-                return std::vector<std::string>{"https://mirror.test/npm", "https://scoped.test:8443"};
-            }};
+    return {
+        {"/home/user", "/home/user/config", "/home/user/state", "/home/user/cache"},
+        "/home/user/project",
+        [](const auto&) { return std::vector<std::string>{"https://mirror.test/npm", "https://scoped.test:8443"}; }};
 }
 
 // The files are called 1.yaml, 2.yaml and so on, lowest first.

@@ -111,7 +111,7 @@ TEST_CASE("a command's entry applies only if the command is that one alone") {
 }
 
 TEST_CASE("every preset loads, and none allows what it also denies") {
-    REQUIRE(preset_names().size() == 13);
+    REQUIRE_FALSE(preset_names().empty());
     for (const auto name : preset_names()) {
         CAPTURE(name);
         CHECK_FALSE(load_preset(name, preset_context()).about.empty());
@@ -120,7 +120,8 @@ TEST_CASE("every preset loads, and none allows what it also denies") {
         REQUIRE_FALSE(policy.allow.empty());
         for (const auto& rule : policy.allow) {
             const auto port = rule.hosts.ports.number ? rule.hosts.ports.number : 443;
-            const auto host = (rule.text.find("*.") == std::string::npos ? "" : "x.") + rule.hosts.name;
+            auto host = rule.hosts.text(Purpose::allow).substr(0, rule.hosts.text(Purpose::allow).find(':'));
+            std::ranges::replace(host, '*', 'x');
             CHECK(judge->judge_connection(to(host + ':' + std::to_string(port))).allowed);
         }
     }

@@ -56,7 +56,7 @@ TEST_CASE("a mistake in a file is named with its line") {
              {"future: 1\nversion: 2", "1.yaml:2: this postern reads policies of version 1"},
              {"presets: [nmp]", "did you mean 'npm'?"},
              {"lock:\n  options:\nask: true", "1.yaml:2: expected true or false"},
-             {"files: {hide: ['**/*.pem']}", "wildcard"},
+             {"files: {hide: ['*/keys/*.pem']}", "wildcard"},
              {"files: {write: ['out*']}", "wildcard"},
              {"files: {hide: ['~/${USER}']}", "not expanded"},
              {"deny:\n  -a.test", "1.yaml:2: put a space after the dash"},
@@ -97,8 +97,8 @@ TEST_CASE("nesting, aliases and long values are limited") {
 }
 
 TEST_CASE("hosts are added to a file in its own layout") {
-    const std::array hosts{to("b.test"), to("b.test:80"), to("c.test:22")};
-    CHECK(learned_policy(hosts) == "allow:\n  - b.test\n  - \"c.test:22\"\n");
+    const std::vector hosts{to("b.test"), to("b.test:80"), to("c.test:22")};
+    CHECK(with_additions("", "", {{}, hosts}) == "allow:\n  - b.test\n  - \"c.test:22\"\n");
     for (const auto& [before, after] : std::initializer_list<std::pair<std::string, std::string>>{
              {"", "allow:\n  - b.test\n"},
              {"# mine\nask: true", "# mine\nask: true\nallow:\n  - b.test\n"},
@@ -110,11 +110,11 @@ TEST_CASE("hosts are added to a file in its own layout") {
              {"allow: 'a.test' # one\n", "allow: [a.test, \"b.test\"] # one\n"},
              {"{}\n", "{\"allow\": [\"b.test\"]}\n"},
              {"allow: ['*']", "allow: ['*']"}}) {
-        CHECK(with_allowed(before, "p.yaml", std::span(hosts).first(2)) == after);
+        CHECK(with_additions(before, "p.yaml", {{}, {hosts[0], hosts[1]}}) == after);
     }
-    CHECK_THROWS_WITH(with_allowed("allow: &h [a.test]\nsecrets: {K: {hosts: *h}}", "p.yaml", hosts),
+    CHECK_THROWS_WITH(with_additions("allow: &h [a.test]\nsecrets: {K: {hosts: *h}}", "p.yaml", {{}, hosts}),
                       doctest::Contains("yourself"));
-    CHECK_THROWS_WITH(with_allowed("notes: 1", "p.yaml", hosts), doctest::Contains("p.yaml:1"));
+    CHECK_THROWS_WITH(with_additions("notes: 1", "p.yaml", {{}, hosts}), doctest::Contains("p.yaml:1"));
 }
 
 }  // namespace postern::policy

@@ -1,0 +1,12 @@
+about: Installs PHP packages from Packagist, with their archives on GitHub.
+allow:
+  - GET,HEAD repo.packagist.org
+  - GET,HEAD packagist.org
+  - POST packagist.org/api/security-advisories/**  # composer audit, which is part of an update
+  - GET,HEAD api.github.com/repos/*/*/zipball/**
+  - GET,HEAD codeload.github.com/*/*/legacy.zip/**
+deny: [POST packagist.org/downloads]  # a download counter
+registries:
+  - files: [~/.config/composer/config.json, ~/.composer/config.json]
+    patterns: ['"url"\s*:\s*"([^"]+)"']
+each_registry: {allow: ["GET,HEAD {host}"]}

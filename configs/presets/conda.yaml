@@ -1,0 +1,10 @@
+about: Downloads from the channels in your own conda, mamba or micromamba settings.
+registries:
+  - ask: [micromamba, info, --json]
+    unset: &variables [CONDA_CHANNEL, CONDA_DEFAULT_CHANNELS, CONDA_CUSTOM, CONDARC, MAMBA_CHANNEL, MAMBARC, CONDA_PREFIX]
+    files: &files [~/.condarc, ~/.mambarc, ~/.conda/.condarc, ~/.config/conda/.condarc, /etc/conda/.condarc]
+    patterns: &channels ['"channels": \[([^]]+)']
+  - {ask: [conda, info, --json], unset: *variables, files: *files, patterns: *channels, files_pattern: '"sys_rc_path": "([^"]+)"'}
+  - files: *files
+    patterns: ['(?m)^(?:channels|channel_alias|default_channels|custom_channels):((?:.|\n[ \t-])+)']
+each_registry: {allow: ["GET,HEAD {host}"]}

@@ -1,0 +1,14 @@
+about: Downloads Gradle, its plugins and Maven artifacts, but does not publish.
+presets: [maven]
+allow:
+  - GET,HEAD services.gradle.org
+  - GET,HEAD downloads.gradle.org
+  - GET,HEAD plugins.gradle.org
+  - GET,HEAD plugins-artifacts.gradle.org
+  - GET,HEAD github.com/gradle/gradle-distributions/releases/download/**  # where the wrapper is sent
+  - GET,HEAD release-assets.githubusercontent.com/github-production-release-asset/**
+  - GET,HEAD dl.google.com/dl/android/maven2/**  # google()
+registries:
+  - files: [~/.gradle/init.gradle, ~/.gradle/init.gradle.kts, "~/.gradle/init.d/*.gradle*"]
+    patterns: ['\b(?:url|setUrl|maven)[ =(]+(?:uri\()?["'']([^"'']+)']
+each_registry: {allow: ["GET,HEAD {host}"]}
