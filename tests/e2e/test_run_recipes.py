@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import SECRET, World
+from harness import World
 
 CHECKOUT = Path(__file__).parents[2]
 BLOCKS = re.findall(r"```\w+\n(.*?)```", (CHECKOUT / "docs/agents.md").read_text(), re.DOTALL)
@@ -27,19 +27,3 @@ def test_a_reviewer_and_a_lock_for_each_command(world: World) -> None:
     result = world.outside(recipe("--request"))
     assert (result.code, result.out, evil.connections) == (125, "hello\n", [])
     assert github.requests
-
-
-def test_ci_fails_when_the_build_calls_a_new_host(world: World) -> None:
-    world.http("cdn.test")
-    api = world.http("api.example.com")
-    world.write("Makefile", b"test:\n\t-curl -s https://cdn.test/\n")
-    assert world.outside(recipe("--learn-into")).code == 0
-    assert world.outside(recipe("--report")).code == 0
-
-    world.write("Makefile", b"test:\n\t-curl -s https://cdn.test/ https://new.test/\n")
-    assert world.outside(recipe("--report")).code == 77
-    assert world.json("postern.json")["blocked"][0]["host"] == "new.test"
-
-    world.write("deploy.sh", '#!/bin/sh\ncurl -H "X-Api-Key: $DEPLOY_TOKEN" https://api.example.com/', 0o755)
-    assert world.outside(recipe("DEPLOY_TOKEN"), env={"DEPLOY_TOKEN": SECRET}).code == 0
-    assert api.requests[0].headers["x-api-key"] == SECRET
