@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
+#include "base/paths/shortened_path.hpp"
 #include "base/shell_words.hpp"
 
 namespace postern::audit {
@@ -14,7 +16,42 @@ std::vector<std::string> parent_lines(const ProcessInfo& process) {
     return lines;
 }
 
+std::optional<ConnectionEnds> ends_of_accepted(int socket) {
+    ConnectionEnds ends;
+    socklen_t client_size = sizeof ends.client;
+    socklen_t server_size = sizeof ends.server;
+    if (::getpeername(socket, reinterpret_cast<sockaddr*>(&ends.client), &client_size) < 0 ||
+        ::getsockname(socket, reinterpret_cast<sockaddr*>(&ends.server), &server_size) < 0)
+        return std::nullopt;
+    return ends;
+}
+
+// The program, and its first argument if that could be a script or a subcommand.
+std::string command_in_brief(const ProcessInfo::Words& words) {
+    constexpr std::size_t longest = 60;
+    if (words.empty()) return "a process that has ended";
+    auto text = shell_word(words.front().substr(words.front().rfind('/') + 1, longest));
+    if (words.size() > 1 && !words[1].starts_with('-') && words[1].find(':') == std::string::npos)
+        text += ' ' + shell_word(words[1].substr(words[1].size() - std::min(words[1].size(), longest)));
+    return text;
+}
+
 }  // namespace
+
+const std::optional<ProcessInfo>& Caller::process() {
+    const auto* find = std::exchange(find_, nullptr);
+    if (!find || !*find) return process_;
+    if (const auto ends = ends_ ? *ends_ : ends_of_accepted(socket_)) process_ = (*find)(*ends);
+    return process_;
+}
+
+std::string process_in_brief(const ProcessInfo& process, std::string_view workspace, std::string_view home) {
+    std::vector<std::string> parent;
+    if (!process.parents.empty()) parent.push_back(command_in_brief(process.parents.front()));
+    const bool is_here = process.cwd.empty() || process.cwd == workspace;
+    return process_text(command_in_brief(process.command), is_here ? "" : shortened_path(process.cwd, workspace, home),
+                        parent);
+}
 
 std::string process_text(std::string_view command, std::string_view cwd, std::span<const std::string> parents) {
     std::string text(command);

@@ -6,8 +6,9 @@
 #include "audit/daily_logs.hpp"
 #include "audit/reading/log_reader.hpp"
 #include "audit/reading/summary_json.hpp"
+#include "audit/reading/summary_markdown.hpp"
 #include "audit/reading/summary_page.hpp"
-#include "audit/reading/tables.hpp"
+#include "audit/reading/summary_text.hpp"
 #include "base/duration.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -24,9 +25,10 @@ namespace fs = std::filesystem;
 struct AuditOptions {
     std::vector<std::string> files;
     audit::AuditFilter filter;
-    std::string by;
+    audit::SummaryView view = audit::SummaryView::overview;
     bool json = false;
     std::optional<std::string> html;
+    std::optional<std::string> markdown;
 };
 
 std::chrono::sys_seconds parse_since(const std::string& text) {
@@ -84,44 +86,39 @@ void add_log(const fs::path& path, audit::Summary& summary) {
     if (auto skipped = reader.finish()) summary.note(std::move(*skipped));
 }
 
-std::string summary_text(const audit::Summary& summary, std::string_view by) {
-    const auto runs = summary.runs();
-    const auto hosts = summary.hosts();
-    if (runs.empty()) return "No runs on record for this selection.\n";
-    if (by == "run") return aligned_text(audit::run_table(runs));
-    if (by == "subject") {
-        const auto subjects = summary.subjects();
-        return subjects.empty() ? "No subjects: only a gateway's log has them.\n"
-                                : aligned_text(audit::subject_table(subjects));
-    }
-    auto text = hosts.empty() ? "No host was contacted or blocked.\n" : aligned_text(audit::host_table(hosts));
-    if (by == "host") return text;
-
-    const auto latest = std::span(runs).last(std::min<std::size_t>(runs.size(), 5));
-    text += '\n' + aligned_text(audit::run_table(latest));
-    if (latest.size() == runs.size()) return text;
-    return text + fmt::format("These are the latest {} of {} runs; --by run lists all.\n", latest.size(), runs.size());
+audit::SummaryView parse_view(const std::string& by) {
+    if (by == "host") return audit::SummaryView::hosts;
+    if (by == "file") return audit::SummaryView::files;
+    if (by == "run") return audit::SummaryView::runs;
+    if (by == "subject") return audit::SummaryView::subjects;
+    throw Error("--by takes host, file, run or subject");
 }
 
-void write_page(const std::string& path, const audit::Summary& summary) {
+// Also catches `--html LOG`, typed in the belief that the page goes to stdout.
+void refuse_to_overwrite(const std::vector<fs::path>& logs, std::string_view option,
+                         const std::optional<std::string>& path, std::string_view example) {
+    if (path && (has_file(logs, *path) || path->ends_with(".jsonl")))
+        throw Error(fmt::format("{0} {1} would overwrite a log; name the page, as in {0} {2}", option, *path, example));
+}
+
+void write_page(const std::string& path, std::string_view content) {
     if (path == "-") {
-        write_all(STDOUT_FILENO, audit::summary_page(summary), "the output");
+        write_all(STDOUT_FILENO, content, "the output");
         return;
     }
     const Fd page(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600));
     if (!page) throw_errno("cannot write " + path);
-    write_all(page.get(), audit::summary_page(summary), path);
+    write_all(page.get(), content, path);
     say("wrote " + path);
 }
 
 int print_audit(const AuditOptions& options) {
     const auto logs = logs_to_read(options.files);
-    // Also what `--html LOG` would do, typed in the belief that the page goes to stdout.
-    if (options.html && (has_file(logs, *options.html) || options.html->ends_with(".jsonl"))) {
-        throw Error(
-            fmt::format("--html {} would overwrite a log; name the page, as in --html audit.html", *options.html));
-    }
+    refuse_to_overwrite(logs, "--html", options.html, "audit.html");
+    refuse_to_overwrite(logs, "--markdown", options.markdown, "audit.md");
     if (options.json && options.html == "-") throw Error("--json and --html - cannot share standard output");
+    if (options.json && options.markdown == "-") throw Error("--json and --markdown - cannot share standard output");
+    if (options.html && options.html == options.markdown) throw Error("--html and --markdown cannot share a file");
     audit::Summary summary(options.filter);
     for (const auto& log : logs) {
         try {
@@ -139,10 +136,12 @@ int print_audit(const AuditOptions& options) {
             fmt::format("no run in this selection has an id that starts with '{}'", printable(options.filter.run)));
     }
 
-    if (options.html) write_page(*options.html, summary);
-    if (options.json || !options.html) {
-        write_all(STDOUT_FILENO, options.json ? audit::summary_json(summary) : summary_text(summary, options.by),
-                  "the output");
+    if (options.html) write_page(*options.html, audit::summary_page(summary));
+    if (options.markdown) write_page(*options.markdown, audit::summary_markdown(summary));
+    if (options.json) {
+        write_page("-", audit::summary_json(summary));
+    } else if (!options.html && !options.markdown) {
+        write_page("-", audit::summary_text(summary, options.view));
     }
     return 0;
 }
@@ -150,23 +149,24 @@ int print_audit(const AuditOptions& options) {
 }  // namespace
 
 void add_audit_command(CommandLine& line) {
-    auto& command = line.add("audit", "Show the hosts that were contacted and blocked");
+    auto& command = line.add("audit", "Show the hosts that were contacted and blocked, and the files refused");
     auto& options = command.state<AuditOptions>();
     command.positional("FILE", "Logs, folders of logs, or - for standard input (default: your own logs)",
                        options.files);
-    const ValueSink take_by = [&options](const std::string& by) {
-        if (by != "host" && by != "run" && by != "subject") throw Error("--by takes host, run or subject");
-        options.by = by;
-    };
-    command.option("--by", "WHAT", "One table, by host, run or subject (default: hosts, then the latest runs)", take_by)
-        .choices = {"host", "run", "subject"};
+    const ValueSink take_by = [&options](const std::string& by) { options.view = parse_view(by); };
+    command
+        .option("--by", "WHAT", "One table, by host, file, run or subject (default: hosts, files, the latest runs)",
+                take_by)
+        .choices = {"host", "file", "run", "subject"};
     command.option("--since", "WHEN", "Only from this time on: 90m, 7d, 2027-01-02 or 2027-01-02T08:00Z",
                    ValueSink([&options](const std::string& text) { options.filter.since = parse_since(text); }));
-    command.option("--run", "ID", "Only the run whose id starts like this", options.filter.run);
+    command.option("--run", "ID", "Only the run whose id starts like this, and its commands", options.filter.run);
     command.option("--subject", "NAME", "Only this subject's traffic, in a gateway's log", options.filter.subject);
     command.flag("--json", "Print all tables as JSON", options.json);
     command.option("--html", "FILE", "Write one self-contained page with a timeline; - for standard output",
                    options.html);
+    command.option("--markdown", "FILE", "Write a summary for a CI job's page; - for standard output",
+                   options.markdown);
     command.example("postern audit --since 24h", "Where did the last day's commands go?");
     command.example("postern audit ci.jsonl --html audit.html", "A page to attach to a CI job");
     command.action = [&options] { return print_audit(options); };

@@ -7,6 +7,7 @@ namespace postern::cli {
 // Each is defined in the file or folder of its name.
 void add_run_command(CommandLine& line);
 void add_explain_command(CommandLine& line);
+void add_status_command(CommandLine& line);
 void add_doctor_command(CommandLine& line);
 void add_trust_command(CommandLine& line);
 void add_approve_command(CommandLine& line);

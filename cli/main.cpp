@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
         // In the order of --help.
         add_run_command(line);
         add_explain_command(line);
+        add_status_command(line);
         add_doctor_command(line);
         add_trust_command(line);
         add_approve_command(line);

@@ -70,18 +70,52 @@ void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value,
     }
 }
 
+// Null if `map` has no such key. The value is the next node.
+const YamlNode* key_in(const YamlNode& map, std::string_view key) {
+    for (std::size_t index = 0; index + 1 < map.items.size(); index += 2)
+        if (map.items[index].text == key) return &map.items[index];
+    return nullptr;
+}
+
+// Returns false if `map` has no such key.
+bool add_to_list(std::string& text, const YamlNode& map, std::string_view key, const RuleTexts& rules) {
+    const auto* found = key_in(map, key);
+    // If the list is shared, the rules would go wherever else it is used.
+    if (found && !found[1].is_shared) add_to_value(text, *found, found[1], rules);
+    return found != nullptr;
+}
+
+void add_under_files(std::string& text, const YamlNode& root, const std::string& key, const RuleTexts& paths) {
+    const auto* files = key_in(root, "files");
+    const auto block = [&](const std::string& indent) {
+        return indent + key + ":\n" + block_items(paths, indent + "  ");
+    };
+    if (!files && root.is_flow) {
+        text.insert(root.offset + 1, fmt::format(R"("files": {{"{}": [{}]}}{})", key, flow_items(paths),
+                                                 root.items.empty() ? "" : ", "));
+    } else if (!files) {
+        const auto indent = root.items.empty() ? "" : indent_at(text, root.offset);
+        text += indent + "files:\n" + block(indent + "  ");
+    } else if (const auto& map = files[1]; map.is_shared || add_to_list(text, map, key, paths)) {
+        return;
+    } else if (map.is_flow) {
+        add_key(text, map, key, paths);
+    } else {
+        const auto indent = map.items.empty() ? indent_at(text, files->offset) + "  " : indent_at(text, map.offset);
+        text.insert(text.find('\n', files->offset) + 1, block(indent));
+    }
+}
+
 // Edits the text, since writing the tree out again would lose the comments.
 std::string edited(std::string_view existing, const std::string& name, const std::string& key, const RuleTexts& rules) {
     if (rules.empty()) return std::string(existing);
     auto text = clean_yaml(existing);
     if (!text.empty() && !text.ends_with('\n')) text += '\n';
     const auto root = parse_yaml(text, name);
-    std::size_t index = 0;
-    while (index < root.items.size() && root.items[index].text != key) index += 2;
-    if (index == root.items.size()) {
+    if (key == "show" || key == "write") {
+        add_under_files(text, root, key, rules);
+    } else if (!add_to_list(text, root, key, rules)) {
         add_key(text, root, key, rules);
-    } else if (!root.items[index + 1].is_shared) {  // otherwise the rules would go wherever else the list is used
-        add_to_value(text, root.items[index], root.items[index + 1], rules);
     }
     if (existing.find("\r\n") != std::string_view::npos) boost::replace_all(text, "\n", "\r\n");
     return existing.starts_with(byte_order_mark) ? std::string(byte_order_mark) + text : text;
@@ -90,6 +124,8 @@ std::string edited(std::string_view existing, const std::string& name, const std
 struct Lists {
     RuleTexts presets;
     RuleTexts allow;
+    RuleTexts show;
+    RuleTexts write;
 
     bool operator==(const Lists&) const = default;
 };
@@ -98,6 +134,8 @@ Lists lists_of(const Policy& policy) {
     Lists lists;
     for (const auto& preset : policy.presets) lists.presets.insert(preset.value);
     for (const auto& rule : policy.allow) lists.allow.insert(rule.text);
+    for (const auto& path : policy.files.show) lists.show.insert(path.value);
+    for (const auto& path : policy.files.write) lists.write.insert(path.value);
     return lists;
 }
 
@@ -115,6 +153,11 @@ bool has_just(std::string_view text, const Lists& wanted) {
 
 }  // namespace
 
+bool can_be_saved(std::string_view path) {
+    return path == printable(path) && path == trimmed(path) &&
+           path.find_first_of("\"\\*?[]{}$") == std::string_view::npos;
+}
+
 std::string with_additions(std::string_view existing, const std::string& name, const Additions& additions) {
     const auto before = settings_in(existing, name);
     const RuleIndex index(before.allow);
@@ -125,10 +168,18 @@ std::string with_additions(std::string_view existing, const std::string& name, c
     for (const auto& destination : additions.destinations)
         if (!index.find(destination).whole) added.allow.insert(rule_for(destination));
     wanted.allow.insert(added.allow.begin(), added.allow.end());
-    const auto text = edited(edited(existing, name, "presets", added.presets), name, "allow", added.allow);
+    for (const auto& path : additions.show)
+        if (wanted.show.insert(PathBase::nowhere().resolve(path)).second) added.show.insert(path);
+    for (const auto& path : additions.write)
+        if (wanted.write.insert(PathBase::nowhere().resolve(path)).second) added.write.insert(path);
+    auto text = edited(edited(existing, name, "presets", added.presets), name, "allow", added.allow);
+    text = edited(edited(text, name, "show", added.show), name, "write", added.write);
     if (!has_just(text, wanted)) {
-        throw Error(fmt::format("cannot add to {} as it is laid out; add these yourself: presets: [{}], allow: [{}]",
-                                printable(name), flow_items(added.presets), flow_items(added.allow)));
+        throw Error(
+            fmt::format("cannot add to {} as it is laid out; add these yourself: presets: [{}], allow: [{}], files: "
+                        "{{show: [{}], write: [{}]}}",
+                        printable(name), flow_items(added.presets), flow_items(added.allow), flow_items(added.show),
+                        flow_items(added.write)));
     }
     return text.empty() ? "allow: []\n" : text;
 }

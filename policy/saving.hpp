@@ -12,7 +12,12 @@ namespace postern::policy {
 struct Additions {
     std::vector<std::string> presets;
     std::vector<Destination> destinations;
+    std::vector<std::string> show;  // paths that can_be_saved()
+    std::vector<std::string> write;
 };
+
+// Whether a policy file would read this path back as it is, with no wildcard, variable or escape.
+bool can_be_saved(std::string_view path);
 
 // The policy file `existing` (which may be empty) with these too, sorted. Its comments and layout stay.
 // Throws Error, which calls it `name`, if it is not a policy.

@@ -6,7 +6,6 @@
 
 #include "base/process/exit_codes.hpp"
 #include "base/text.hpp"
-#include "policy/layers/presets.hpp"
 
 namespace postern::run {
 namespace {
@@ -37,24 +36,14 @@ std::string failure_line(const policy::Destination& destination,
                        printable(entry.detail));
 }
 
-// A preset also opens the tool's other hosts, and gives it a cache.
-std::string preset_hint(const audit::BlockKey& key, const policy::Verdict& verdict) {
-    const bool is_unlisted = key.reason == policy::Reason::not_allowed || key.reason == policy::Reason::not_approved;
-    if (!key.destination || !is_unlisted || verdict.fix != "--allow " + policy::rule_for(*key.destination)) return "";
-    const auto presets = policy::presets_allowing(*key.destination);
-    if (!presets.empty()) return fmt::format(" (--preset {} covers it)", presets.front());
-    // To know for sure would mean running npm.
-    return key.destination->host.text().find("npm") == std::string::npos ? ""
-                                                                         : " (--preset npm covers your npm registry)";
-}
-
 }  // namespace
 
 std::string block_line(const audit::BlockKey& key, const audit::BlockCounts::Entry& entry) {
     const auto& verdict = entry.detail;
     auto line = fmt::format("blocked {}{} ({})", key.destination ? key.destination->text() : "a request",
                             times(entry.count), policy::reason_code(key.reason));
-    if (!verdict.why.empty()) line += ": " + verdict.why + preset_hint(key, verdict);
+    if (!verdict.why.empty()) line += ": " + verdict.why;
+    if (!verdict.asker.empty()) line += "; asked by " + verdict.asker;
     if (!verdict.fix.empty() && !verdict.foreseen) line += "; fix: " + verdict.fix;
     return printable(line) + '\n';
 }

@@ -1,9 +1,11 @@
 #include "run/learning.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -16,11 +18,36 @@
 namespace postern::run {
 namespace {
 
+std::string learned_names(const policy::Additions& learned) {
+    std::vector<std::string> names;
+    for (const auto& preset : learned.presets) names.push_back("preset " + preset);
+    for (const auto& host : learned.destinations) names.push_back(host.text());
+    for (const auto& path : learned.show) names.push_back("show " + path);
+    for (const auto& path : learned.write) names.push_back("write " + path);
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
 void say_learned(const policy::Additions& learned) {
-    say(learned.destinations.empty() && learned.presets.empty()
-            ? "learned nothing: the command reached no host that was not listed already"
-            : "this policy would have allowed the unlisted hosts that the command reached:\n" +
-                  policy::with_additions("", "", learned));
+    const std::string files =
+        learned.show.empty() && learned.write.empty() ? "" : ", and the files that it was refused";
+    say(learned_names(learned).empty() ? "learned nothing: the command reached no host that was not listed already"
+                                       : "this policy would have allowed the unlisted hosts that the command reached" +
+                                             files + ":\n" + policy::with_additions("", "", learned));
+}
+
+// Never a credential, nor anything protected: those take a person's decision.
+void add_refused_files(policy::Additions& learned, const audit::Tally& tally) {
+    std::set<std::string> show;
+    std::set<std::string> write;
+    for (const auto& [key, entry] : tally.files.entries) {
+        const auto& path = entry.detail.opened_by_fix;
+        if (!path.empty() && policy::can_be_saved(path)) (key.access == FileAccess::read ? show : write).insert(path);
+    }
+    learned.write.assign(write.begin(), write.end());
+    // Writing opens a path for reading too, and a closed folder may have been tried only on the way to it.
+    std::ranges::copy_if(show, std::back_inserter(learned.show), [&](const std::string& shown) {
+        return std::ranges::none_of(write, [&](const std::string& written) { return is_within(written, shown); });
+    });
 }
 
 // A preset knows which methods and paths its tool needs. A rule for the host would let the command publish too.
@@ -78,7 +105,8 @@ Learning::Learning(const policy::Policy& policy, const std::optional<std::string
 }
 
 void Learning::conclude(const audit::Tally& tally) const {
-    const auto learned = with_presets(hosts_reached(tally), *catalog_);
+    auto learned = with_presets(hosts_reached(tally), *catalog_);
+    add_refused_files(learned, tally);
     say_still_blocked(tally);
     if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
     if (!file_) {
@@ -91,9 +119,7 @@ void Learning::conclude(const audit::Tally& tally) const {
         say_learned(learned);
         throw;
     }
-    std::string names;
-    for (const auto& preset : learned.presets) names += (names.empty() ? "preset " : ", preset ") + preset;
-    for (const auto& host : learned.destinations) names += (names.empty() ? "" : ", ") + host.text();
+    const auto names = learned_names(learned);
     say(fmt::format("learned into {}: {}", file_->native(), names.empty() ? "nothing new" : names));
     if ((!existed_ || !names.empty()) && file_->filename() == ".postern.yaml")
         say("read it, then accept it with `postern trust`");

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
+#include "launcher/file_plan.hpp"
 
 namespace postern::run {
 namespace {
@@ -43,9 +45,7 @@ std::string network_part(const policy::Policy& policy) {
     return "network: " + hosts + (hosts.empty() ? "" : " and ") + "what is approved";
 }
 
-}  // namespace
-
-std::string opening_line(const policy::Policy& policy, const Applied& applied) {
+std::vector<std::string> fence_parts(const policy::Policy& policy, const Applied& applied) {
     std::vector<std::string> parts{network_part(policy),
                                    applied.route,
                                    policy.inspect.value ? "every request inspected" : "",
@@ -56,7 +56,29 @@ std::string opening_line(const policy::Policy& policy, const Applied& applied) {
                                    applied.files,
                                    applied.kernel};
     std::erase(parts, "");
-    return printable(fmt::format("{}", fmt::join(parts, "; ")));
+    return parts;
+}
+
+}  // namespace
+
+std::string opening_line(const policy::Policy& policy, const Applied& applied) {
+    return printable(fmt::format("{}", fmt::join(fence_parts(policy, applied), "; ")));
+}
+
+std::string status_text(const policy::Policy& policy, const Applied& applied) {
+    std::string text;
+    for (const auto& part : fence_parts(policy, applied)) text += printable(part) + '\n';
+    for (const auto& [key, rules] : {std::pair("allow", &policy.allow), std::pair("deny", &policy.deny)}) {
+        const auto shown = std::span(*rules).first(std::min(rules->size(), limits::audit_policy_values));
+        for (const auto& rule : shown)
+            text += printable(fmt::format("{}: {} ({})", key, rule.text, rule.source)) + '\n';
+        if (shown.size() < rules->size()) text += fmt::format("{}: and {} more\n", key, rules->size() - shown.size());
+    }
+    return text;
+}
+
+std::filesystem::path status_path() {
+    return launcher::FilePlan::private_file("status");
 }
 
 }  // namespace postern::run

@@ -18,4 +18,8 @@ struct Applied {
 
 std::string opening_line(const policy::Policy& policy, const Applied& applied);
 
+// What `postern status` prints, and where inside the fence it finds that.
+std::string status_text(const policy::Policy& policy, const Applied& applied);
+std::filesystem::path status_path();
+
 }  // namespace postern::run

@@ -8,6 +8,7 @@
 
 #include "base/say.hpp"
 #include "run/closing_lines.hpp"
+#include "run/shown_command.hpp"
 
 namespace postern::run {
 namespace {
@@ -34,8 +35,15 @@ bool looks_like_own_server(const policy::Destination& destination) {
 
 }  // namespace
 
-RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally)
-    : loop_(&loop), audit_(&log), log_(log), tally_(&tally) {}
+RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, std::string workspace,
+                         std::string home)
+    : loop_(&loop),
+      audit_(&log),
+      log_(log),
+      tally_(&tally),
+      workspace_(std::move(workspace)),
+      home_(std::move(home)),
+      files_(log, tally, home_) {}
 
 bool RunRecorder::contacting(const audit::Traffic& traffic, const policy::Verdict& verdict) {
     return log_.contacting(traffic, verdict);
@@ -53,22 +61,55 @@ void RunRecorder::failed(const audit::Traffic& traffic, const policy::Verdict& v
     note_if_learned(*traffic.destination, verdict);
 }
 
-void RunRecorder::blocked(const audit::Traffic& traffic, const policy::Verdict& verdict) {
+void RunRecorder::blocked(const audit::Traffic& traffic, const policy::Verdict& given) {
+    const auto verdict = with_preset_as_fix(traffic, given);
     log_.blocked(traffic, verdict);
     const audit::BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
     if (key.destination && !verdict.foreseen && looks_like_own_server(*key.destination)) {
         advise(*key.destination, "the command's own servers are at localhost; for this machine's, add --forward-port");
     }
-    if (verdict.foreseen) {
-        tally_->foreseen.add(key, audit::FirstBlock{verdict});
-    } else if (tally_->blocked.add(key, audit::FirstBlock{verdict}) &&
-               tally_->blocked.entries.size() <= limits::hosts_named_on_stderr) {
-        say_soon(key);
-    }
+    auto& counts = verdict.foreseen ? tally_->foreseen : tally_->blocked;
+    const bool gets_a_line = counts.entries.size() < limits::hosts_named_on_stderr && !counts.entries.contains(key);
+    counts.add(key, gets_a_line ? first_block(traffic, verdict) : audit::FirstBlock{verdict});
+    if (gets_a_line && !verdict.foreseen) say_soon(key);
 }
 
 void RunRecorder::advise(const policy::Destination& destination, std::string_view advice) {
     tally_->advice.add({destination, std::string(advice)});
+}
+
+void RunRecorder::refused(RefusedFile file) {
+    if (file.process) file.process = shown(std::move(*file.process));
+    files_.add(std::move(file));
+}
+
+ProcessInfo RunRecorder::shown(ProcessInfo process) const {
+    return shown_process(std::move(process), [this](std::string_view text) {
+        return audit_->redact ? audit_->redact(text) : std::string(text);
+    });
+}
+
+// A preset also opens the tool's other hosts, and for no more methods than it needs.
+policy::Verdict RunRecorder::with_preset_as_fix(const audit::Traffic& traffic, policy::Verdict verdict) {
+    const auto* destination = traffic.destination;
+    const bool is_unlisted =
+        verdict.reason == policy::Reason::not_allowed || verdict.reason == policy::Reason::not_approved;
+    if (!destination || !is_unlisted || verdict.fix != "--allow " + policy::rule_for(*destination)) return verdict;
+    const auto in_files = [](const policy::RegistrySource& source) {
+        return source.ask.empty() ? source.search_files() : std::vector<std::string>();
+    };
+    if (!presets_) presets_.emplace(policy::PresetContext{UserFolders::from_environment(), "/", in_files});
+    if (const auto names = presets_->allowing(*destination); !names.empty()) {
+        verdict.fix = "--preset " + names.front();
+    } else if (destination->host.text().find("npm") != std::string::npos) {
+        verdict.why += " (--preset npm covers your npm registry)";  // to know for sure would mean running npm
+    }
+    return verdict;
+}
+
+audit::FirstBlock RunRecorder::first_block(const audit::Traffic& traffic, const policy::Verdict& verdict) const {
+    const auto process = traffic.process();
+    return {verdict, process ? audit::process_in_brief(*process, workspace_, home_) : ""};
 }
 
 void RunRecorder::note_if_learned(const policy::Destination& destination, const policy::Verdict& verdict) {

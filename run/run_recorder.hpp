@@ -5,23 +5,31 @@
 
 #include "audit/log_recorder.hpp"
 #include "audit/tally.hpp"
+#include "policy/layers/presets.hpp"
 #include "proxy/io/event_loop.hpp"
+#include "run/refused_files.hpp"
 
 namespace postern::run {
 
-// Logs a run's traffic and counts it. A block is also said at once if the command goes on, since one that is waiting
-// or retrying may never end.
+// Logs and counts a run's traffic and refused files. A block is also said at once if the command goes on, since one
+// that is waiting or retrying may never end.
 class RunRecorder : public audit::Recorder {
 public:
-    RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally);
+    RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, std::string workspace,
+                std::string home);
 
     bool contacting(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
     void completed(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
     void failed(const audit::Traffic& traffic, const policy::Verdict& verdict, std::string_view cause) override;
-    void blocked(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
+    void blocked(const audit::Traffic& traffic, const policy::Verdict& given) override;
     void advise(const policy::Destination& destination, std::string_view advice) override;
 
+    void refused(RefusedFile file);
+    ProcessInfo shown(ProcessInfo process) const;  // masked and bounded
+
 private:
+    policy::Verdict with_preset_as_fix(const audit::Traffic& traffic, policy::Verdict verdict);
+    audit::FirstBlock first_block(const audit::Traffic& traffic, const policy::Verdict& verdict) const;
     void note_if_learned(const policy::Destination& destination, const policy::Verdict& verdict);
     void say_soon(const audit::BlockKey& key);
 
@@ -29,6 +37,10 @@ private:
     const audit::AuditLog* audit_;
     audit::LogRecorder log_;
     audit::Tally* tally_;
+    std::string workspace_;
+    std::string home_;
+    RefusedFiles files_;
+    std::optional<policy::PresetCatalog> presets_;  // read at the first block
     std::vector<audit::BlockKey> unsaid_;
     proxy::EventLoop::Subscription notice_;
 };

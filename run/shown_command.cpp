@@ -4,8 +4,10 @@
 #include <cctype>
 #include <optional>
 
+#include "base/abridged.hpp"
 #include "base/credentials/credentials.hpp"
 #include "base/credentials/url_login.hpp"
+#include "base/limits/refusals.hpp"
 #include "base/text.hpp"
 
 namespace postern::run {
@@ -49,6 +51,30 @@ std::optional<std::size_t> credential_start(std::string_view before, std::string
     return std::nullopt;
 }
 
+void remove_queries(std::string& word) {
+    constexpr std::string_view label = "[query]";
+    for (auto at = word.find("://"); at != std::string::npos; at = word.find("://", at + 1)) {
+        const auto end = std::min(word.find_first_of(" \t\n'\"", at), word.size());
+        const auto mark = std::string_view(word).substr(0, end).find('?', at);
+        if (mark != std::string_view::npos) word.replace(mark + 1, end - mark - 1, label);
+        at = mark == std::string_view::npos ? end : mark;
+    }
+}
+
+// Cutting comes last: half a secret would not be recognised.
+void make_showable(ProcessInfo::Words& words, const Redact& redact, const Environment& environment, std::size_t room) {
+    for (auto& word : words) word = redact(word);
+    auto whole = without_labelled_credentials(without_credentials(std::move(words), environment));
+    words.clear();
+    for (auto& word : whole) {
+        remove_queries(word);
+        words.push_back(abridged(word, room));
+        if (word.size() > room) break;
+        room -= std::min(room, word.size() + 1);
+        if (room == 0 && word.empty()) break;
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> without_credentials(std::vector<std::string> command, const Environment& environment) {
@@ -82,6 +108,14 @@ std::vector<std::string> without_labelled_credentials(std::vector<std::string> c
         word = std::move(shown);
     }
     return command;
+}
+
+ProcessInfo shown_process(ProcessInfo process, const Redact& redact) {
+    const auto environment = current_environment();
+    make_showable(process.command, redact, environment, limits::process_command_bytes);
+    for (auto& parent : process.parents) make_showable(parent, redact, environment, limits::process_text_bytes);
+    process.cwd = abridged(redact(process.cwd), limits::process_text_bytes);
+    return process;
 }
 
 }  // namespace postern::run

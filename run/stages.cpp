@@ -3,6 +3,7 @@
 #include "audit/run_log.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
+#include "launcher/plan/layout.hpp"
 #include "run/approvers.hpp"
 #include "run/closing_lines.hpp"
 #include "run/command_view.hpp"
@@ -12,6 +13,7 @@
 #include "run/serving.hpp"
 #include "run/shown_command.hpp"
 #include "run/tool_files.hpp"
+#include "run/watching.hpp"
 
 namespace postern::run {
 namespace {
@@ -81,8 +83,10 @@ ReadyFence build_fence(Run& run, const launcher::FilePlan& plan, const WayOut& w
     auto view = CommandView::make(run.setup.options.command, policy, run.secrets, way, plan);
     view.spec.terminal = approvers.own_terminal();
     auto published = listen_on_loopback(policy::values_of(policy.publish_ports));
+    Applied applied{view.masked, view.withheld, way.description, plan.summary()};
+    view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
-    const Applied applied{view.masked, view.withheld, way.description, plan.summary(), run.fence->description()};
+    applied.kernel = run.fence->description();
     return {std::move(inside), std::move(published), opening_line(policy, applied)};
 }
 
@@ -93,10 +97,12 @@ void note_ending(Run& run, const Ending& ending, Approvers& approvers) {
 }
 
 // The command is loading meanwhile, and its first connection waits in the listener's queue.
-void serve(Run& run, const WayOut& way, ReadyFence ready, Approvers& approvers) {
+void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFence ready, Approvers& approvers) {
     run.secrets.start_refreshing();
-    const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic);
-    const proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
+    const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic,
+                                                        plan.layout().workspace, plan.layout().home);
+    proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
+    client.find_process = process_finder(ready.inside, recorder);
     proxy::Proxy proxy(run.loop, way.settings);
     serve_fence(proxy, *run.fence, std::move(ready.inside), std::move(ready.published),
                 std::make_shared<proxy::Client>(client));
@@ -114,6 +120,7 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
         result.attempt([&] { note_ending(run, run.fence->wait(), approvers); });
     }
     if (failed_by_itself(result.outcome)) say(plan.advice());
+    say(result.redacted(refused_file_lines(result.outcome.traffic, plan.layout().workspace, plan.layout().home)));
     say(result.redacted(traffic_lines(result.outcome)));
     result.attempt([&] {
         for (const auto& file : plan.hold_new_files()) {
@@ -133,7 +140,7 @@ void run_in_fence(Run& run, Approvers& approvers) {
     run.fence->start();
     run.is_running = true;
     run.hooks.started();
-    run.result.attempt([&] { serve(run, way, std::move(ready), approvers); });
+    run.result.attempt([&] { serve(run, plan, way, std::move(ready), approvers); });
     close_fence(run, plan, approvers);
 }
 

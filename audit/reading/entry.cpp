@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "audit/caller.hpp"
+#include "base/abridged.hpp"
+#include "base/shell_words.hpp"
 #include "base/utc_time.hpp"
 
 namespace postern::audit {
@@ -30,15 +33,43 @@ void read_texts(const json::value& value, std::vector<Text>& texts) {
     for (const auto& item : value.get_array()) texts.emplace_back(text_or_empty(item));
 }
 
+// The command is cut short so that its folder and parents, which say more, are never pushed out.
+std::string read_process_text(const json::object& process) {
+    constexpr std::size_t longest_command = 160;
+    std::vector<std::string> words;
+    std::vector<std::string> parents;
+    if (const auto* command = process.if_contains("command")) read_texts(*command, words);
+    if (const auto* list = process.if_contains("parents")) read_texts(*list, parents);
+    for (auto& parent : parents) parent = abridged(parent, longest_command);
+    const auto* cwd = process.if_contains("cwd");
+    return process_text(abridged(shell_line(words), longest_command), cwd ? text_or_empty(*cwd) : "", parents);
+}
+
 void read_member(std::string_view key, const json::value& value, AuditEntry& entry) {
-    if (key == "run") entry.run = text_or_empty(value);
-    if (key == "event") entry.event = text_or_empty(value);
-    if (key == "subject") entry.subject = text_or_empty(value);
-    if (key == "host") entry.host = text_or_empty(value);
-    if (key == "reason") entry.reason = text_or_empty(value);
-    if (key == "fix") entry.fix = text_or_empty(value);
-    if (key == "file") entry.file = text_or_empty(value);
-    if (key == "error") entry.error = text_or_empty(value);
+    using Text = std::pair<std::string_view, std::string_view AuditEntry::*>;
+    static constexpr auto texts = std::to_array<Text>({
+        {"run", &AuditEntry::run},
+        {"event", &AuditEntry::event},
+        {"subject", &AuditEntry::subject},
+        {"host", &AuditEntry::host},
+        {"path", &AuditEntry::path},
+        {"reason", &AuditEntry::reason},
+        {"fix", &AuditEntry::fix},
+        {"file", &AuditEntry::file},
+        {"error", &AuditEntry::error},
+        {"cause", &AuditEntry::cause},
+        {"parent", &AuditEntry::parent},
+        {"access", &AuditEntry::access},
+        {"setting", &AuditEntry::setting},
+    });
+    if (value.is_string()) {
+        const auto* text = std::ranges::find(texts, key, &Text::first);
+        if (text != texts.end()) entry.*text->second = text_or_empty(value);
+        return;
+    }
+    if (key == "process" && value.is_object()) entry.process = read_process_text(value.get_object());
+    if (key == "credential") entry.credential = value == true;
+    if (key == "routine") entry.routine = value == true;
     if (key == "approved") entry.approved = value == true;
     if (key == "unconfined") entry.unconfined = value == true;
     if (key == "port") entry.port = number_or_zero<std::uint16_t>(value);

@@ -13,7 +13,10 @@ namespace postern::audit {
 // What a summary needs of one line. audit/format.hpp describes the members.
 struct AuditEntry {
     std::chrono::sys_seconds time;
-    std::string_view run, event, subject, host, reason, fix, file, error;
+    std::string_view run, event, subject, host, reason, fix, file, error, cause, parent, path, access, setting;
+    std::string process;  // in words
+    bool credential = false;
+    bool routine = false;
     bool approved = false;
     bool unconfined = false;
     std::uint16_t port = 0;

@@ -6,7 +6,9 @@
 #include <tuple>
 
 #include "audit/format.hpp"
+#include "base/abridged.hpp"
 #include "base/limits.hpp"
+#include "base/limits/refusals.hpp"
 #include "base/shell_words.hpp"
 
 namespace postern::audit {
@@ -14,12 +16,6 @@ namespace {
 
 constexpr std::string_view no_host = "(no host named)";
 constexpr std::string_view other_rows = "(all others)";
-
-// Never in the middle of a character.
-std::string_view start_of(std::string_view text, std::size_t bytes) {
-    while (bytes > 0 && bytes < text.size() && (static_cast<unsigned char>(text[bytes]) & 0xc0U) == 0x80) --bytes;
-    return text.substr(0, bytes);
-}
 
 std::string_view bounded_name(std::string_view name) {
     return start_of(name, limits::summary_name_bytes);
@@ -54,10 +50,8 @@ void list_host(ActorRow& row, std::string_view destination, const Outcomes& outc
     (outcomes.blocked > 0 ? row.blocked : row.contacted).add(destination);
 }
 
-std::string command_text(const std::vector<std::string>& words) {
-    const auto line = shell_line(words);
-    const auto kept = start_of(line, limits::summary_command_bytes);
-    return std::string(kept) + (kept.size() < line.size() ? "…" : "");
+void list_asker(NameList& askers, const AuditEntry& entry) {
+    askers.add(entry.process, limits::summary_processes, limits::summary_process_bytes);
 }
 
 void note_course(ActorRow& run, const AuditEntry& entry) {
@@ -97,9 +91,13 @@ std::string host_and_port(std::string_view host, std::uint16_t port) {
 }
 
 bool NameList::add(std::string_view name) {
-    name = bounded_name(name);
+    return add(name, limits::summary_names, limits::summary_name_bytes);
+}
+
+bool NameList::add(std::string_view name, std::size_t most_names, std::size_t most_bytes) {
+    name = start_of(name, most_bytes);
     if (name.empty() || more || std::ranges::find(names, name) != names.end()) return false;
-    more = names.size() == limits::summary_names;
+    more = names.size() == most_names;
     if (!more) names.emplace_back(name);
     return !more;
 }
@@ -109,16 +107,18 @@ bool NameList::remove(std::string_view name) {
 }
 
 void Summary::add(const AuditEntry& entry) {
-    if (!entry.run.starts_with(filter_.run)) return;
+    const auto is_wanted = [&](std::string_view run) { return run.starts_with(filter_.run) || runs_.contains(run); };
+    if (!is_wanted(entry.run) && !is_wanted(entry.parent)) return;
     const bool selected = (!filter_.since || entry.time >= *filter_.since) &&
                           (filter_.subject.empty() || entry.subject == filter_.subject);
     if (!selected && entry.event != audit_event::start) return;
 
     auto& run = run_row(entry);
     run.last_seen = std::max(run.last_seen, entry.time);
-    if (entry.event == audit_event::start) run.command = command_text(entry.command);
+    if (entry.event == audit_event::start) note_start(entry, run);
     if (!selected) return;
     note_course(run, entry);
+    if (entry.event == audit_event::file) add_file(entry, run);
 
     const auto outcomes = outcomes_of(entry);
     count_in(total_, entry, outcomes.value_or(Outcomes{}));
@@ -126,11 +126,46 @@ void Summary::add(const AuditEntry& entry) {
     if (outcomes) add_traffic(entry, *outcomes, run);
 }
 
+void Summary::note_start(const AuditEntry& entry, ActorRow& run) {
+    run.command = abridged(shell_line(entry.command), limits::summary_command_bytes);
+    run.parent = bounded_name(entry.parent);
+    const auto parent = runs_.find(run.parent);
+    if (parent == runs_.end() || &parent->second == &run) return;
+    run.is_command = true;
+    run.family = parent->second.family;
+}
+
+void Summary::add_file(const AuditEntry& entry, ActorRow& run) {
+    const auto path = bounded_name(entry.path);
+    const bool is_alarming = entry.credential && !entry.routine;
+    if (!entry.routine) (is_alarming ? run.credentials : run.refused_files).add(path);
+    const auto key = fmt::format("{}\n{}\n{}", path, bounded_name(entry.access), bounded_name(entry.setting));
+    // No number of other files may crowd out a credential.
+    if (files_.size() >= limits::summary_rows * (is_alarming ? 2 : 1) && !files_.contains(key)) {
+        note(fmt::format("only the first {} refused files are listed; narrow with --since or --run",
+                         limits::summary_rows));
+        return;
+    }
+    auto& row = files_[key];
+    row.path = path;
+    row.access = bounded_name(entry.access);
+    row.setting = bounded_name(entry.setting);
+    row.fix = bounded_name(entry.fix);
+    row.credential = row.credential || entry.credential;
+    row.routine = row.routine && entry.routine;
+    ++row.runs;
+    row.first_seen = std::min(row.first_seen, entry.time);
+    row.last_seen = std::max(row.last_seen, entry.time);
+    list_asker(row.askers, entry);
+}
+
 void Summary::add_traffic(const AuditEntry& entry, const Outcomes& outcomes, ActorRow& run) {
     const auto destination = host_and_port(entry.host.empty() ? no_host : bounded_name(entry.host), entry.port);
     auto& host = host_row(entry, destination);
     count_in(host, entry, outcomes);
     host.reasons.add(entry.reason);
+    list_asker(host.askers, entry);
+    if (host.cause.empty()) host.cause = bounded_name(entry.cause);
     if (host.fix.empty() && host.host != other_rows) host.fix = bounded_name(entry.fix);
 
     list_host(run, destination, outcomes);
@@ -183,6 +218,7 @@ ActorRow& Summary::run_row(const AuditEntry& entry) {
     auto& row = runs_[std::string(id)];
     row.name = id;
     row.position = runs_met_++;
+    row.family = {entry.time, row.position};
     return row;
 }
 
@@ -193,7 +229,14 @@ std::vector<const HostRow*> Summary::hosts() const {
 }
 
 std::vector<const ActorRow*> Summary::runs() const {
-    return sorted_rows(runs_, first_seen_of);
+    return sorted_rows(runs_, [](const ActorRow* row) { return std::pair(row->family, row->position); });
+}
+
+std::vector<const FileRow*> Summary::files() const {
+    return sorted_rows(files_, [](const FileRow* row) {
+        return std::tuple(row->routine, !row->credential, std::string_view(row->path), std::string_view(row->access),
+                          std::string_view(row->setting));
+    });
 }
 
 std::vector<const ActorRow*> Summary::subjects() const {

@@ -15,7 +15,8 @@ struct NameList {
     std::vector<std::string> names;
     bool more = false;  // than there was room for
 
-    bool add(std::string_view name);     // whether it is new, and was listed
+    bool add(std::string_view name);  // whether it is new, and was listed
+    bool add(std::string_view name, std::size_t most_names, std::size_t most_bytes);
     bool remove(std::string_view name);  // whether it was there
 };
 
@@ -34,6 +35,21 @@ struct HostRow : Activity {
     std::uint16_t port = 0;
     NameList reasons;
     std::string fix;
+    std::string cause;  // of its first failure
+    NameList askers;    // processes
+};
+
+struct FileRow {
+    std::string path;
+    std::string access;
+    std::string setting;
+    std::string fix;
+    bool credential = false;
+    bool routine = true;
+    std::uint64_t runs = 0;
+    std::chrono::sys_seconds first_seen = std::chrono::sys_seconds::max();
+    std::chrono::sys_seconds last_seen = std::chrono::sys_seconds::min();
+    NameList askers;
 };
 
 // A run, or the subject of a gateway's grants.
@@ -50,12 +66,17 @@ struct ActorRow : Activity {
     bool unconfined = false;
     NameList approved;  // hosts, rules and paths
     NameList held;
+    NameList credentials;                                       // that were tried
+    NameList refused_files;                                     // the others
+    std::string parent;                                         // the run that started it
+    bool is_command = false;                                    // its parent is in the log
+    std::pair<std::chrono::sys_seconds, std::uint64_t> family;  // when and where its outermost run began
 };
 
 // Empty members select everything.
 struct AuditFilter {
     std::optional<std::chrono::sys_seconds> since;
-    std::string run;  // the start of an id
+    std::string run;  // the start of an id; its commands are selected too
     std::string subject;
 };
 
@@ -70,7 +91,8 @@ public:
     const Activity& total() const { return total_; }
     const Timeline& timeline() const { return timeline_; }
     std::vector<const HostRow*> hosts() const;  // those with blocks first, then the busiest
-    std::vector<const ActorRow*> runs() const;  // oldest first
+    std::vector<const ActorRow*> runs() const;  // oldest first, each followed by its commands
+    std::vector<const FileRow*> files() const;  // credentials first, routine probes last
     std::vector<const ActorRow*> subjects() const;
 
     // What makes the figures incomplete, in words.
@@ -84,12 +106,15 @@ private:
     ActorRow& run_row(const AuditEntry& entry);
     ActorRow& subject_row(std::string_view subject);
     HostRow& host_row(const AuditEntry& entry, std::string_view destination);
+    void note_start(const AuditEntry& entry, ActorRow& run);
+    void add_file(const AuditEntry& entry, ActorRow& run);
     void add_traffic(const AuditEntry& entry, const Outcomes& outcomes, ActorRow& run);
 
     AuditFilter filter_;
     Activity total_;
     Timeline timeline_;
     Rows<HostRow> hosts_;
+    Rows<FileRow> files_;
     Rows<ActorRow> runs_;
     Rows<ActorRow> subjects_;
     std::vector<std::string> notes_;

@@ -70,6 +70,8 @@ std::string totals_section(const Summary& summary) {
     if (!summary.filter().run.empty()) html += fmt::format("<p>Only run {}</p>", html_text(summary.filter().run));
     if (!summary.filter().subject.empty()) html += fmt::format("<p>Only {}</p>", html_text(summary.filter().subject));
     for (const auto& note : summary.notes()) html += fmt::format(R"(<p class="note">{}</p>)", html_text(note));
+    if (const auto tried = credentials_tried(summary); !tried.empty())
+        html += fmt::format(R"(<p class="note alarm">Credentials were tried, and refused: {}</p>)", html_text(tried));
     html += "<dl>";
     const auto figure = [&html](std::string_view name, const auto& value, std::string_view kind = {}) {
         const auto key = kind.empty() ? "" : fmt::format(R"(<i class="{}"></i>)", kind);
@@ -80,28 +82,34 @@ std::string totals_section(const Summary& summary) {
     figure("Allowed", total.outcomes.allowed, "allowed");
     figure("Blocked", total.outcomes.blocked, "blocked");
     figure("Failed", total.outcomes.failed, "failed");
+    figure("Refused files", summary.files().size());
     figure("Sent", size_text(total.bytes_up));
     figure("Received", size_text(total.bytes_down));
     return html + "</dl>\n";
 }
 
-// `bars` has one entry for each row, and follows the row's name.
+std::string_view row_style(const SummaryTable::Row& row) {
+    if (row.is_alarming) return R"( class="alarm")";
+    return row.is_nested ? R"( class="nested")" : "";
+}
+
+// `bars` is empty or has one entry for each row, which follows the row's name.
 std::string table_html(const SummaryTable& table, const std::vector<std::string>& bars) {
     std::string head;
     std::vector<std::string> rows(table.rows.size());
     for (std::size_t index = 0; index < table.columns.size(); ++index) {
         if (!table.has_entries(index)) continue;
         const auto* style = table.columns[index].is_number ? R"( class="number")" : "";
-        head +=
-            fmt::format("<th{}>{}</th>{}", style, table.columns[index].heading, index == 0 ? "<th>Traffic</th>" : "");
+        const bool has_bar = index == 0 && !bars.empty();
+        head += fmt::format("<th{}>{}</th>{}", style, table.columns[index].heading, has_bar ? "<th>Traffic</th>" : "");
         for (std::size_t row = 0; row < rows.size(); ++row) {
             rows[row] += fmt::format("<td{}>{}</td>", style, html_text(table.rows[row].cells[index]));
-            if (index == 0) rows[row] += fmt::format("<td>{}</td>", bars[row]);
+            if (has_bar) rows[row] += fmt::format("<td>{}</td>", bars[row]);
         }
     }
     auto html = fmt::format("<div class=\"table\"><table><thead><tr>{}</tr></thead>\n", head);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-        html += fmt::format("<tbody><tr>{}</tr>", rows[row]);
+        html += fmt::format("<tbody{}><tr>{}</tr>", row_style(table.rows[row]), rows[row]);
         for (const auto& [label, text] : table.rows[row].details) {
             html += fmt::format(R"(<tr class="detail"><td colspan="{}">{}: <code>{}</code></td></tr>)",
                                 table.columns.size() + 1, label, html_text(text));
@@ -121,11 +129,13 @@ std::string table_section(std::string_view title, std::vector<const Row*> rows,
                             limits::page_rows, rows.size());
         rows.resize(limits::page_rows);
     }
-    std::uint64_t largest = 0;
-    for (const auto* row : rows) largest = std::max(largest, row->outcomes.total());
     std::vector<std::string> bars;
-    bars.reserve(rows.size());
-    for (const auto* row : rows) bars.push_back(stacked_bar(row->outcomes, largest, ""));
+    if constexpr (std::is_base_of_v<Activity, Row>) {
+        std::uint64_t largest = 0;
+        for (const auto* row : rows) largest = std::max(largest, row->outcomes.total());
+        bars.reserve(rows.size());
+        for (const auto* row : rows) bars.push_back(stacked_bar(row->outcomes, largest, ""));
+    }
     return html + table_html(make_table(rows), bars);
 }
 
@@ -133,9 +143,10 @@ std::string table_section(std::string_view title, std::vector<const Row*> rows,
 
 std::string summary_page(const Summary& summary) {
     auto runs = summary.runs();
-    std::ranges::reverse(runs);
+    std::ranges::stable_sort(runs, std::greater(), &ActorRow::family);
     const auto body = totals_section(summary) + timeline_section(summary.timeline()) +
                       table_section("Hosts", summary.hosts(), host_table) +
+                      table_section("Refused files", summary.files(), file_table) +
                       table_section("Subjects", summary.subjects(), subject_table) +
                       table_section("Runs, latest first", runs, run_table);
     constexpr std::string_view slot = "<!-- summary -->";

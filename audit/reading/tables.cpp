@@ -49,6 +49,11 @@ SummaryTable::Row row_of(std::string_view name, const Activity& activity, const 
     return {std::move(cells), std::move(details)};
 }
 
+void add_askers(SummaryTable::Row& row, const NameList& askers) {
+    for (const auto& asker : askers.names) row.details.push_back({"asked by", printable(asker)});
+    if (askers.more) row.details.push_back({"asked by", "others too"});
+}
+
 std::size_t width_of(std::string_view text) {
     return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; });
 }
@@ -78,23 +83,49 @@ SummaryTable host_table(std::span<const HostRow* const> hosts) {
     SummaryTable table{columns_of("Host", {{"Why blocked"}})};
     for (const auto* row : hosts) {
         table.rows.push_back(row_of(host_and_port(row->host, row->port), *row, {list_text(row->reasons)},
-                                    {{"fix", printable(row->fix)}}));
+                                    {{"fix", printable(row->fix)}, {"failed", printable(row->cause)}}));
+        add_askers(table.rows.back(), row->askers);
     }
     return table;
+}
+
+SummaryTable file_table(std::span<const FileRow* const> files) {
+    SummaryTable table{{{"Refused file"}, {"First seen (UTC)"}, {"Access"}, {"Runs", true}, {"Note"}}};
+    for (const auto* file : files) {
+        auto& row = table.rows.emplace_back();
+        row.is_alarming = file->credential && !file->routine;
+        const auto* otherwise = file->routine ? "routine probe" : "";
+        row.cells = {printable(file->path), short_time_text(file->first_seen), printable(file->access),
+                     std::to_string(file->runs), row.is_alarming ? "CREDENTIAL" : otherwise};
+        if (!file->setting.empty()) row.details.push_back({"setting", printable(file->setting)});
+        if (!file->fix.empty() && !file->routine) row.details.push_back({"fix", printable(file->fix)});
+        add_askers(row, file->askers);
+    }
+    return table;
+}
+
+std::string credentials_tried(const Summary& summary) {
+    NameList paths;
+    for (const auto* file : summary.files())
+        if (file->credential && !file->routine) paths.add(file->path);
+    return list_text(paths);
 }
 
 SummaryTable run_table(std::span<const ActorRow* const> runs) {
     SummaryTable table{columns_of("Run", {{"Exit", true}})};
     for (const auto* row : runs) {
-        table.rows.push_back(
-            row_of(row->name, *row, {row->exit_code ? std::to_string(*row->exit_code) : ""},
-                   {{"command", printable(row->command)},
-                    {"unconfined", row->unconfined ? "it ran without the fence, so its traffic is not on record" : ""},
-                    {"approved", list_text(row->approved)},
-                    {"contacted", list_text(row->contacted)},
-                    {"blocked", list_text(row->blocked)},
-                    {"held", list_text(row->held)},
-                    {"error", printable(boost::replace_all_copy(row->error, "\n", "; "))}}));
+        table.rows.push_back(row_of(
+            (row->is_command ? "  └ " : "") + row->name, *row, {row->exit_code ? std::to_string(*row->exit_code) : ""},
+            {{"command", printable(row->command)},
+             {"unconfined", row->unconfined ? "it ran without the fence, so its traffic is not on record" : ""},
+             {"approved", list_text(row->approved)},
+             {"contacted", list_text(row->contacted)},
+             {"blocked", list_text(row->blocked)},
+             {"credentials tried", list_text(row->credentials)},
+             {"refused files", list_text(row->refused_files)},
+             {"held", list_text(row->held)},
+             {"error", printable(boost::replace_all_copy(row->error, "\n", "; "))}}));
+        table.rows.back().is_nested = row->is_command;
     }
     return table;
 }
@@ -129,8 +160,9 @@ std::string aligned_text(const SummaryTable& table) {
     for (std::size_t line = 0; line < lines.size(); ++line) {
         text += lines[line].substr(0, lines[line].find_last_not_of(' ') + 1) + '\n';
         if (line == 0) continue;
-        for (const auto& detail : table.rows[line - 1].details)
-            text += fmt::format("    {}: {}\n", detail.label, detail.text);
+        const auto& row = table.rows[line - 1];
+        for (const auto& detail : row.details)
+            text += fmt::format("{}    {}: {}\n", row.is_nested ? "    " : "", detail.label, detail.text);
     }
     return text;
 }

@@ -24,6 +24,8 @@ struct SummaryTable {
     struct Row {
         std::vector<std::string> cells;
         std::vector<Detail> details;  // none is empty
+        bool is_alarming = false;
+        bool is_nested = false;
     };
 
     std::vector<Column> columns;
@@ -33,8 +35,12 @@ struct SummaryTable {
 };
 
 SummaryTable host_table(std::span<const HostRow* const> hosts);
+SummaryTable file_table(std::span<const FileRow* const> files);
 SummaryTable run_table(std::span<const ActorRow* const> runs);
 SummaryTable subject_table(std::span<const ActorRow* const> subjects);
+
+// A list for a headline, without routine probes. Empty if there were none.
+std::string credentials_tried(const Summary& summary);
 
 // Columns without any entry are left out.
 std::string aligned_text(const SummaryTable& table);

@@ -26,11 +26,20 @@ inline constexpr std::uint64_t audit_run_bytes = 256UL << 20U;
 // Above this, the traffic in the oldest logs of the folder is replaced by counts.
 inline constexpr std::uint64_t audit_folder_bytes = 1UL << 30U;
 
+// ---- Reading the log ----
+
+// Processes listed under a host or file, and the bytes kept of each with its parents.
+inline constexpr std::size_t summary_processes = 4;
+inline constexpr std::size_t summary_process_bytes = 600;
+// Rows of each table in Markdown. GitHub takes 1 MiB for a step's summary.
+inline constexpr std::size_t markdown_rows = 100;
+
 // ---- Processes ----
 
-// What is read of a command line, and what is kept of it, of its folder and of each parent's.
+// What is read of a command line, what is kept of it, and what of its folder and of each parent's.
 inline constexpr std::size_t process_read_bytes = 32UL * 1024;
-inline constexpr std::size_t process_text_bytes = 400;
+inline constexpr std::size_t process_command_bytes = 1000;
+inline constexpr std::size_t process_text_bytes = 300;
 inline constexpr std::size_t process_parents = 8;
 // Descriptors looked at in search of a socket's owner.
 inline constexpr std::size_t process_descriptors_searched = 50000;

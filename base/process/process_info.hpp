@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #include <optional>
@@ -17,6 +18,11 @@ struct ProcessInfo {
     std::vector<Words> parents;  // their commands, nearest first
 
     auto fields(auto& archive) { return archive(command, cwd, parents); }
+};
+
+struct ConnectionEnds {
+    sockaddr_storage client{};
+    sockaddr_storage server{};
 };
 
 // `proc` is the folder of a procfs. Process 1 is not listed as a parent. No result if the process is gone.

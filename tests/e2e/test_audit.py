@@ -16,7 +16,8 @@ def logged(world: World) -> World:
 
 
 def test_the_tables_show_hosts_and_runs(logged: World) -> None:
-    heading, blocked, fix, allowed = map(str.split, logged.postern("audit", "--by", "host").out.splitlines())
+    heading, blocked, fix, asker, allowed, _ = map(str.split, logged.postern("audit", "--by", "host").out.splitlines())
+    assert asker[:3] == ["asked", "by:", "curl"]
     assert (heading[0], fix) == ("Host", ["fix:", "--allow", "evil.test"])
     assert (blocked[0], blocked[3:5], blocked[-1]) == ("evil.test:443", ["0", "1"], "not-allowed")
     assert (allowed[0], allowed[3:5], allowed[-1]) == ("api.test:443", ["2", "0"], "KEY")
@@ -94,7 +95,7 @@ def test_no_logs_yet_is_said_and_is_no_error(world: World) -> None:
         (["--since", "yesterday"], "7d"),
         (["--since", "1M"], "no months"),
         (["--run", "zzz"], "no run"),
-        (["--by", "day"], "host, run or subject"),
+        (["--by", "day"], "host, file, run or subject"),
         (["notes.txt", "--html", "notes.txt"], "would overwrite"),
     ],
 )

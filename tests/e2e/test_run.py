@@ -76,9 +76,9 @@ def test_a_swallowed_block_fails_the_run_unless_it_was_foreseen(world: World) ->
 def test_a_block_names_the_preset_that_covers_its_host(world: World) -> None:
     result = world.sh("curl -s https://pypi.org/ https://npm.test/ https://evil.test/; true", "--report", "r.json")
     evil, npm, pypi = sorted(result.err.splitlines()[-4:-1])
-    assert pypi.endswith("(--preset pypi covers it); fix: --allow pypi.org")
+    assert pypi.endswith("; fix: --preset pypi")
     assert ("--preset npm" in npm, "--preset" in evil) == (True, False)
-    assert "--allow pypi.org" in [block["fix"] for block in world.json("r.json")["blocked"]]
+    assert "--preset pypi" in [block["fix"] for block in world.json("r.json")["blocked"]]
 
 
 def test_a_failure_is_not_a_block(world: World) -> None:
