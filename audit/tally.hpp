@@ -43,6 +43,7 @@ struct Counts {
 struct BlockKey {
     std::optional<policy::Destination> destination;  // absent if the request was too malformed to name one
     policy::Reason reason = policy::Reason::not_allowed;
+    std::string request;  // what was refused, where a host takes some requests and not others
 
     auto operator<=>(const BlockKey&) const = default;
 };

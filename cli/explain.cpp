@@ -14,6 +14,7 @@
 #include "policy/layers/presets.hpp"
 #include "policy/loading/options.hpp"
 #include "policy/pasted_url.hpp"
+#include "policy/repos/repo_judge.hpp"
 #include "policy/termination.hpp"
 
 namespace postern::cli {
@@ -66,6 +67,13 @@ std::string request_text(const ExplainedRequest& request) {
                        printable(request.target.substr(0, request.target.find('?'))));
 }
 
+// Its steps after `block` are those that need the request's body or the host's answer.
+policy::RepoRuling repo_ruling(const policy::Judge& judge, const ExplainedRequest& request) {
+    if (!judge.repos() || !request.is_http || request.method == "CONNECT")
+        return {.step = policy::RepoRuling::Step::pass};
+    return judge.repos()->judge({request.destination, request.method, request.target});
+}
+
 // The steps that the proxy takes, but for the lookup.
 policy::Verdict judge_without_lookup(const policy::Judge& judge, const ExplainedRequest& request) {
     auto verdict = judge.judge_connection(request.destination);
@@ -75,6 +83,9 @@ policy::Verdict judge_without_lookup(const policy::Judge& judge, const Explained
     if (verdict.allowed && verdict.per_request && request.is_http && request.method != "CONNECT") {
         verdict = judge.judge_request(request.destination, request.method, request.target);
         verdict.per_request = true;
+    }
+    if (auto ruling = repo_ruling(judge, request); verdict.allowed && ruling.step == policy::RepoRuling::Step::block) {
+        return std::move(ruling.verdict);
     }
     if (const auto& address = request.destination.host.address(); verdict.allowed && address) {
         if (auto guard = judge.judge_address(request.destination, *address, {}); !guard.allowed) return guard;
@@ -117,10 +128,15 @@ std::string details_of_allowed(const policy::Policy& policy, const ExplainedRequ
         text += detail_line("unless",
                             fmt::format("the client heeds NO_PROXY, as most do: then use --forward-port {}", port));
     }
+    const auto judge = policy::make_judge(policy);
+    const auto ruling = repo_ruling(*judge, request);
+    if (ruling.verdict.allowed)
+        text += detail_line("repo", fmt::format("{} ({})", ruling.verdict.rule, ruling.verdict.source));
+    text += detail_line("if", ruling.condition);
     const auto binds = [&](const policy::SecretSpec& secret) { return secret.binds(request.destination); };
     const bool terminated =
-        policy::terminates_tls(policy::make_judge(policy)->judge_connection(request.destination),
-                               std::ranges::any_of(policy.secrets, binds), request.destination.port);
+        policy::terminates_tls(judge->judge_connection(request.destination), std::ranges::any_of(policy.secrets, binds),
+                               request.destination.port);
     for (const auto& secret : policy.secrets) {
         if (!request.is_http || !binds(secret) || !(terminated || request.is_cleartext)) continue;
         text += detail_line(

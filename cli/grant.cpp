@@ -14,6 +14,7 @@
 #include "cli/commands.hpp"
 #include "gateway/grants/encoding.hpp"
 #include "policy/layers/layer.hpp"
+#include "policy/layers/self_hosted.hpp"
 #include "policy/loading/options.hpp"
 
 namespace postern::cli {
@@ -25,6 +26,7 @@ struct GrantOptions {
     std::optional<std::string> subject;
     std::vector<std::string> allow;
     std::vector<std::string> presets;
+    std::vector<std::string> repos;
     std::vector<std::string> secrets;
     bool quiet = false;
 };
@@ -62,6 +64,11 @@ gateway::Grant grant_for(const GrantOptions& options, const std::vector<gateway:
     if (!options.presets.empty()) grant.allow = policy::preset_rules(options.presets);
     for (const auto& text : options.allow)
         grant.allow.push_back(policy::Rule::parse(text, policy::Purpose::allow, policy::Source::option("--allow")));
+    for (const auto& text : options.repos)
+        grant.repos.push_back(policy::RepoRule::parse(text, policy::Source::option("--repo")));
+    for (const auto& name : options.presets) {
+        if (policy::without_host(name) != name) grant.code_hosts.push_back(policy::canonical_preset_name(name));
+    }
     for (const auto& name : options.secrets) grant.secrets.push_back(granted_secret(name));
     // All of them, because replicas go on to the next key's certificate when the oldest is deleted.
     for (const auto& key : keys) grant.listener_pins.push_back(key.listener_pin);
@@ -88,6 +95,7 @@ void add_grant_command(CommandLine& line) {
     command.option("--keys", "DIR", "The folder with the issuer's key, from keygen", options.keys).required = true;
     command.option("--allow", "RULE", "Hosts that the holder may reach", options.allow);
     command.option("--preset", "NAME", "The hosts that a preset opens", options.presets);
+    command.option("--repo", "OWNER/NAME[:BRANCH]", "A repository that the holder may write to", options.repos);
     command.option("--secret", "NAME", "A secret of the gateway's that the holder may use", options.secrets);
     command.option("--ttl", "TIME", "How long the grant lasts, such as 10m (default: 1h)", options.ttl);
     command.option("--subject", "NAME", "Whom it is for, as the audit log will say (default: its id)", options.subject);

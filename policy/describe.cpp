@@ -37,6 +37,11 @@ Line line_of(const Rule& rule) {
     return {rule.text, rule.source};
 }
 
+Line line_of(const RepoRule& rule) {
+    return {rule.text + (rule.kind == RepoRule::Kind::upstream ? " (pull requests, issues and comments)" : ""),
+            rule.source};
+}
+
 std::string text_of(const std::string& text) {
     return text;
 }
@@ -97,17 +102,21 @@ private:
 // A key appears once, however many locks set it.
 void describe_locks(const std::vector<Lock>& locks, Description& out) {
     SourcedList<std::string> within;
+    SourcedList<std::string> repos;
     SourcedList<std::string> modes;
     for (const auto& lock : locks) {
         if (lock.allow_within && lock.allow_within->empty()) within.push_back({"nothing", lock.source});
         if (lock.allow_within) {
             for (const auto& rule : *lock.allow_within) within.push_back(line_of(rule));
         }
+        if (lock.repos_within && lock.repos_within->empty()) repos.push_back({"nothing", lock.source});
+        for (const auto& rule : lock.repos_within.value_or(std::vector<RepoRule>())) repos.push_back(line_of(rule));
         if (lock.loosest_mode != FileMode::full_access) {
             modes.push_back({fmt::format("{} at most", file_mode_name(lock.loosest_mode)), lock.source});
         }
     }
     out.list("lock.allow_within", within);
+    out.list("lock.repos_within", repos);
     out.list("lock.modes", modes);
     for (const auto& [key, member] :
          {std::pair{"lock.unconfined", &Lock::unconfined}, std::pair{"lock.learn", &Lock::learn},
@@ -125,6 +134,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.list("allow", policy.allow);
     out.list("deny", policy.deny);
     out.list("allow_private", policy.allow_private);
+    out.list("repos", policy.repos);
     out.list("secrets", policy.secrets);
     out.list("withheld_secrets", policy.withheld_secrets);
     out.flag("inspect", policy.inspect);
@@ -145,6 +155,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.flag("ask", policy.ask);
     out.maybe("reviewer", policy.reviewer);
     out.list("request", policy.requests.rules);
+    out.list("request_repo", policy.requests.repos);
     out.list("request_write", policy.requests.write);
     out.flag("unconfined", {policy.requests.unconfined, Source::option("--unconfined")});
     describe_locks(policy.locks, out);

@@ -8,6 +8,8 @@
 
 namespace postern::policy {
 
+struct RepoJudge;
+
 // Decides, and does nothing else. Safe to share between threads.
 class Judge {
 public:
@@ -24,6 +26,9 @@ public:
     // For each address that an allowed destination resolved to. `own` are the addresses of this machine.
     virtual Verdict judge_address(const Destination& destination, const IpAddress& address,
                                   std::span<const IpAddress> own) const = 0;
+
+    // For each request to a code host that judge_request() has allowed. Null if there is nothing more to judge.
+    virtual const RepoJudge* repos() const { return nullptr; }
 };
 
 }  // namespace postern::policy

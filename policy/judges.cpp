@@ -8,6 +8,7 @@
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
 #include "policy/address_guard.hpp"
+#include "policy/repos/repo_judges.hpp"
 #include "policy/request_path.hpp"
 #include "policy/rule_index.hpp"
 
@@ -224,7 +225,7 @@ private:
 }  // namespace
 
 std::shared_ptr<const Judge> make_judge(const Policy& policy) {
-    return std::make_shared<PolicyJudge>(policy);
+    return with_repos(std::make_shared<PolicyJudge>(policy), repo_judge_for(policy));
 }
 
 }  // namespace postern::policy

@@ -23,6 +23,8 @@ public:
         return both(outer_->judge_address(destination, address, own), {.allowed = true});
     }
 
+    const RepoJudge* repos() const override { return outer_->repos(); }
+
 private:
     // A block says which of the two must change.
     static Verdict both(Verdict outer, Verdict grant) {

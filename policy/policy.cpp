@@ -30,7 +30,9 @@ FileMode parse_file_mode(std::string_view name) {
 void grant_requests(Policy& policy) {
     std::ranges::copy(policy.requests.rules, std::back_inserter(policy.allow));
     std::ranges::copy(policy.requests.write, std::back_inserter(policy.files.write));
+    std::ranges::copy(policy.requests.repos, std::back_inserter(policy.repos));
     policy.requests.rules.clear();
+    policy.requests.repos.clear();
     policy.requests.write.clear();
 }
 

@@ -3,16 +3,21 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "policy/repo_rule.hpp"
 #include "policy/rule.hpp"
 #include "policy/secret_spec.hpp"
 #include "policy/sourced.hpp"
 
 namespace postern::policy {
+
+struct CodeHost;
+using CodeHosts = std::vector<std::shared_ptr<const CodeHost>>;
 
 // Strictest first.
 enum class FileMode : std::uint8_t { read_only, workspace_write, full_access };
@@ -57,6 +62,7 @@ struct ToolVariable {
 // Bounds every higher layer, option and approval.
 struct Lock {
     std::optional<std::vector<Rule>> allow_within;
+    std::optional<std::vector<RepoRule>> repos_within;
     FileMode loosest_mode = FileMode::full_access;
     bool unconfined = true;
     bool learn = true;
@@ -67,10 +73,11 @@ struct Lock {
 // What needs a yes before the command starts. Already checked against the locks.
 struct Requests {
     std::vector<Rule> rules;
+    std::vector<RepoRule> repos;
     PathList write;
     bool unconfined = false;
 
-    bool any() const { return !rules.empty() || !write.empty() || unconfined; }
+    bool any() const { return !rules.empty() || !repos.empty() || !write.empty() || unconfined; }
 };
 
 struct AuditPolicy {
@@ -85,6 +92,8 @@ struct Policy {
     std::vector<Rule> allow;
     std::vector<Rule> deny;
     SourcedList<Network> allow_private;
+    CodeHosts code_hosts;
+    std::vector<RepoRule> repos;  // what may be written to on those, the workspace's remotes included
     std::vector<SecretSpec> secrets;
     SourcedList<SecretOrigin> withheld_secrets;  // those of other `commands:`: never read, and kept from this one
     Sourced<bool> inspect;
@@ -110,7 +119,7 @@ struct Policy {
     std::vector<std::filesystem::path> policy_files;
 };
 
-// After a yes: moves the requested rules and paths into force.
+// After a yes: moves the requested rules, repositories and paths into force.
 void grant_requests(Policy& policy);
 
 // The hosts whose TLS may be terminated, for the authority's name constraints.

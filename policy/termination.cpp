@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "policy/policy.hpp"
+#include "policy/repos/repo_judges.hpp"
 
 namespace postern::policy {
 namespace {
@@ -25,8 +26,9 @@ void add_hosts_of_request_rules(std::vector<HostPattern>& hosts, const std::vect
 }
 
 // Where must_be_read() can be true without `inspect`.
-std::vector<HostPattern> hosts_to_read(const Policy& policy) {
+std::vector<HostPattern> hosts_to_read(const Policy& policy, const RepoJudge& repos) {
     std::vector<HostPattern> hosts;
+    for (const auto& host : repos.hosts) std::ranges::copy(host->hosts, std::back_inserter(hosts));
     for (const auto& secret : policy.secrets) std::ranges::copy(secret.hosts, std::back_inserter(hosts));
     add_hosts_of_request_rules(hosts, policy.allow);
     add_hosts_of_request_rules(hosts, policy.deny);
@@ -56,7 +58,7 @@ bool terminates_tls(const Verdict& connection, bool has_secret, std::uint16_t po
 }
 
 TerminatedHosts terminated_hosts(const Policy& policy) {
-    auto hosts = hosts_to_read(policy);
+    auto hosts = hosts_to_read(policy, repo_judge_for(policy));
     const auto is_unbounded = [](const HostPattern& pattern) {
         return pattern.kind == HostPattern::Kind::every_name || pattern.kind == HostPattern::Kind::everything;
     };
@@ -67,8 +69,8 @@ TerminatedHosts terminated_hosts(const Policy& policy) {
     return {.hosts = std::move(hosts)};
 }
 
-std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow) {
-    auto read = hosts_to_read(policy);
+std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow, const RepoJudge* repos) {
+    auto read = hosts_to_read(policy, repos ? *repos : RepoJudge{});
     add_hosts_of_request_rules(read, allow);
     if (policy.inspect.value) std::ranges::transform(allow, std::back_inserter(read), &Rule::hosts);
     std::set<HostPattern> terminated;

@@ -10,6 +10,7 @@ namespace postern::policy {
 
 struct HostPattern;
 struct Policy;
+struct RepoJudge;
 struct Rule;
 
 // Whether the requests on an allowed connection must be read. `has_secret`: a secret is bound to its destination.
@@ -19,7 +20,9 @@ inline bool must_be_read(const Verdict& connection, bool has_secret) {
 
 bool terminates_tls(const Verdict& connection, bool has_secret, std::uint16_t port);
 
-// Those of the hosts in a grant's `allow` whose TLS a gateway with this policy may terminate.
-std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow);
+// Those of the hosts in a grant's `allow` whose TLS a gateway with this policy may terminate. `repos` is the
+// grant's.
+std::vector<HostPattern> terminated_for(const Policy& policy, const std::vector<Rule>& allow,
+                                        const RepoJudge* repos = nullptr);
 
 }  // namespace postern::policy

@@ -7,8 +7,9 @@ namespace postern::policy {
 namespace {
 
 // In the order of Reason.
-constexpr std::array<std::string_view, 7> reason_codes{
-    "not-allowed", "denied", "private-address", "name-mismatch", "malformed", "not-approved", "foreign-credential"};
+constexpr std::array<std::string_view, 8> reason_codes{
+    "not-allowed", "denied",       "private-address",    "name-mismatch",
+    "malformed",   "not-approved", "foreign-credential", "outside-repository"};
 
 }  // namespace
 

@@ -17,6 +17,7 @@ enum class Reason : std::uint8_t {
     malformed,
     not_approved,
     foreign_credential,
+    outside_repository,
 };
 
 std::string_view reason_code(Reason reason);  // "not-allowed"

@@ -15,6 +15,7 @@ namespace postern::gateway {
 struct GatewayLink {
     proxy::ParentProxy gateway;  // its login holds the grant
     Profile profile;
+    bool grant_names_repos = false;
 
     // Shows the gateway the grant in $POSTERN_GRANT. Throws Error, without the grant.
     static GatewayLink open(const std::string& url);

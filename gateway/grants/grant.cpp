@@ -10,11 +10,14 @@
 #include "base/utc_time.hpp"
 #include "gateway/grants/ed25519.hpp"
 #include "gateway/grants/encoding.hpp"
+#include "policy/layers/code_host_entries.hpp"
 
 namespace postern::gateway {
 namespace {
 
 constexpr int grant_format_version = 1;
+// A gateway that would pass over `repos`, and so let the holder write anywhere, refuses this version.
+constexpr int version_with_repos = 2;
 constexpr std::string_view grant_algorithm = "EdDSA";
 constexpr std::string_view grant_audience = "postern";
 
@@ -57,9 +60,22 @@ policy::Rule granted_rule(const std::string& text) {
     }
 }
 
+void read_repos(const JsonMembers& claims, Grant& grant) {
+    const auto repos = claims.texts("repos");
+    grant.code_hosts = claims.texts("code_hosts");
+    try {
+        for (const auto& text : repos)
+            grant.repos.push_back(policy::RepoRule::parse(text, {policy::Source::Kind::gateway, "grant"}));
+        policy::code_hosts_of(grant.code_hosts);
+    } catch (const Error& error) {
+        throw Error(fmt::format("has a bad rule: {}", error.what()));
+    }
+}
+
 Grant grant_from(const TokenParts& parts) {
     const JsonMembers claims(parts.claims);
-    claims.require_version("postern", grant_format_version);
+    if (!claims.has("repos") || claims.number("postern") != version_with_repos)
+        claims.require_version("postern", grant_format_version);
     if (std::ranges::count(claims.texts("aud"), grant_audience) == 0) throw Error("lacks the audience 'postern'");
     Grant grant{.id = claims.text("jti"),
                 .subject = claims.text("sub"),
@@ -71,6 +87,7 @@ Grant grant_from(const TokenParts& parts) {
         throw Error(fmt::format("needs an id, and a subject of 1 to {} bytes", limits::grant_subject_bytes));
     }
     for (const auto& text : claims.texts("allow")) grant.allow.push_back(granted_rule(text));
+    read_repos(claims, grant);
     for (const auto& pin : claims.texts("pins")) grant.listener_pins.push_back(from_base64url(pin).value_or(""));
     return grant;
 }
@@ -78,14 +95,17 @@ Grant grant_from(const TokenParts& parts) {
 std::string claims_json(const Grant& grant) {
     std::vector<std::string> rules;
     std::ranges::transform(grant.allow, std::back_inserter(rules), &policy::Rule::text);
+    std::vector<std::string> repos;
+    std::ranges::transform(grant.repos, std::back_inserter(repos), &policy::RepoRule::text);
     std::vector<std::string> pins;
     std::ranges::transform(grant.listener_pins, std::back_inserter(pins), base64url_encode);
     std::string json;
     JsonObject claims(json);
-    claims.number("postern", grant_format_version).text("aud", grant_audience);
+    claims.number("postern", repos.empty() ? grant_format_version : version_with_repos).text("aud", grant_audience);
     claims.text("jti", grant.id).text("sub", grant.subject);
     claims.number("iat", grant.issued.time_since_epoch().count());
     claims.number("exp", grant.expires.time_since_epoch().count());
+    if (!repos.empty()) claims.texts("repos", repos).texts("code_hosts", grant.code_hosts);
     claims.texts("allow", rules).texts("secrets", grant.secrets).texts("pins", pins).close();
     return json;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gateway/grants/keys.hpp"
+#include "policy/repo_rule.hpp"
 #include "policy/rule.hpp"
 
 namespace postern::gateway {
@@ -20,6 +21,8 @@ struct Grant {
     std::chrono::sys_seconds issued;
     std::chrono::sys_seconds expires;
     std::vector<policy::Rule> allow;
+    std::vector<policy::RepoRule> repos;     // none: those of the gateway's policy
+    std::vector<std::string> code_hosts;     // where else than on the built-in ones: presets such as gitlab@HOST
     std::vector<std::string> secrets;        // names
     std::vector<std::string> listener_pins;  // how its holder recognises the gateway: see Authority::pin()
     std::string key_id;                      // set by signing

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "policy/judges.hpp"
+#include "policy/layers/code_host_entries.hpp"
 #include "policy/site.hpp"
 
 namespace postern::gateway {
@@ -13,6 +14,7 @@ LoadedConfiguration load_configuration(const ServeOptions& options, const Config
     loaded->policy = policy::load_policy(*options.policy);
     const auto& policy = loaded->policy;
     loaded->judge = policy::make_judge(policy);
+    loaded->built_in_code_hosts = policy::built_in_code_hosts();
     for (const auto& entry : policy.revoked) loaded->revoked.insert(entry.value);
 
     loaded->needs_grants = options.keys.has_value();

@@ -17,6 +17,7 @@ namespace postern::gateway {
 struct Configuration {
     policy::Policy policy;
     std::shared_ptr<const policy::Judge> judge;
+    policy::CodeHosts built_in_code_hosts;  // for grants that name repositories
     std::shared_ptr<const masking::Keyring> keyring;
     std::set<std::string> revoked;
     bool needs_grants = true;

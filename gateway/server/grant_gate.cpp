@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "audit/format.hpp"
+#include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "base/utc_time.hpp"
 #include "gateway/grants/login.hpp"
 #include "policy/judges.hpp"
+#include "policy/layers/code_host_entries.hpp"
+#include "policy/repos/repo_judges.hpp"
 #include "policy/termination.hpp"
 #include "proxy/masking/vault/placeholders.hpp"
 
@@ -18,16 +21,29 @@ namespace {
 void log_grant(audit::AuditLog& log, const Grant& grant) {
     std::vector<std::string> rules;
     std::ranges::transform(grant.allow, std::back_inserter(rules), &policy::Rule::text);
+    std::vector<std::string> repos;
+    std::ranges::transform(grant.repos, std::back_inserter(repos), &policy::RepoRule::text);
     log.add(audit::audit_event::grant, [&](JsonObject& line) {
         line.text("subject", grant.subject).text("grant", grant.id).text("key", grant.key_id);
         line.text("expires", time_text(grant.expires)).texts("allow", rules).texts("granted_secrets", grant.secrets);
+        if (!repos.empty()) line.texts("repos", repos);
     });
+}
+
+std::shared_ptr<const policy::Judge> grant_judge(const Configuration& configuration, const Grant& grant,
+                                                 const GatewayKey& key) {
+    auto hosts = policy::code_hosts_of(grant.code_hosts);
+    std::ranges::copy(configuration.built_in_code_hosts, std::back_inserter(hosts));
+    auto repos = policy::repo_judge_for_grant(configuration.policy, grant.allow, grant.repos, hosts);
+    // The same on every loop and replica.
+    if (!repos.scopes.empty()) repos.ticket_key = hmac_sha256(key.placeholder_key(), "LFS tickets of " + grant.id);
+    return policy::with_repos(policy::narrow_judge(configuration.judge, grant.allow), std::move(repos));
 }
 
 }  // namespace
 
 void GrantClient::follow(const Configuration& configuration) {
-    judge = configuration.needs_grants ? policy::narrow_judge(configuration.judge, grant.allow) : configuration.judge;
+    judge = configuration.needs_grants ? grant_judge(configuration, grant, key) : configuration.judge;
     if (vault && vault->follow(configuration.keyring)) return;
     vault = std::make_shared<masking::Vault>(configuration.keyring, grant.secrets, key.placeholder_key(), grant.id);
 }
@@ -38,7 +54,8 @@ Profile GrantClient::profile(const Configuration& configuration, const policy::H
     // All the grant's hosts, because a reload may start terminating any of them while its holder is at work.
     certs::NameScope granted;
     for (const auto& rule : rules) granted.add(rule.hosts);
-    Profile profile{.authority = authority->certificate(granted), .terminated = policy::terminated_for(policy, rules)};
+    Profile profile{.authority = authority->certificate(granted),
+                    .terminated = policy::terminated_for(policy, rules, judge->repos())};
 
     certs::NameScope listener;
     listener.add(policy::HostPattern::of({gateway, 443}));

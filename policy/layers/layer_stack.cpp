@@ -85,14 +85,14 @@ void LayerStack::add_settings(Layer layer) {
     if (higher.ask.value && !higher.reviewer.value) policy_.reviewer = {};
     if (higher.reviewer.value && !higher.ask.value) policy_.ask = {};
 
-    merge_members(policy_, higher, &Policy::allow, &Policy::deny, &Policy::allow_private, &Policy::inspect,
-                  &Policy::learn, &Policy::gateway, &Policy::environment, &Policy::pass_env, &Policy::sockets,
-                  &Policy::forward_ports, &Policy::publish_ports, &Policy::ask, &Policy::reviewer, &Policy::revoked,
-                  &Policy::policy_files);
+    merge_members(policy_, higher, &Policy::allow, &Policy::deny, &Policy::allow_private, &Policy::code_hosts,
+                  &Policy::repos, &Policy::inspect, &Policy::learn, &Policy::gateway, &Policy::environment,
+                  &Policy::pass_env, &Policy::sockets, &Policy::forward_ports, &Policy::publish_ports, &Policy::ask,
+                  &Policy::reviewer, &Policy::revoked, &Policy::policy_files);
     merge_members(policy_.files, higher.files, &FilePolicy::mode, &FilePolicy::write, &FilePolicy::hide,
                   &FilePolicy::show, &FilePolicy::protect, &FilePolicy::tool_folders, &FilePolicy::scratch,
                   &FilePolicy::tool_files);
-    merge_members(policy_.requests, higher.requests, &Requests::rules, &Requests::write);
+    merge_members(policy_.requests, higher.requests, &Requests::rules, &Requests::repos, &Requests::write);
     policy_.requests.unconfined = policy_.requests.unconfined || higher.requests.unconfined;
     merge_members(policy_.audit, higher.audit, &AuditPolicy::file, &AuditPolicy::keep);
 }

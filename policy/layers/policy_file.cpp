@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/presets.hpp"
 #include "policy/layers/simple_command.hpp"
 
@@ -69,12 +70,14 @@ Lock read_lock(const YamlNode& map) {
     std::optional<bool> unconfined;
     read_keys(map, {{"allow_within",
                      [&](const auto& list) { into_rules(lock.allow_within.emplace(), Purpose::allow)(list); }},
+                    {"repos_within", [&](const auto& list) { into_repos(lock.repos_within.emplace())(list); }},
                     {"modes", [&](const auto& list) { lock.loosest_mode = read_loosest_mode(list); }},
                     {"unconfined", [&](const auto& node) { unconfined = read_boolean(node); }},
                     {"learn", [&](const auto& node) { lock.learn = read_boolean(node); }},
                     {"options", [&](const auto& node) { lock.options = read_boolean(node); }}});
-    // A command without a fence would exceed either bound.
-    lock.unconfined = unconfined.value_or(!lock.allow_within && lock.loosest_mode == FileMode::full_access);
+    // A command without a fence would exceed any of these bounds.
+    lock.unconfined =
+        unconfined.value_or(!lock.allow_within && !lock.repos_within && lock.loosest_mode == FileMode::full_access);
     return lock;
 }
 
@@ -91,6 +94,7 @@ std::vector<KeyReader> command_keys(Layer& layer, const PathBase& base) {
     auto keys = shared_keys(layer, base);
     keys.insert(keys.end(), {{"allow_private", into_list(settings.allow_private, Network::parse)},
                              {"secrets", [&](const auto& map) { read_secrets(map, base, false, layer.secrets); }},
+                             {"repos", into_repos(settings.repos)},
                              {"inspect", into_flag(settings.inspect)},
                              {"pass_env", into_list(settings.pass_env, parse_variable_name)},
                              {"allow_sockets", into_paths(settings.sockets, base)},

@@ -10,6 +10,7 @@
 #include "base/paths/user_folders.hpp"
 #include "base/text.hpp"
 #include "policy/layers/project.hpp"
+#include "policy/layers/self_hosted.hpp"
 #include "policy/layers/yaml_reading.hpp"
 
 namespace postern::policy {
@@ -70,12 +71,12 @@ PresetFile find_preset(std::string_view name) {
 }
 
 std::string preset_text(std::string_view name) {
-    return find_preset(name).text;
+    return find_preset(without_host(name)).text;
 }
 
 std::string parse_preset_name(std::string_view text, std::string_view named_in) {
-    auto name = lowered(text);
-    const auto path = find_preset(name).path.native();
+    auto name = canonical_preset_name(text);
+    const auto path = find_preset(without_host(name)).path.native();
     // It would count below the administrator's lock.
     if (is_within(named_in, administrators_folder) && !path.empty() && !is_within(path, administrators_folder))
         throw Error(printable(fmt::format("the administrator's policy cannot use a user's preset, {}", path)));

@@ -7,8 +7,10 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
+#include "policy/layers/self_hosted.hpp"
 
 namespace postern::policy {
 
@@ -34,6 +36,8 @@ public:
                      {"tokens", [&](const auto& map) { read_secrets(map, base_, true, preset_.layer.tokens); }},
                      {"env", [&](const auto& map) { read_variables(map, false); }},
                      {"append_env", [&](const auto& map) { read_variables(map, true); }},
+                     {"code_host", [&](const auto& map) { read_code_host(map, preset_.layer.settings); }},
+                     {"self_hosted", [](const auto& /*read in place of the rest, or not at all*/) {}},
                      {"registries", [&](const auto& list) { read_registries(list); }},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
         // No lock sees what these make writable.
@@ -176,12 +180,13 @@ private:
 }  // namespace
 
 Preset load_preset(std::string_view name, const PresetContext& context) {
-    const auto file = find_preset(name);
+    const auto file = find_preset(without_host(name));
     const bool is_built_in = file.path.empty();
     if (!is_built_in && context.could_be_planted && context.could_be_planted(file.path))
         throw Error(printable(file.path.native()) + " cannot be used: a command could have written it");
     const auto source = is_built_in ? fmt::format("preset {}", name) : file.path.native();
-    auto preset = PresetReader(context).read(parse_yaml(file.text, source, Source::Kind::preset), is_built_in);
+    auto preset = PresetReader(context).read(part_for_host(parse_yaml(file.text, source, Source::Kind::preset), name),
+                                             is_built_in);
     if (!is_built_in) preset.layer.settings.policy_files.push_back(file.path);
     return preset;
 }

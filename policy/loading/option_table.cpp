@@ -80,6 +80,9 @@ constexpr std::array rows = std::to_array<PolicyOption>({
      [](Value v) {
          for (const auto name : split_list(v.text)) v.policy.presets.push_back({parse_preset_name(name), v.source});
      }},
+    {"--repo", "OWNER/NAME[:BRANCH]", many, refused, serve,
+     "Let a code host take writes for one more repository: acme/shop, 'acme/shop:agent/*', '*'",
+     [](Value v) { v.policy.repos.push_back(RepoRule::parse(v.text, v.source)); }},
     {"--secret", "NAME[=HOST,...]", many, refused, serve,
      "Put a placeholder in $NAME, and the real value in requests to these hosts, or to a preset's", add_secret},
     {"--pass-env", "NAME", many, refused, explain, "Let through a variable that looks like a credential",
@@ -106,6 +109,9 @@ constexpr std::array rows = std::to_array<PolicyOption>({
      [](Value v) { v.policy.reviewer = {v.base.resolve_program(v.text), v.source}; }},
     {"--request", "RULE", many, accepted, explain, "Ask, before the start, to allow this for one command",
      [](Value v) { add_rule(v.policy.requests.rules, Purpose::allow, v); }},
+    {"--request-repo", "OWNER/NAME[:BRANCH]", many, accepted, explain,
+     "Ask, before the start, to write to this repository for one command",
+     [](Value v) { v.policy.requests.repos.push_back(RepoRule::parse(v.text, v.source)); }},
     {"--request-write", "PATH", many, accepted, explain, "Ask, before the start, to make this writable for one command",
      [](Value v) { add_path(v.policy.requests.write, v); }},
     {"--unconfined", "", once, accepted, explain, "Ask, before the start, to run one command without the fence",

@@ -8,13 +8,16 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/layer_stack.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/simple_command.hpp"
 #include "policy/loading/base_layers.hpp"
 #include "policy/loading/option_table.hpp"
+#include "policy/loading/remotes.hpp"
 #include "policy/loading/surroundings.hpp"
+#include "policy/repos/code_host.hpp"
 
 namespace postern::policy {
 namespace {
@@ -53,7 +56,7 @@ void refuse_locked_options(const PolicyOptions& options, const Policy& policy, s
     if (refused.empty()) return;
     throw Error(
         fmt::format("{}cannot be used: the lock at {} has options: false, so options may only tighten the policy, "
-                    "or ask with --request, --request-write or --unconfined",
+                    "or ask with --request, --request-repo, --request-write or --unconfined",
                     refused, printable(lock->source.text)));
 }
 
@@ -113,6 +116,23 @@ Layer rules_to_learn_beside(const PolicyOptions& options, const Policy& so_far, 
     return layer;
 }
 
+// Repositories are limited without a preset too, or `--allow github.com --repo acme/shop` would limit nothing.
+void add_unnamed_code_hosts(Policy& policy) {
+    const bool is_locked =
+        std::ranges::any_of(policy.locks, [](const Lock& lock) { return lock.repos_within.has_value(); });
+    const bool names_repos = !policy.repos.empty() || !policy.requests.repos.empty();
+    if (!is_locked && (!names_repos || !policy.code_hosts.empty())) return;
+    std::ranges::move(built_in_code_hosts(), std::back_inserter(policy.code_hosts));
+}
+
+void add_remotes(Policy& policy, const PathBase& base) {
+    if (policy.code_hosts.empty()) return;
+    for (auto& remote : workspace_remotes(base.folder, base.home)) {
+        const auto has_it = [&](const auto& host) { return std::ranges::count(host->names, remote.host) > 0; };
+        if (std::ranges::any_of(policy.code_hosts, has_it)) policy.repos.push_back(std::move(remote));
+    }
+}
+
 }  // namespace
 
 std::optional<std::string> PolicyOptions::find(std::string_view name) const {
@@ -124,7 +144,7 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
     PolicySurroundings surroundings;
     const PathBase base{surroundings.folders().home, surroundings.workspace()};
     auto from_options = layer_of_options(options, base);
-    for (const char* widening : {"--learn", "--learn-into", "--request"}) {
+    for (const char* widening : {"--learn", "--learn-into", "--request", "--request-repo"}) {
         if (!options.has(widening) || !options.has("--gateway")) continue;
         throw Error(fmt::format("{} cannot open a host through --gateway: only a new grant can", widening));
     }
@@ -149,7 +169,10 @@ Policy load_policy(const PolicyOptions& options, std::span<const std::string> co
     stack.add(std::move(from_options));
 
     // With a gateway, the secrets are the gateway's; and a gateway serves only those that it is told to.
-    return std::move(stack).finish(options.subcommand != OptionsOf::serve && !options.has("--gateway"));
+    auto policy = std::move(stack).finish(options.subcommand != OptionsOf::serve && !options.has("--gateway"));
+    add_unnamed_code_hosts(policy);
+    if (options.subcommand != OptionsOf::serve) add_remotes(policy, base);
+    return policy;
 }
 
 std::vector<Rule> preset_rules(std::span<const std::string> names) {

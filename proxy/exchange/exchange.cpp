@@ -68,6 +68,7 @@ Task<> Exchange::forward() {
             if (client_ && !passes_request_rules()) {
                 co_await seek_approval(origins_.reactor(), *client, record_.traffic, *request_verdict_);
             }
+            if (client_ && RepoGuard::applies_to(*route_)) co_await guard_repositories();
             if (client_) swap_secrets();
             if (client_ && gather_up_to_ > 0) co_await gather_body();
         }
@@ -106,6 +107,12 @@ bool Exchange::passes_request_rules() {
     return request_verdict_->allowed;
 }
 
+Task<> Exchange::guard_repositories() {
+    guard_ = std::make_unique<RepoGuard>(RepoGuard::Request{&origins_, route_, &record_, &head_, &request_body_,
+                                                            [this](std::size_t bytes) { return await_body(bytes); }});
+    return guard_->check();
+}
+
 void Exchange::swap_secrets() {
     if (!head_.upgrade.empty() && !may_upgrade(head_, *route_)) head_.upgrade.clear();
     vault_ = record_.client->vault;
@@ -117,11 +124,9 @@ void Exchange::swap_secrets() {
     gather_up_to_ = plan.gather_up_to;
 }
 
-Task<> Exchange::gather_body() {
-    const auto too_large = [&] {
-        return std::max(head_.content_length.value_or(0), request_body_.waiting().size()) > gather_up_to_;
-    };
-    if (!too_large() && head_.fields.find("Expect")) {
+// Until so many bytes of the request's body are waiting, or all of it has come.
+Task<> Exchange::await_body(std::size_t bytes) {
+    if (head_.fields.find("Expect")) {
         head_.fields.remove("Expect");
         http::ResponseHead go_on;
         go_on.status = 100;
@@ -129,8 +134,18 @@ Task<> Exchange::gather_body() {
     }
     request_body_.read_from(nullptr);
     client_->pause(false);
-    gathered_ = std::make_unique<Wakeup>(origins_.reactor());
-    while (!request_body_.received_all() && !too_large()) co_await gathered_->rings();
+    if (!gathered_) gathered_ = std::make_unique<Wakeup>(origins_.reactor());
+    while (client_ && !request_body_.received_all() && request_body_.waiting().size() < bytes)
+        co_await gathered_->rings();
+    if (!client_) throw Error("the client has left");
+    request_body_.read_from(client_);
+}
+
+Task<> Exchange::gather_body() {
+    const auto too_large = [&] {
+        return std::max(head_.content_length.value_or(0), request_body_.waiting().size()) > gather_up_to_;
+    };
+    if (!too_large()) co_await await_body(gather_up_to_ + 1);
     if (too_large()) {
         throw Refusal::malformed(fmt::format("the body must be read whole before it can be sent, and is larger than {} "
                                              "bytes",
@@ -164,6 +179,7 @@ void Exchange::relay_head(http::ResponseHead& head) {
     if (interim && ++interim_replies_ > limits::interim_replies) throw Error("it sent too many 1xx replies");
     request_body_.forget_sent();
     auto filter = mask_->mask_reply(head);
+    if (guard_) filter = http::chain_filters(std::move(filter), guard_->filter_reply(head));
     if (route_->scheme == Scheme::http) {
         auto login_filter = origins_.dialer().parent_login().mask_reply(route_->destination, head_, head);
         filter = http::chain_filters(std::move(filter), std::move(login_filter));

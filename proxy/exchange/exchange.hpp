@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxy/exchange/body_relay.hpp"
+#include "proxy/exchange/repo_guard.hpp"
 #include "proxy/io/wakeup.hpp"
 #include "proxy/masking/exchange_mask.hpp"
 #include "proxy/origin/origin_pool.hpp"
@@ -40,7 +41,9 @@ private:
     Task<> forward();
     void find_route();
     bool passes_request_rules();
+    Task<> guard_repositories();
     void swap_secrets();
+    Task<> await_body(std::size_t bytes);
     Task<> gather_body();
     void send_on(OriginConnection& connection, bool reused);
     void relay_head(http::ResponseHead& head);
@@ -63,6 +66,7 @@ private:
     std::string path_;  // before any swap
     std::shared_ptr<Route> route_;
     std::optional<policy::Verdict> request_verdict_;
+    std::unique_ptr<RepoGuard> guard_;
     std::shared_ptr<masking::Vault> vault_;
     std::optional<masking::ExchangeMask> mask_;
     BodyRelay request_body_;

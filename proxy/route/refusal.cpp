@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "base/json_writer.hpp"
 #include "base/text.hpp"
 
 namespace postern::proxy {
@@ -55,6 +58,16 @@ void Refusal::remove_marks(http::Fields& fields) {
     for (const auto mark : {reason_mark, why_mark, fix_mark, foreseen_mark}) fields.remove(mark);
 }
 
+Refusal Refusal::as_json() && {
+    is_json_ = true;
+    return std::move(*this);
+}
+
+Refusal Refusal::as_git_report(std::string report) && {
+    git_report_ = std::move(report);
+    return std::move(*this);
+}
+
 Refusal::Page Refusal::page(const policy::Destination* destination) const {
     const std::string why = printable(what());
     const std::string subject = destination ? destination->text() : "this request";
@@ -75,7 +88,16 @@ Refusal::Page Refusal::page(const policy::Destination* destination) const {
     }
     fields.add(why_mark, why);
     if (status_ == 407) fields.add("Proxy-Authenticate", "Basic realm=\"postern\"");
-    fields.add("Content-Type", "text/plain; charset=utf-8");
+    if (is_json_) {
+        const std::string message(trimmed(std::exchange(page.body, {})));
+        JsonObject(page.body).text("message", message).close();
+        fields.add("Content-Type", "application/json");
+    } else if (!git_report_.empty()) {
+        page.body = git_report_;
+        fields.add("Content-Type", "application/x-git-receive-pack-result");
+    } else {
+        fields.add("Content-Type", "text/plain; charset=utf-8");
+    }
     fields.add("X-Content-Type-Options", "nosniff");
     fields.add("Cache-Control", "no-store");
     page.head.status = status_;

@@ -27,6 +27,10 @@ public:
     // No origin may pass its reply off as postern's.
     static void remove_marks(http::Fields& fields);
 
+    // For clients that would not show plain text: {"message": ...}, or this reply to a push.
+    Refusal as_json() &&;
+    Refusal as_git_report(std::string report) &&;
+
     struct Page {
         http::ResponseHead head;
         std::string body;
@@ -42,6 +46,8 @@ private:
 
     int status_;
     std::optional<policy::Verdict> block_;
+    bool is_json_ = false;
+    std::string git_report_;
 };
 
 }  // namespace postern::proxy

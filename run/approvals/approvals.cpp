@@ -48,6 +48,7 @@ void Approvals::insist_on(const policy::Requests& requests) {
     auto question = about_;
     question.before_start = true;
     for (const auto& rule : requests.rules) question.hosts.push_back(rule.text);
+    for (const auto& rule : requests.repos) question.repos.push_back(rule.text);
     for (const auto& path : requests.write) question.write.push_back(path.value);
     question.unconfined = requests.unconfined;
 
@@ -155,6 +156,7 @@ void Approvals::conclude(const Answer& answer) {
 void Approvals::record(const Question& question, const Answer& answer) {
     log_->add(audit::audit_event::approval, [&](JsonObject& line) {
         line.texts("hosts", question.hosts).texts("write", question.write).boolean("unconfined", question.unconfined);
+        if (!question.repos.empty()) line.texts("repos", question.repos);
         line.boolean("approved", answer.yes()).text("answer", choice_name(answer.choice)).text("by", answer.by);
         audit::write_process(line.text_if_any("note", answer.note), question.process);
     });

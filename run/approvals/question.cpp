@@ -13,6 +13,7 @@ namespace postern::run {
 std::string Question::wishes() const {
     std::vector<std::string> parts;
     if (!hosts.empty()) parts.push_back(fmt::format("to reach {}", fmt::join(hosts, ", ")));
+    if (!repos.empty()) parts.push_back(fmt::format("to write to the repository {}", fmt::join(repos, ", ")));
     if (!write.empty()) parts.push_back(fmt::format("to write {}", fmt::join(write, ", ")));
     if (unconfined) parts.emplace_back("to run unconfined, with all of your network, files and credentials");
     return printable(fmt::format("{}", fmt::join(parts, " and ")));
@@ -32,9 +33,16 @@ std::string Question::prompt() const {
 }
 
 std::string Question::json() const {
+    // A reviewer that knows nothing of `repos` must not take this for a question about nothing.
+    auto reached = hosts;
+    for (const auto& repo : repos) reached.push_back("repo:" + repo);
     std::string text;
     JsonObject object(text);
-    object.texts("command", command).text("cwd", cwd).texts("hosts", hosts).texts("write", write);
+    object.texts("command", command)
+        .text("cwd", cwd)
+        .texts("hosts", reached)
+        .texts("repos", repos)
+        .texts("write", write);
     object.boolean("unconfined", unconfined).boolean("before_start", before_start);
     audit::write_process(object, process);
     object.close();

@@ -13,6 +13,7 @@ struct Question {
     std::vector<std::string> command;  // with secrets masked
     std::string cwd;
     std::vector<std::string> hosts;  // as rules
+    std::vector<std::string> repos;
     std::vector<std::string> write;
     bool unconfined = false;
     bool before_start = false;           // a yes then lasts for the one command, and there is no other kind

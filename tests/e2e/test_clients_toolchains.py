@@ -160,5 +160,5 @@ def test_git_pushes_with_the_github_preset(world: World, remote: str) -> None:
     log_in_to_gh(world)
     git_host(world, "github.com")
     script = f"git clone -q {remote} && cd app && git commit -q --allow-empty -m Second && git push -q"
-    assert world.sh(script, "--preset", "github", "--secret", "GH_TOKEN").code == 0
+    assert world.sh(script, "--preset", "github", "--secret", "GH_TOKEN", "--repo", "team/app").code == 0
     assert world.outside("git -C ~/remote.git log -1 --format=%s").out == "Second\n"

@@ -35,7 +35,7 @@ bool is_own_login(std::string_view login, UsableSecrets own) {
 
 bool is_own_value(std::string_view value, UsableSecrets own) {
     // Some clients send the field although they have no key.
-    if (value.empty() || equals_ignoring_case(value, "Bearer")) return true;
+    if (value.empty() || equals_ignoring_case(value, "Bearer") || equals_ignoring_case(value, "token")) return true;
     const auto key_id = aws_key_id(value);
     if (key_id) value = *key_id;
     if (const auto login = basic_login(value); login && is_own_login(*login, own)) return true;
@@ -55,7 +55,10 @@ bool has_own_subprotocols(std::string_view list, UsableSecrets own) {
 
 // Where the request has one, in words.
 std::optional<std::string> foreign_credential(const http::RequestHead& head,
-                                              std::span<const policy::SecretSpec* const> specs, UsableSecrets own) {
+                                              std::span<const policy::SecretSpec* const> specs,
+                                              const Placeholders& placeholders) {
+    std::vector<const UsableSecret*> own;
+    for (const UsableSecret& usable : placeholders.secrets()) own.push_back(&usable);
     const auto is_place = [&](policy::SecretPlace::Kind kind, std::string_view name) {
         return std::ranges::any_of(specs,
                                    [&](const policy::SecretSpec* spec) { return allows_place(*spec, kind, name); });
@@ -88,9 +91,7 @@ std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead
     std::vector<const policy::SecretSpec*> specs;
     for (const UsableSecret* usable : bound) specs.push_back(&usable->spec());
     specs.insert(specs.end(), withheld.begin(), withheld.end());
-    std::vector<const UsableSecret*> own;
-    for (const UsableSecret& usable : placeholders.secrets()) own.push_back(&usable);
-    const auto place = foreign_credential(head, specs, own);
+    const auto place = foreign_credential(head, specs, placeholders);
     if (!place) return std::nullopt;
 
     const policy::SecretSpec& spec = **std::ranges::find_if(specs, &policy::SecretSpec::exclusive);
@@ -102,6 +103,10 @@ std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead
         .fix = is_usable ? fmt::format("send the placeholder of {}, or bind that other key to the host with --secret",
                                        spec.name)
                          : fmt::format("postern grant --secret {}, and send its placeholder", spec.name)};
+}
+
+std::optional<std::string> find_foreign_credential(const http::RequestHead& head, const Vault& vault) {
+    return foreign_credential(head, {}, *vault.placeholders());
 }
 
 }  // namespace postern::masking

@@ -4,6 +4,7 @@
 
 #include "policy/verdict.hpp"
 #include "proxy/masking/request/head_swap.hpp"
+#include "proxy/masking/vault/vault.hpp"
 
 namespace postern::masking {
 
@@ -12,5 +13,8 @@ namespace postern::masking {
 std::optional<policy::Verdict> refuse_foreign_credential(const http::RequestHead& head, UsableSecrets bound,
                                                          std::span<const policy::SecretSpec* const> withheld,
                                                          const Placeholders& placeholders);
+
+// Where the request has such a credential, in words, whether or not any secret is bound to its host.
+std::optional<std::string> find_foreign_credential(const http::RequestHead& head, const Vault& vault);
 
 }  // namespace postern::masking

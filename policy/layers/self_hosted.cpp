@@ -1,0 +1,57 @@
+#include "policy/layers/self_hosted.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "policy/host.hpp"
+#include "policy/layers/yaml_reading.hpp"
+#include "policy/pasted_url.hpp"
+
+namespace postern::policy {
+namespace {
+
+Destination host_of_preset(std::string_view preset) {
+    const auto url = PastedUrl::split(trimmed(preset.substr(preset.find('@') + 1)));
+    const auto host = Destination::parse(url.authority, 443);
+    if (!host || host->host.address() || url.has_login || url.rest.size() > 1 ||
+        (!url.scheme.empty() && url.scheme != "https")) {
+        throw Error(fmt::format("write {}@HOST with the name of a host that serves HTTPS, and no path",
+                                printable(without_host(preset))));
+    }
+    return *host;
+}
+
+std::string url_authority(const Destination& host) {
+    return host.port == 443 ? host.host.text() : host.text();
+}
+
+void fill_in_host(YamlNode& node, const Destination& host) {
+    boost::replace_all(node.text, "{host}", url_authority(host));
+    boost::replace_all(node.text, "{name}", host.host.text());
+    for (auto& item : node.items) fill_in_host(item, host);
+}
+
+}  // namespace
+
+std::string_view without_host(std::string_view preset) {
+    return preset.substr(0, preset.find('@'));
+}
+
+std::string canonical_preset_name(std::string_view preset) {
+    auto name = lowered(without_host(preset));
+    return name.size() == preset.size() ? name : name + '@' + url_authority(host_of_preset(preset));
+}
+
+YamlNode part_for_host(YamlNode root, std::string_view preset) {
+    if (without_host(preset) == preset) return root;
+    YamlNode part;
+    read_entries(root, [&](const YamlNode& key, const YamlNode& value) {
+        if (key.text == "self_hosted") part = value;
+    });
+    if (part.items.empty()) throw Error(fmt::format("the preset {} takes no @HOST", printable(without_host(preset))));
+    fill_in_host(part, host_of_preset(preset));
+    return part;
+}
+
+}  // namespace postern::policy

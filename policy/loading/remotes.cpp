@@ -1,0 +1,76 @@
+#include "policy/loading/remotes.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/git_config.hpp"
+#include "base/paths/path_resolver.hpp"
+#include "base/text.hpp"
+
+namespace postern::policy {
+namespace {
+
+std::vector<GitSetting> settings_in(const std::filesystem::path& git_folder) {
+    return parse_git_config(read_settings_file(git_folder / "config").value_or(""));
+}
+
+// Empty if it does not exist.
+std::filesystem::path real_path_from(const std::filesystem::path& folder, std::string_view text) {
+    std::error_code ignored;
+    return trimmed(text).empty() ? "" : std::filesystem::canonical(folder / trimmed(text), ignored);
+}
+
+// A command can write a .git file that names any git folder, but cannot make that folder name it back.
+std::optional<std::filesystem::path> follow_git_file(const std::filesystem::path& top) {
+    constexpr std::string_view prefix = "gitdir:";
+    const auto text = read_settings_file(top / ".git").value_or("");
+    const auto folder = text.starts_with(prefix) ? real_path_from(top, text.substr(prefix.size())) : "";
+    if (folder.empty()) return {};
+    if (folder.parent_path().filename() == "worktrees" &&
+        real_path_from(folder, read_settings_file(folder / "gitdir").value_or("")) == top / ".git") {
+        return folder.parent_path().parent_path();
+    }
+    const auto names_top = [&](const GitSetting& setting) {
+        return setting.name == "core.worktree" && real_path_from(folder, setting.value) == top;
+    };
+    return std::ranges::any_of(settings_in(folder), names_top) ? std::optional(folder) : std::nullopt;
+}
+
+// Neither a repository of dotfiles nor one that somebody left in /tmp makes a project of all below it.
+std::optional<std::filesystem::path> common_git_folder(const std::filesystem::path& workspace,
+                                                       const std::filesystem::path& home) {
+    for (auto top = workspace; top.has_relative_path(); top = top.parent_path()) {
+        struct stat status{};
+        if (::stat(top.c_str(), &status) != 0 || (status.st_mode & S_ISVTX) != 0) break;
+        if (top == home && top != workspace) break;
+        if (::lstat((top / ".git").c_str(), &status) != 0) continue;
+        if (S_ISDIR(status.st_mode)) return top / ".git";
+        return S_ISREG(status.st_mode) ? follow_git_file(top) : std::nullopt;
+    }
+    return {};
+}
+
+}  // namespace
+
+std::vector<RepoRule> workspace_remotes(const std::filesystem::path& workspace, const std::filesystem::path& home) {
+    const auto folder = common_git_folder(workspace, home);
+    if (!folder) return {};
+    const auto settings = settings_in(*folder);
+    std::vector<RepoRule> remotes;
+    for (const auto& setting : settings) {
+        if (setting.name != "remote.url" && setting.name != "remote.pushurl") continue;
+        const auto marks_it = [&](const GitSetting& mark) {
+            return mark.name == "remote.fencedurl" && mark.subsection == setting.subsection &&
+                   mark.value == setting.value;
+        };
+        if (std::ranges::any_of(settings, marks_it)) continue;
+        const auto kind = setting.subsection == "upstream" ? RepoRule::Kind::upstream : RepoRule::Kind::remote;
+        auto rule = RepoRule::of_remote(setting.value, kind, {Source::Kind::file, "remote " + setting.subsection});
+        if (rule) remotes.push_back(std::move(*rule));
+    }
+    return remotes;
+}
+
+}  // namespace postern::policy

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "policy/repo_rule.hpp"
+
+namespace postern::policy {
+
+// The remotes of the repository that holds `workspace`, less those that a fenced command added or changed, which the
+// fence has marked with remote.NAME.fencedUrl. Runs no program. Throws Error.
+std::vector<RepoRule> workspace_remotes(const std::filesystem::path& workspace, const std::filesystem::path& home);
+
+}  // namespace postern::policy
