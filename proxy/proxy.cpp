@@ -3,6 +3,7 @@
 #include "proxy/connection/connection.hpp"
 #include "proxy/connection/listener.hpp"
 #include "proxy/entry/dispatch.hpp"
+#include "proxy/entry/handshake_gate.hpp"
 #include "proxy/entry/name_server.hpp"
 #include "proxy/entry/port_bridge.hpp"
 #include "proxy/entry/proxy_port.hpp"
@@ -10,10 +11,25 @@
 namespace postern::proxy {
 namespace {
 
-Task<> serve_captured_client(Connection& connection, const std::shared_ptr<Client>& client) {
+Task<> serve_only_client(Connection& connection, std::shared_ptr<Client> client, const ParentProxy* stands_for) {
     connection.admit(client);
-    const policy::Destination destination = connection.local_address();
-    co_await dispatch(connection, Entry::captured, destination);
+    connection.deadline().set(limits::idle_client_time);
+    ProxyPort port;
+    port.gate = [&client](std::string_view) { return Admission{client}; };
+    port.stands_for = stands_for;
+    co_await serve_proxy_client(connection, port);
+}
+
+Task<> serve_captured_client(Connection& connection, std::shared_ptr<Client> client, std::list<HandshakeGate>& gates) {
+    Prepared prepared;
+    for (HandshakeGate& gate : gates) {
+        if (!prepared.route) prepared = gate.take(connection);
+    }
+    if (!prepared.route) prepared = Prepared::to(connection.services(), connection.local_address());
+    if (const auto* proxy = connection.services().dialer.routing().proxy_at(prepared.route->destination))
+        return serve_only_client(connection, std::move(client), proxy);
+    connection.admit(std::move(client));
+    return dispatch(connection, Entry::captured, std::move(prepared));
 }
 
 }  // namespace
@@ -23,6 +39,7 @@ public:
     ProxyState(EventLoop& loop, ProxySettings settings)
         : reactor(loop.reactor()),
           services(loop, std::move(settings.load_trust), std::move(settings.routing), std::move(settings.own_ports)),
+          allowed_ports(std::move(settings.allowed_ports)),
           connections(reactor, services) {}
 
     void listen(Fd socket, Connections::Serve serve) {
@@ -30,12 +47,15 @@ public:
     }
 
     void wind_down(Phase phase, std::function<void()> done) {
+        for (HandshakeGate& gate : gates) gate.read_openings();
         for (Listener& listener : listeners) listener.stop();
         connections.wind_down(phase, std::move(done));
     }
 
     Reactor& reactor;
     Services services;
+    std::vector<std::uint16_t> allowed_ports;
+    std::list<HandshakeGate> gates;
     std::list<NameServer> name_servers;
     std::list<Listener> listeners;
     Connections connections;
@@ -52,26 +72,39 @@ void Proxy::serve_proxy_port(Fd listener, ProxyPort port) {
 }
 
 void Proxy::serve_proxy_port(Fd listener, const std::shared_ptr<Client>& only_client) {
-    const ProxyPort port{.gate = [only_client](std::string_view) { return Admission{only_client}; }};
-    state_->listen(std::move(listener), [port, only_client](Connection& connection) {
-        connection.admit(only_client);
-        connection.deadline().set(limits::idle_client_time);
-        return serve_proxy_client(connection, port);
+    state_->listen(std::move(listener), [only_client](Connection& connection) {
+        return serve_only_client(connection, only_client, nullptr);
     });
 }
 
 void Proxy::serve_captured(Fd listener, std::shared_ptr<Client> client) {
-    state_->listen(std::move(listener), [client = std::move(client)](Connection& connection) {
-        return serve_captured_client(connection, client);
+    state_->listen(std::move(listener), [this, client = std::move(client)](Connection& connection) {
+        return serve_captured_client(connection, client, state_->gates);
     });
 }
 
-void Proxy::serve_lookups(Fd socket) {
-    state_->name_servers.emplace_back(state_->reactor, std::move(socket), state_->services.stand_ins);
+void Proxy::serve_handshakes(Fd raw_socket, std::shared_ptr<Client> client) {
+    state_->gates.emplace_back(state_->reactor, state_->services, std::move(raw_socket), std::move(client));
+}
+
+void Proxy::serve_lookups(Fd socket, std::shared_ptr<Client> client) {
+    state_->name_servers.emplace_back(state_->reactor, state_->services, state_->connections, std::move(socket),
+                                      std::move(client), state_->allowed_ports);
+}
+
+void Proxy::reach_own_servers(std::function<Fd(int family)> open_socket) {
+    state_->services.open_inside = std::move(open_socket);
 }
 
 void Proxy::serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(int family)> open_socket,
                               std::shared_ptr<Client> client) {
+    if (const auto* proxy = state_->services.dialer.routing().proxy_at({*policy::Host::parse("localhost"), port});
+        proxy && client) {
+        state_->listen(std::move(listener), [client, proxy](Connection& connection) {
+            return serve_only_client(connection, client, proxy);
+        });
+        return;
+    }
     state_->listen(std::move(listener), [bridge = PortBridge{port, std::move(open_socket), std::move(client)}](
                                             Connection& connection) { return serve_bridged(connection, bridge); });
 }

@@ -20,6 +20,8 @@ struct ProxySettings {
     std::function<void(SSL_CTX&)> load_trust;
     // Ports of this machine that no client may reach, whatever its policy says.
     std::vector<std::uint16_t> own_ports;
+    // Those that allow rules name. A lookup names no port, so it is judged on these and on 443.
+    std::vector<std::uint16_t> allowed_ports;
 };
 
 class ProxyState;
@@ -35,14 +37,22 @@ public:
     void serve_proxy_port(Fd listener, ProxyPort port);
     void serve_proxy_port(Fd listener, const std::shared_ptr<Client>& only_client);  // asks for no password
 
-    // Connections that were meant for another address, which getsockname() gives.
+    // Connections that were meant for another address, which getsockname() gives. A client that meant a proxy of the
+    // routing is served as on the proxy port.
     void serve_captured(Fd listener, std::shared_ptr<Client> client);
 
+    // Decides on the opening segments that arrive on a raw socket, before they reach a listener of serve_captured().
+    void serve_handshakes(Fd raw_socket, std::shared_ptr<Client> client);
+
     // Answers lookups on a UDP socket with stand-in addresses, which serve_captured() turns back into names.
-    void serve_lookups(Fd socket);
+    void serve_lookups(Fd socket, std::shared_ptr<Client> client);
+
+    // Lets clients of the proxy port reach servers in their own network, through TCP sockets from `open_socket`.
+    void reach_own_servers(std::function<Fd(int family)> open_socket);
 
     // Joins each connection to 127.0.0.1:port, or else [::1]:port, from a socket made by `open_socket(family)`,
-    // which decides the network namespace. With a client, each connection is recorded.
+    // which decides the network namespace. With a client, each connection is recorded, and a port that is a proxy
+    // of the routing is served as the proxy port.
     void serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(int family)> open_socket,
                            std::shared_ptr<Client> client);
 

@@ -52,11 +52,12 @@ void serve_fence(proxy::Proxy& proxy, launcher::Fence& fence, launcher::InsideSo
     // Only the command can reach this port, so it needs no password.
     proxy.serve_proxy_port(std::move(inside.proxy), client);
     for (auto& listener : inside.captured) proxy.serve_captured(std::move(listener), client);
-    if (inside.lookups) proxy.serve_lookups(std::move(inside.lookups));
+    if (inside.lookups) proxy.serve_lookups(std::move(inside.lookups), client);
     for (auto& [port, listener] : inside.forwarded) {
         proxy.serve_port_bridge(std::move(listener), port, outside_socket, client);
     }
     const auto inside_socket = [&fence](int family) { return fence.sockets().open(family, SOCK_STREAM); };
+    proxy.reach_own_servers(inside_socket);
     for (auto& [port, listener] : published) proxy.serve_port_bridge(std::move(listener), port, inside_socket, nullptr);
 }
 

@@ -1,6 +1,7 @@
 #include "run/way_out.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "certs/origin_trust.hpp"
 #include "gateway/client/gateway_link.hpp"
@@ -8,6 +9,14 @@
 
 namespace postern::run {
 namespace {
+
+std::vector<std::uint16_t> ports_of(const std::vector<policy::Rule>& rules) {
+    std::set<std::uint16_t> ports;
+    for (const auto& rule : rules) {
+        if (rule.hosts.ports.kind == policy::Ports::Kind::one) ports.insert(rule.hosts.ports.number);
+    }
+    return {ports.begin(), ports.end()};
+}
 
 void go_out_from_here(WayOut& way) {
     way.settings.routing = proxy::Routing::from_environment();
@@ -37,6 +46,7 @@ WayOut WayOut::open(const policy::Policy& policy, std::shared_ptr<const masking:
     WayOut way;
     way.judge = policy::make_judge(policy);
     way.vault = std::make_shared<masking::Vault>(std::move(keyring));
+    way.settings.allowed_ports = ports_of(policy.allow);
     way.placeholders = way.vault->variables();
     auto terminated = policy::terminated_hosts(policy);
     if (policy.gateway.value) {

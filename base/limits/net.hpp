@@ -1,9 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 
 namespace postern::limits {
 
 inline constexpr unsigned waiting_calls = 1024;  // blocking connect() calls at once; more wait their turn
+inline constexpr std::size_t openings_in_a_turn = 256;
+inline constexpr std::chrono::seconds let_in_time{5};  // for a client to finish a handshake that the gate let in
+inline constexpr std::size_t server_hints = 3;
 
 }  // namespace postern::limits

@@ -45,7 +45,9 @@ proxy::ParentProxy gateway_at(const std::string& url) {
     if (url.find('@') != std::string::npos)
         throw Error("--gateway takes no login: the grant belongs in $POSTERN_GRANT, where other users cannot see it");
     try {
-        return proxy::ParentProxy::parse(trimmed(url));
+        auto gateway = proxy::ParentProxy::parse(trimmed(url));
+        if (gateway.socks) throw Error("a gateway is spoken to in HTTP");
+        return gateway;
     } catch (const Error&) {
         throw Error("--gateway takes a URL such as https://gateway.example.com:3128");
     }

@@ -26,6 +26,7 @@ struct Services {
     OriginPool origins;
     StandInNames stand_ins;
     Pipes pipes;
+    std::function<Fd(int family)> open_inside;  // a TCP socket in the clients' own network; unset on a gateway
 };
 
 enum class Phase : std::uint8_t {

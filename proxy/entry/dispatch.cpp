@@ -1,5 +1,7 @@
 #include "proxy/entry/dispatch.hpp"
 
+#include <fmt/core.h>
+
 #include "policy/termination.hpp"
 #include "proxy/connection/connection.hpp"
 #include "proxy/connection/http1_server.hpp"
@@ -21,10 +23,11 @@ enum class Treatment : std::uint8_t { undecided, tunnel, inspect, drop };
 
 class Dispatch {
 public:
-    Dispatch(Connection& connection, Entry entry, const policy::Destination& destination)
+    Dispatch(Connection& connection, Entry entry, Prepared prepared)
         : connection_(connection),
           entry_(entry),
-          route_(std::make_shared<Route>(Route{connection.services().stand_ins.meant_by(destination)})) {
+          route_(std::move(prepared.route)),
+          origin_(std::move(prepared.origin)) {
         record_.client = connection.client();
         record_.verdict = &route_->verdict;
         record_.traffic = {.destination = &route_->destination, .caller = connection.caller()};
@@ -33,7 +36,8 @@ public:
     // Everything up to the choice of tunnel or inspection. Throws Refusal or another Error.
     Task<> open() {
         connection_.deadline().clear();
-        co_await authorize(connection_.reactor(), client(), *route_, connection_.caller());
+        if (!route_->is_authorized_for(client()))
+            co_await authorize(connection_.reactor(), client(), *route_, connection_.caller());
         // Requests that are read each find their own origin connection, so the dial waits while that may happen.
         if (may_be_inspected()) {
             confirm();
@@ -119,17 +123,19 @@ private:
         const Connection::PhaseWatch phase_watch(connection_, wait_for_last_words);
         wait_for_last_words();
         record_.unfinished = TrafficRecord::never_connected;
-        Dialed dialed = co_await connection_.services().dialer.dial_tunnel(*route_);
+        if (!origin_) {
+            Dialed dialed = co_await connection_.services().dialer.dial_tunnel(*route_);
+            origin_ = std::move(dialed.stream);
+        }
         record_.unfinished = {};
         confirm();
-        tunnel_.emplace(connection_, std::move(dialed.stream), record_, Tunnel::Inside::client);
+        tunnel_.emplace(connection_, std::move(origin_), record_, Tunnel::Inside::client);
     }
 
     void confirm() {
         if (std::exchange(confirmed_, true)) return;
         Stream& stream = connection_.stream();
-        if (entry_ == Entry::connect) stream.write("HTTP/1.1 200 Connection established\r\n\r\n");
-        if (entry_ == Entry::socks5) stream.write(socks5::request_reply(socks5::Status::succeeded));
+        stream.write(confirmation(entry_));
         stream.flush();
     }
 
@@ -149,6 +155,11 @@ private:
             treatment_ = Treatment::inspect;
         } else if (opening_.kind == Opening::Kind::silence && !tunnel_) {
             treatment_ = Treatment::drop;  // the client left before anything was dialled
+        } else if (opening_.is_for_a_proxy) {
+            throw Refusal::blocked(policy::Reason::denied,
+                                   fmt::format("it is being used as a proxy, through which any host could be reached. "
+                                               "To go out through it, start postern with HTTPS_PROXY=http://{}",
+                                               route_->destination.text()));
         } else if (route_->verdict.may_be_opaque) {
             treatment_ = Treatment::tunnel;
         } else {
@@ -170,6 +181,7 @@ private:
 
     Task<> prepare_inspection() {
         tunnel_.reset();
+        origin_.reset();
         if (opening_.kind == Opening::Kind::http2) route_->scheme = Scheme::cleartext_http2;
         if (opening_.kind != Opening::Kind::tls) co_return;
         route_->scheme = Scheme::https;
@@ -190,6 +202,7 @@ private:
     Connection& connection_;
     Entry entry_;
     std::shared_ptr<Route> route_;
+    std::unique_ptr<Stream> origin_;  // until the tunnel has it
     TrafficRecord record_;
     std::optional<Tunnel> tunnel_;
     Opening opening_;
@@ -199,8 +212,17 @@ private:
 
 }  // namespace
 
-Task<> dispatch(Connection& connection, Entry entry, const policy::Destination& destination) {
-    Dispatch dispatched(connection, entry, destination);
+std::string confirmation(Entry entry) {
+    if (entry == Entry::socks5) return socks5::request_reply(socks5::Status::succeeded);
+    return entry == Entry::connect ? "HTTP/1.1 200 Connection established\r\n\r\n" : "";
+}
+
+Prepared Prepared::to(const Services& services, const policy::Destination& named, const ParentProxy* via) {
+    return {std::make_shared<Route>(Route{.destination = services.stand_ins.meant_by(named), .via = via})};
+}
+
+Task<> dispatch(Connection& connection, Entry entry, Prepared prepared) {
+    Dispatch dispatched(connection, entry, std::move(prepared));
     std::unique_ptr<Refusal> refusal;
     try {
         co_await dispatched.open();

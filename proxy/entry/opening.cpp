@@ -44,7 +44,12 @@ Opening classify_opening(std::string_view bytes, std::uint16_t port) {
     if (bytes.empty()) return {};
     const auto tls = looks_like_tls(bytes, port);
     if (!tls) return {};
-    return *tls ? classify_tls(bytes) : Opening{classify_cleartext(bytes)};
+    if (*tls) return classify_tls(bytes);
+    const Kind kind = classify_cleartext(bytes);
+    const auto target = bytes.substr(bytes.find(' ') + 1);
+    const bool names_a_host =
+        target.starts_with("http://") || (bytes.starts_with("CONNECT ") && !target.starts_with('/'));
+    return {.kind = kind, .is_for_a_proxy = kind == Kind::http1 && names_a_host};
 }
 
 Task<Opening> peek_opening(Stream& stream, std::uint16_t port) {

@@ -15,6 +15,7 @@ struct Opening {
 
     Kind kind = Kind::incomplete;
     std::optional<std::string> server_name;
+    bool is_for_a_proxy = false;  // an HTTP request that names the host to pass it on to
 };
 
 Opening classify_opening(std::string_view bytes, std::uint16_t port);

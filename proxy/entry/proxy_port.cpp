@@ -6,6 +6,7 @@
 #include "proxy/connection/http1_server.hpp"
 #include "proxy/entry/dispatch.hpp"
 #include "proxy/entry/opening.hpp"
+#include "proxy/entry/own_servers.hpp"
 #include "proxy/entry/request_target.hpp"
 #include "proxy/entry/socks5_entry.hpp"
 #include "proxy/io/awaiting.hpp"
@@ -41,7 +42,8 @@ public:
         const Scheme scheme = split_target(head).value_or(Scheme::http);
         if (!last_route_ || last_route_->scheme != scheme || last_authority_ != head.authority) {
             const policy::Destination named = parse_authority(head.authority, default_port(scheme));
-            last_route_ = std::make_shared<Route>(Route{connection_.services().stand_ins.meant_by(named), scheme});
+            last_route_ = Prepared::to(connection_.services(), named, port_.stands_for).route;
+            last_route_->scheme = scheme;
             last_authority_ = head.authority;
         }
         return last_route_;
@@ -50,9 +52,12 @@ public:
     std::shared_ptr<Client> client() override { return connection_.client(); }
     audit::Caller* caller() override { return connection_.caller(); }
 
-    bool takes_over(const http::RequestHead& head) const override {
-        return head.method == "CONNECT" || head.target.starts_with('/') || head.target == "*";
+    bool takes_over(const http::RequestHead& head) override {
+        own_server = send_to_own_server(connection_, head);
+        return own_server || head.method == "CONNECT" || head.target.starts_with('/') || head.target == "*";
     }
+
+    std::unique_ptr<Stream> own_server;  // that has been sent the request which was taken over
 
 private:
     Connection& connection_;
@@ -79,6 +84,10 @@ Task<std::optional<policy::Destination>> serve_until_connect(Connection& connect
     AnyDestination reception(connection, port);
     const auto request = co_await serve_http1(connection, reception);
     if (!request) co_return std::nullopt;
+    if (reception.own_server) {
+        co_await join_own_server(connection, std::move(reception.own_server));
+        co_return std::nullopt;
+    }
     Refusal::Page page;
     try {
         reception.admit(*request);
@@ -133,7 +142,14 @@ Task<> serve_proxy_client(Connection& connection, const ProxyPort& port) {
     auto negotiating = *speaks_socks ? negotiate_socks5(connection, port.gate) : serve_until_connect(connection, port);
     const auto destination = co_await negotiating;
     negotiating = {};
-    if (destination) co_await dispatch(connection, *speaks_socks ? Entry::socks5 : Entry::connect, *destination);
+    if (!destination) co_return;
+    const Entry entry = *speaks_socks ? Entry::socks5 : Entry::connect;
+    auto own_server = reach_own_server(connection, *destination);
+    if (own_server) connection.stream().write(confirmation(entry));
+    auto serving =
+        own_server ? join_own_server(connection, std::move(own_server))
+                   : dispatch(connection, entry, Prepared::to(connection.services(), *destination, port.stands_for));
+    co_await serving;
 }
 
 }  // namespace postern::proxy

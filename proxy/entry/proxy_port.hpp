@@ -6,6 +6,7 @@
 namespace postern::proxy {
 
 class Connection;
+struct ParentProxy;
 
 struct ProxyPort {
     Gate gate;
@@ -13,6 +14,7 @@ struct ProxyPort {
     std::function<certs::Leaf(const policy::Host& asked_for)> certificate;
     // Answers a GET that is addressed to the proxy itself, from an admitted client. No result means 404.
     std::function<std::optional<std::string>(const Client&, std::string_view path)> own_pages;
+    const ParentProxy* stands_for = nullptr;  // the proxy that its clients believe they are talking to
 };
 
 // Serves a client that knows it is talking to a proxy, in HTTP or SOCKS5.

@@ -27,6 +27,7 @@ struct RequestHead : Head {
 struct ResponseHead : Head {
     int status = 0;
     std::string reason;
+    std::string proxy_challenges;  // the values of Proxy-Authenticate, as one list
 };
 
 }  // namespace postern::http

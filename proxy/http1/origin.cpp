@@ -132,7 +132,8 @@ private:
 
     void relay_reply_head(http::ResponseHead& head) {
         if (forwarder_ && head.status == 407) {
-            throw Refusal::from_gateway(head).value_or(Refusal::failure("the proxy on the way refused the login"));
+            throw Refusal::from_gateway(head).value_or(
+                Refusal::failure("the proxy on the way answered 407: " + login_advice(head)));
         }
         const bool interim = head.status < 200 && head.status != 101;
         if (head.status < 200 || head.status == 204) head.content_length.reset();  // RFC 9110, 8.6

@@ -97,6 +97,7 @@ private:
                 note_keep_alive(value);
                 break;
             case field::proxy_authenticate:
+                if constexpr (!is_request<MessageHead>) head_.proxy_challenges.append(value).append(",");
                 break;
             default:
                 (in_head ? head_.fields : trailers_).add(name, value);

@@ -27,6 +27,13 @@ SocketAddress SocketAddress::local_of(int socket) {
     return address;
 }
 
+// getpeername() would fail once the peer has reset the connection. This option wants the address's exact size.
+SocketAddress SocketAddress::peer_of(int socket) {
+    SocketAddress address = local_of(socket);
+    checked(::getsockopt(socket, SOL_SOCKET, SO_PEERNAME, address.get(), &address.size()), "SO_PEERNAME");
+    return address;
+}
+
 std::uint16_t SocketAddress::port() const {
     sockaddr_in start{};  // both families have the port in the same place
     std::memcpy(&start, &storage_, sizeof start);

@@ -15,10 +15,12 @@ public:
     SocketAddress(const policy::IpAddress& address, std::uint16_t port);
 
     static SocketAddress local_of(int socket);
+    static SocketAddress peer_of(int socket);
 
     int family() const { return storage_.ss_family; }
     std::uint16_t port() const;
     sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage_); }
+    const sockaddr_storage& storage() const { return storage_; }
     socklen_t& size() { return size_; }
 
 private:

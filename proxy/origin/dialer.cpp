@@ -6,6 +6,7 @@
 
 #include "base/limits.hpp"
 #include "proxy/origin/connect.hpp"
+#include "proxy/origin/parent_socks.hpp"
 #include "proxy/origin/parent_tunnel.hpp"
 #include "proxy/route/refusal.hpp"
 
@@ -37,23 +38,57 @@ Task<Dialed> Dialer::in_time(Task<Dialed> dial) {
 
 Task<Dialed> Dialer::reach(const Route& route, bool for_cleartext_http) {
     const policy::Destination& destination = route.destination;
-    const auto& parent = for_cleartext_http ? routing_.for_http : routing_.for_other;
+    const ParentProxy* parent = parent_for(route, for_cleartext_http);
     Dialed dialed;
     dialed.http2 = route.scheme == Scheme::cleartext_http2;
-    if (!parent || routing_.is_direct(destination)) {
+    if (!parent) {
         const auto addresses = co_await resolver_.resolve(destination.host);
-        auto connecting = connect_to_any(reactor_, permitted(route, addresses), destination.port, open_tcp_socket);
+        const auto allowed = permitted(route, addresses);
+        co_await refuse_if_proxy(destination, allowed, false);
+        auto connecting = connect_to_any(reactor_, allowed, destination.port, open_tcp_socket);
         dialed.stream = co_await connecting;
         co_return dialed;
     }
-    if (!through_gateway()) co_await check_addresses_if_known(route);
+    if (!through_gateway()) {
+        const auto addresses = co_await addresses_if_known(destination.host);
+        for (const auto& address : addresses) permitted(route, {address});  // the proxy may pick any of them
+        co_await refuse_if_proxy(destination, addresses, true);
+    }
     dialed.stream = co_await reach_parent(*parent);
-    if (for_cleartext_http) {
-        dialed.forwarder = &*parent;
+    if (parent->socks) {
+        co_await open_socks_tunnel(*dialed.stream, *parent, destination);
+    } else if (for_cleartext_http) {
+        dialed.forwarder = parent;
     } else {
         co_await open_parent_tunnel(*dialed.stream, *parent, destination, through_gateway());
     }
     co_return dialed;
+}
+
+const ParentProxy* Dialer::parent_for(const Route& route, bool for_cleartext_http) const {
+    const auto& usual = for_cleartext_http ? routing_.for_http : routing_.for_other;
+    const ParentProxy* parent = usual ? &*usual : nullptr;
+    if (route.via && !through_gateway()) parent = route.via;
+    return parent && !routing_.is_direct(route.destination) ? parent : nullptr;
+}
+
+// By any of its names. To a proxy that is asked for it, loopback is itself.
+Task<> Dialer::refuse_if_proxy(const policy::Destination& destination, const std::vector<policy::IpAddress>& addresses,
+                               bool through_parent) {
+    const auto is_here = [this](const auto& address) { return is_this_machine(address, resolver_.own_addresses()); };
+    for (const ParentProxy* parent : routing_.proxies()) {
+        if (parent->address.port != destination.port) continue;
+        const auto its = co_await addresses_if_known(parent->address.host);
+        const bool both_here =
+            std::ranges::any_of(addresses, is_here) && (through_parent || std::ranges::any_of(its, is_here));
+        if (parent->address.host != destination.host && !both_here &&
+            std::ranges::find_first_of(addresses, its) == addresses.end())
+            continue;
+        throw Refusal::blocked(policy::Reason::denied,
+                               fmt::format("it is the proxy {}, through which any host could be reached, so no rule "
+                                           "opens it; have the tool use the proxy in $HTTPS_PROXY",
+                                           parent->address.text()));
+    }
 }
 
 Task<Dialed> Dialer::reach_securely(const Route& route, Protocols protocols) {
@@ -89,19 +124,17 @@ Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const policy::Host& h
 
 // A company's proxy makes its own lookup, and behind one this machine often cannot resolve outside names at all.
 // What it can resolve is still judged.
-Task<> Dialer::check_addresses_if_known(const Route& route) {
-    auto lookup = resolver_.resolve(route.destination.host);
+Task<std::vector<policy::IpAddress>> Dialer::addresses_if_known(const policy::Host& host) {
+    auto lookup = resolver_.resolve(host);
     std::chrono::milliseconds timeout = limits::lookup_time_behind_proxy;
-    if (unanswered_.contains(route.destination.host)) timeout /= 40;
+    if (unanswered_.contains(host)) timeout /= 40;
     const bool answered = co_await finishes_within(reactor_, timeout, lookup);
-    if (!answered && unanswered_.size() < limits::cached_lookups) unanswered_.insert(route.destination.host);
-    std::vector<policy::IpAddress> addresses;
+    if (!answered && unanswered_.size() < limits::cached_lookups) unanswered_.insert(host);
     try {
-        if (answered) addresses = lookup.result();
+        co_return answered ? lookup.result() : std::vector<policy::IpAddress>();
     } catch (const Refusal&) {
-        co_return;
+        co_return std::vector<policy::IpAddress>();
     }
-    for (const policy::IpAddress& address : addresses) permitted(route, {address});  // the proxy may pick any of them
 }
 
 std::vector<policy::IpAddress> Dialer::permitted(const Route& route, const std::vector<policy::IpAddress>& addresses) {

@@ -35,6 +35,8 @@ public:
     Task<std::unique_ptr<Stream>> dial_parent(const ParentProxy& parent);
 
     ParentLogin& parent_login() { return parent_login_; }
+    Resolver& resolver() { return resolver_; }
+    const Routing& routing() const { return routing_; }
     bool through_gateway() const { return routing_.parent_is_gateway; }
 
 private:
@@ -43,7 +45,10 @@ private:
     Task<Dialed> reach_securely(const Route& route, Protocols protocols);
     Task<std::unique_ptr<Stream>> reach_parent(const ParentProxy& parent);
     Task<bool> secure(std::unique_ptr<Stream>& stream, const policy::Host& host, Protocols protocols);
-    Task<> check_addresses_if_known(const Route& route);
+    const ParentProxy* parent_for(const Route& route, bool for_cleartext_http) const;
+    Task<> refuse_if_proxy(const policy::Destination& destination, const std::vector<policy::IpAddress>& addresses,
+                           bool through_parent);
+    Task<std::vector<policy::IpAddress>> addresses_if_known(const policy::Host& host);
     std::vector<policy::IpAddress> permitted(const Route& route, const std::vector<policy::IpAddress>& addresses);
 
     Reactor& reactor_;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "proxy/masking/exchange_mask.hpp"
 #include "proxy/route/routing.hpp"
@@ -18,7 +19,7 @@ public:
                                                  const http::RequestHead& request, http::ResponseHead& reply);
 
 private:
-    std::string login_;  // in base64; empty if there is nothing to mask
+    std::set<std::string> logins_;  // in base64
     std::optional<masking::Vault> vault_;
 };
 

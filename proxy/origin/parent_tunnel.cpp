@@ -31,7 +31,7 @@ Task<> open_parent_tunnel(Stream& stream, const ParentProxy& parent, const polic
     if (reply.status / 100 == 2) co_return;
     if (const auto refusal = Refusal::from_gateway(reply); refusal && is_gateway) throw Refusal(*refusal);
     throw Refusal::failure(fmt::format("the proxy {} answered {}{}", parent.address.text(), reply.status,
-                                       reply.status == 407 ? ": check the login in its URL" : ""));
+                                       reply.status == 407 ? ": " + login_advice(reply) : ""));
 }
 
 }  // namespace postern::proxy

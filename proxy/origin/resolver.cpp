@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 #include <ifaddrs.h>
 #include <netdb.h>
+#include <resolv.h>
 
+#include <array>
 #include <mutex>
 #include <thread>
 
+#include "base/bytes.hpp"
 #include "base/handle.hpp"
 #include "base/limits.hpp"
 #include "proxy/io/socket_address.hpp"
@@ -31,62 +34,85 @@ Resolver::~Resolver() {
 
 Task<std::vector<policy::IpAddress>> Resolver::resolve(const policy::Host& host) {
     if (host.address()) co_return std::vector<policy::IpAddress>(1, *host.address());
-    const auto lookup = lookup_of(host.text());
+    auto asking = answer_to({host.text(), 0});
+    Answer answer = co_await asking;
+    if (answer.addresses.empty())
+        throw Refusal::failure(fmt::format("cannot look up {}: {}", host.text(), answer.failure));
+    co_return std::move(answer.addresses);
+}
+
+Task<std::string> Resolver::records(const policy::Host& name, std::uint16_t type) {
+    auto asking = answer_to({name.text(), type});
+    Answer answer = co_await asking;
+    if (answer.reply.empty()) throw Refusal::failure(fmt::format("cannot look up {}: {}", name.text(), answer.failure));
+    co_return std::move(answer.reply);
+}
+
+Task<Resolver::Answer> Resolver::answer_to(Question question) {
+    const auto lookup = lookup_of(question);
     if (!lookup->answer) {
         const auto answered = std::make_shared<Wakeup>(loop_.reactor());
         lookup->waiters.push_back(answered);
         co_await answered->rings();
     }
-    if (lookup->answer->addresses.empty()) {
-        throw Refusal::failure(fmt::format("cannot look up {}: {}", host.text(), lookup->answer->failure));
-    }
-    co_return lookup->answer->addresses;
+    co_return *lookup->answer;
 }
 
-std::shared_ptr<Resolver::Lookup> Resolver::lookup_of(const std::string& name) {
-    const auto known = lookups_.find(name);
+std::shared_ptr<Resolver::Lookup> Resolver::lookup_of(const Question& question) {
+    const auto known = lookups_.find(question);
     if (known != lookups_.end() && known->second->stale_at > Deadline::Clock::now()) return known->second;
     if (lookups_.size() >= limits::cached_lookups) {
         std::erase_if(lookups_, [](const auto& entry) { return entry.second->answer.has_value(); });
     }
     if (lookups_.size() >= limits::cached_lookups) throw Refusal::failure("too many lookups are waiting", 503);
-    auto lookup = lookups_[name] = std::make_shared<Lookup>();
-    queued_.push_back(name);
+    auto lookup = lookups_[question] = std::make_shared<Lookup>();
+    queued_.push_back(question);
     start_queued();
     return lookup;
 }
 
 void Resolver::start_queued() {
     while (!queued_.empty() && running_ < limits::parallel_lookups) {
-        const std::string name = std::move(queued_.front());
+        const Question question = std::move(queued_.front());
         queued_.pop_front();
         try {
-            std::thread([mailbox = mailbox_, name] {
-                Answer answer = ask_system(name);
+            std::thread([mailbox = mailbox_, question] {
+                Answer answer = question.second == 0 ? ask_system(question.first) : ask_name_server(question);
                 const std::scoped_lock lock(mailbox->mutex);
                 if (!mailbox->resolver) return;
-                mailbox->resolver->loop_.post([mailbox, name, answer = std::move(answer)] {
+                mailbox->resolver->loop_.post([mailbox, question, answer = std::move(answer)] {
                     if (!mailbox->resolver) return;
                     --mailbox->resolver->running_;
-                    mailbox->resolver->deliver(name, answer);
+                    mailbox->resolver->deliver(question, answer);
                     mailbox->resolver->start_queued();
                 });
             }).detach();
             ++running_;
         } catch (const std::system_error& error) {
-            deliver(name, {.failure = error.what()});
+            deliver(question, {.failure = error.what()});
         }
     }
 }
 
-void Resolver::deliver(const std::string& name, Answer answer) {
-    Lookup& lookup = *lookups_.at(name);
+void Resolver::deliver(const Question& question, Answer answer) {
+    Lookup& lookup = *lookups_.at(question);
     lookup.stale_at = Deadline::Clock::now();
     if (!answer.addresses.empty()) lookup.stale_at += limits::lookup_cache_time;
     lookup.answer = std::move(answer);
     for (const auto& waiter : std::exchange(lookup.waiters, {})) {
         if (const auto wakeup = waiter.lock()) wakeup->ring();
     }
+}
+
+// The C library keeps a resolver's state for each thread.
+Resolver::Answer Resolver::ask_name_server(const Question& question) {
+    std::array<unsigned char, NS_PACKETSZ> query{};
+    std::string reply(NS_MAXMSG, '\0');
+    int size = ::res_mkquery(ns_o_query, question.first.c_str(), ns_c_in, question.second, nullptr, 0, nullptr,
+                             query.data(), query.size());
+    if (size > 0) size = ::res_send(query.data(), size, writable_bytes(reply), NS_MAXMSG);
+    if (size <= 0) return {.failure = "no name server answered"};
+    return {.reply = reply.substr(0, static_cast<std::size_t>(size))};
 }
 
 Resolver::Answer Resolver::ask_system(const std::string& name) {

@@ -21,12 +21,18 @@ public:
     // Throws Refusal.
     Task<std::vector<policy::IpAddress>> resolve(const policy::Host& host);
 
+    // The name server's whole reply to a question for records of `type`, such as SRV. Throws Refusal.
+    Task<std::string> records(const policy::Host& name, std::uint16_t type);
+
     const std::vector<policy::IpAddress>& own_addresses();
 
 private:
+    using Question = std::pair<std::string, std::uint16_t>;  // a name, and a type of record or 0 for its addresses
+
     struct Answer {
         std::vector<policy::IpAddress> addresses;
         std::string failure;
+        std::string reply;
     };
     struct Lookup {
         std::optional<Answer> answer;
@@ -36,14 +42,16 @@ private:
     struct Mailbox;
 
     static Answer ask_system(const std::string& name);
-    std::shared_ptr<Lookup> lookup_of(const std::string& name);
+    static Answer ask_name_server(const Question& question);
+    Task<Answer> answer_to(Question question);
+    std::shared_ptr<Lookup> lookup_of(const Question& question);
     void start_queued();
-    void deliver(const std::string& name, Answer answer);
+    void deliver(const Question& question, Answer answer);
 
     EventLoop& loop_;
     std::shared_ptr<Mailbox> mailbox_;
-    std::map<std::string, std::shared_ptr<Lookup>> lookups_;
-    std::deque<std::string> queued_;
+    std::map<Question, std::shared_ptr<Lookup>> lookups_;
+    std::deque<Question> queued_;
     std::size_t running_ = 0;
     std::vector<policy::IpAddress> own_;
     Deadline::Clock::time_point own_stale_at_;

@@ -10,6 +10,8 @@
 
 namespace postern::proxy {
 
+struct ParentProxy;
+
 enum class Scheme : std::uint8_t { http, https, cleartext_http2 };
 
 constexpr std::uint16_t default_port(Scheme scheme) {
@@ -23,6 +25,7 @@ struct Route {
     policy::Verdict verdict;
     std::shared_ptr<const policy::Judge> judged_by;
     bool approved = false;
+    const ParentProxy* via = nullptr;  // the proxy that the client meant to use, if not postern
 
     bool is_authorized_for(const Client& client) const { return verdict.allowed && judged_by == client.judge; }
 };
@@ -54,7 +57,7 @@ public:
     virtual audit::Caller* caller() = 0;
 
     // A request that is not for an origin, such as CONNECT. The codec stops and hands it over.
-    virtual bool takes_over(const http::RequestHead& /*head*/) const { return false; }
+    virtual bool takes_over(const http::RequestHead& /*head*/) { return false; }
 };
 
 }  // namespace postern::proxy

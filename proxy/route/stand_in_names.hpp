@@ -8,8 +8,9 @@
 
 namespace postern::proxy {
 
-// Gives each name that a client looks up an address from 198.18.0.0/15, which no host on the internet has (RFC 2544),
-// and tells later which name a connection to that address meant.
+// Gives each name that a client looks up an address from 44.128.0.0/16, and tells later which name a connection to that
+// address meant. Amateur radio keeps the range for tests and never routes it, yet it is on no list of private ranges,
+// which libraries that guard against request forgery would refuse.
 class StandInNames {
 public:
     // Nothing once the table is full.

@@ -167,6 +167,12 @@ std::string TlsStream::failure() const {
     if (const long verified = SSL_get_verify_result(session_.get()); verified != X509_V_OK) {
         return fmt::format("its certificate cannot be trusted: {}", X509_verify_cert_error_string(verified));
     }
+    // Only a request for a certificate tells a client which signatures the server takes.
+    if (!SSL_is_server(session_.get()) && ERR_GET_REASON(error_) > SSL_AD_REASON_OFFSET &&
+        SSL_get_sigalgs(session_.get(), -1, nullptr, nullptr, nullptr, nullptr, nullptr) > 0) {
+        return "it wants a client certificate, and postern has none. The command can show its own only to a host whose "
+               "TLS is not terminated: one with no secret, no path rule and no --inspect";
+    }
     if (const char* reason = ERR_reason_error_string(error_); error_ && reason) return fmt::format("TLS: {}", reason);
     return carrier_->failure();
 }

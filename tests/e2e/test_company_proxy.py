@@ -94,7 +94,7 @@ def test_a_refused_login_is_a_failure_that_says_so(world: World) -> None:
 
 
 def test_a_proxy_url_that_cannot_be_used_stops_the_run(world: World) -> None:
-    result = world.postern("run", "--", "true", env={"HTTPS_PROXY": "socks5://corp:private-word@proxy.corp.test"})
+    result = world.postern("run", "--", "true", env={"HTTPS_PROXY": "socks4://corp:private-word@proxy.corp.test"})
     assert (result.code, "HTTPS_PROXY" in result.err, "private-word" in result.err) == (125, True, False)
 
 

@@ -137,5 +137,5 @@ def test_lookups_ignore_the_machines_own_name_service(world: World) -> None:
         for name in ("listed.test", "other.test", socket.gethostname(), "localhost"):
             print(socket.getaddrinfo(name, 80, socket.AF_INET, flags=socket.AI_ADDRCONFIG)[0][4][0][:6])
         socket.create_server(("127.0.0.1", 80))""")
-    assert (result.code, result.out.split()) == (0, ["198.18", "198.18", "127.0.", "127.0."])
+    assert (result.code, result.out.split()) == (0, ["44.128", "44.128", "127.0.", "127.0."])
     assert not world.dns.lookups

@@ -25,7 +25,7 @@ TEST_CASE("a connection to the address in an answer means the name that was aske
     const auto address =
         policy::IpAddress::v4(std::span<const std::uint8_t, 4>(byte_data(reply) + reply.size() - 4, 4));
     CHECK(names.meant_by({policy::Host(address), 22}).text() == "api.test:22");
-    CHECK(names.meant_by(*policy::Destination::parse("198.18.0.2:22")).text() == "198.18.0.2:22");
+    CHECK(names.meant_by(*policy::Destination::parse("44.128.0.2:22")).text() == "44.128.0.2:22");
 }
 
 TEST_CASE("what cannot be answered is an error, not an empty result") {

@@ -12,7 +12,7 @@ TEST_CASE("a proxy URL gives its address and its decoded login") {
     CHECK(parent.tls);
     CHECK(parent.login == "me:p@ss");
     CHECK(ParentProxy::parse("[2001:db8::1]:3128").address.text() == "[2001:db8::1]:3128");
-    CHECK_THROWS_AS(ParentProxy::parse("socks5://proxy.test"), Error);
+    CHECK_THROWS_AS(ParentProxy::parse("socks4://proxy.test"), Error);
     CHECK_THROWS_AS(ParentProxy::parse("http://"), Error);
 }
 
