@@ -45,8 +45,23 @@ std::string network_part(const policy::Policy& policy) {
     return "network: " + hosts + (hosts.empty() ? "" : " and ") + "what is approved";
 }
 
+std::string repositories_part(const policy::Policy& policy) {
+    if (policy.code_hosts.empty() || policy.gateway.value) return "";
+    std::vector<std::string> names;
+    for (const auto& rule : policy.repos) {
+        if (std::ranges::find(names, rule.text) == names.end()) names.push_back(rule.text);
+    }
+    if (names.size() > rules_named) {
+        const auto unnamed = names.size() - rules_named;
+        names.resize(rules_named);
+        names.push_back(fmt::format("{} more", unnamed));
+    }
+    return "writable repositories: " + (names.empty() ? "none" : listed("", names));
+}
+
 std::vector<std::string> fence_parts(const policy::Policy& policy, const Applied& applied) {
     std::vector<std::string> parts{network_part(policy),
+                                   repositories_part(policy),
                                    applied.route,
                                    policy.inspect.value ? "every request inspected" : "",
                                    listed("forwarded ports: ", policy::values_of(policy.forward_ports)),

@@ -64,7 +64,8 @@ void RunRecorder::failed(const audit::Traffic& traffic, const policy::Verdict& v
 void RunRecorder::blocked(const audit::Traffic& traffic, const policy::Verdict& given) {
     const auto verdict = with_preset_as_fix(traffic, given);
     log_.blocked(traffic, verdict);
-    const audit::BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
+    audit::BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
+    if (verdict.reason == policy::Reason::outside_repository) key.request = verdict.why;
     if (key.destination && !verdict.foreseen && looks_like_own_server(*key.destination)) {
         advise(*key.destination, "the command's own servers are at localhost; for this machine's, add --forward-port");
     }

@@ -108,7 +108,8 @@ code_host:
           - POST /actions/runs/*/cancel
           - POST /actions/jobs/*/rerun
           - POST /actions/workflows/*/dispatches
-        mutations: [lockLockable, unlockLockable, pinIssue, unpinIssue, minimizeComment, disablePullRequestAutoMerge]
+        mutations: [lockLockable, unlockLockable, pinIssue, unpinIssue, minimizeComment, disablePullRequestAutoMerge,
+                    updateIssueIssueType, addSubIssue, removeSubIssue, addBlockedBy, removeBlockedBy]
       # Where branches are limited, `moves` says which ref a write moves, by a field of its JSON or the ** of its path.
       - {moves: "refs/heads/{branch}", rest: ["PUT,DELETE /contents/**", POST /merge-upstream]}
       - {moves: "refs/heads/{base}", rest: POST /merges, mutations: mergeBranch}
@@ -123,8 +124,9 @@ code_host:
                     revertPullRequest, createCommitOnBranch, updateRef, deleteRef]
     # What the mutations aim at. Each that a mutation has must lie in an allowed repository.
     id_fields: [id, repositoryId, issueId, parentIssueId, pullRequestId, subjectId, labelableId, assignableId,
-                lockableId, pullRequestReviewId, pullRequestReviewThreadId, threadId, inReplyTo, refId]
-    name_fields: repositoryNameWithOwner
+                lockableId, pullRequestReviewId, pullRequestReviewThreadId, threadId, inReplyTo, refId, subIssueId,
+                blockingIssueId]
+    name_fields: [repositoryNameWithOwner, subIssueUrl]  # a URL is no name, so it is refused
     node_query: >-
       query($id: ID!) { node(id: $id) { ... on Repository { nameWithOwner }
       ... on RepositoryNode { repository { nameWithOwner } } ... on Ref { repository { nameWithOwner } }

@@ -10,14 +10,15 @@
 #include "gateway/client/profile_request.hpp"
 #include "gateway/grants/grant.hpp"
 #include "gateway/grants/login.hpp"
+#include "policy/repos/repo_judge.hpp"
 
 namespace postern::gateway {
 namespace {
 
 class GatewayJudge final : public policy::Judge {
 public:
-    GatewayJudge(std::shared_ptr<const policy::Judge> local, std::vector<policy::HostPattern> terminated)
-        : local_(std::move(local)), terminated_(std::move(terminated)) {}
+    GatewayJudge(std::shared_ptr<const policy::Judge> local, std::vector<policy::HostPattern> terminated, policy::RepoJudge repos)
+        : local_(std::move(local)), terminated_(std::move(terminated)), repos_(std::move(repos)) {}
 
     policy::Verdict judge_connection(const policy::Destination& destination) const override {
         auto verdict = local_->judge_connection(destination);
@@ -36,9 +37,12 @@ public:
         return local_->judge_address(destination, address, own);
     }
 
+    const policy::RepoJudge* repos() const override { return repos_.scopes.empty() ? nullptr : &repos_; }
+
 private:
     std::shared_ptr<const policy::Judge> local_;
     std::vector<policy::HostPattern> terminated_;
+    policy::RepoJudge repos_;
 };
 
 proxy::ParentProxy gateway_at(const std::string& url) {
@@ -53,8 +57,8 @@ proxy::ParentProxy gateway_at(const std::string& url) {
     }
 }
 
-std::vector<std::string> pins_in(std::string_view token) try {
-    return token.empty() ? std::vector<std::string>() : read_own_grant(token).listener_pins;
+Grant grant_in(std::string_view token) try {
+    return token.empty() ? Grant() : read_own_grant(token);
 } catch (const Error& error) {
     throw Error(fmt::format("POSTERN_GRANT: {}; set it to what `postern grant` prints", error.what()));
 }
@@ -65,11 +69,12 @@ GatewayLink GatewayLink::open(const std::string& url) {
     GatewayLink link{gateway_at(url)};
     const char* variable = std::getenv("POSTERN_GRANT");
     const auto token = trimmed(variable ? variable : "");
-    const auto pins = pins_in(token);
+    const auto grant = grant_in(token);
+    link.grant_names_repos = !grant.repos.empty();
     GatewayLogin login{std::string(token)};
     if (!token.empty()) link.gateway.login = login.text();
     try {
-        link.profile = request_profile(link.gateway, pins);
+        link.profile = request_profile(link.gateway, grant.listener_pins);
         if (const auto& missing = link.profile.missing_secrets; !missing.empty()) {
             throw Error(fmt::format(
                 "the grant names the secret {}, which the gateway's policy does not have, or has only as a mask_file",
@@ -95,7 +100,14 @@ std::vector<masking::PlaceholderVariable> GatewayLink::placeholders() const {
 }
 
 std::shared_ptr<const policy::Judge> GatewayLink::judge(std::shared_ptr<const policy::Judge> local) const {
-    return std::make_shared<GatewayJudge>(std::move(local), profile.terminated);
+    auto repos = local->repos() ? *local->repos() : policy::RepoJudge();
+    repos.checks_credentials = false;
+    // A grant's repositories take the place of the workspace's remotes. What the local policy names still binds.
+    std::erase_if(repos.scopes, [&](const policy::RepoScope& scope) {
+        return grant_names_repos && scope.kind != policy::RepoScope::Kind::lock &&
+               std::ranges::count(scope.repos, policy::RepoRule::Kind::named, &policy::RepoRule::kind) == 0;
+    });
+    return std::make_shared<GatewayJudge>(std::move(local), profile.terminated, std::move(repos));
 }
 
 }  // namespace postern::gateway
