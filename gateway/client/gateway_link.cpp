@@ -17,7 +17,8 @@ namespace {
 
 class GatewayJudge final : public policy::Judge {
 public:
-    GatewayJudge(std::shared_ptr<const policy::Judge> local, std::vector<policy::HostPattern> terminated, policy::RepoJudge repos)
+    GatewayJudge(std::shared_ptr<const policy::Judge> local, std::vector<policy::HostPattern> terminated,
+                 policy::RepoJudge repos)
         : local_(std::move(local)), terminated_(std::move(terminated)), repos_(std::move(repos)) {}
 
     policy::Verdict judge_connection(const policy::Destination& destination) const override {
