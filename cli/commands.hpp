@@ -1,8 +1,14 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "cli/command_line.hpp"
 
 namespace postern::cli {
+
+// Gives the exit code if postern was started by one of its names inside a fence.
+std::optional<int> run_as_inner_program(std::span<char* const> arguments);
 
 // Each is defined in the file or folder of its name.
 void add_run_command(CommandLine& line);

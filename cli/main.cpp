@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     using namespace postern::cli;
     try {
         reserve_standard_descriptors();
+        if (const auto code = run_as_inner_program({argv, argv + argc})) return *code;
         CommandLine line;
         // In the order of --help.
         add_run_command(line);

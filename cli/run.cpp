@@ -2,8 +2,10 @@
 
 #include "audit/report.hpp"
 #include "base/process/exit_codes.hpp"
+#include "base/process/inner_programs.hpp"
 #include "cli/commands.hpp"
 #include "cli/policy_options.hpp"
+#include "run/commands/inner_run.hpp"
 #include "run/report_file.hpp"
 
 namespace postern::cli {
@@ -18,13 +20,19 @@ void report_usage_error(const run::RunOptions& options, const std::string& error
     file.write(audit::report_json({.exit_code = exit_code::refused, .error = error}));
 }
 
-int run_and_end(const run::RunOptions& options) {
-    const auto ending = run::run(options);
+int end_as(const Ending& ending) {
     if (ending.signal != 0) die_by(ending.signal);
     return ending.code;
 }
 
 }  // namespace
+
+std::optional<int> run_as_inner_program(std::span<char* const> arguments) {
+    if (arguments.size() < 2 || std::string_view(arguments.front()) != inner_program::part) return std::nullopt;
+    return end_as(run::run_from_inside({.kind = run::CommandRequest::Kind::part,
+                                        .command = {arguments.begin() + 1, arguments.end()},
+                                        .options = {{"--quiet", ""}}}));
+}
 
 void add_run_command(CommandLine& line) {
     auto& command = line.add("run", "Run one command behind its own proxy");
@@ -47,7 +55,7 @@ void add_run_command(CommandLine& line) {
                     "gh uses a token that it cannot read");
     command.example("postern run --learn -- make", "Which hosts does it want?");
     command.on_usage_error = [&options](const std::string& error) { report_usage_error(options, error); };
-    command.action = [&options] { return run_and_end(options); };
+    command.action = [&options] { return end_as(run::run(options)); };
 }
 
 }  // namespace postern::cli

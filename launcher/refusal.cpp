@@ -83,11 +83,18 @@ void require(bool done, FenceStep step, std::string_view what) {
 }
 
 void refuse_inside_fence() {
-    if (::access(std::string(private_folder).c_str(), F_OK) == 0)
-        throw Error(
-            "this is already inside a postern fence\n"
-            "cause: a fenced command can neither start a second fence nor answer questions\n"
-            "cure: run the command directly, and give the options that it needs to the outer postern");
+    if (is_inside_fence()) throw Error(inside_fence_refusal());
+}
+
+bool is_inside_fence() {
+    return ::access(std::string(private_folder).c_str(), F_OK) == 0;
+}
+
+std::string inside_fence_refusal() {
+    return "this is already inside a postern fence\n"
+           "cause: a fenced command cannot answer questions, and only an agent can have a second fence started\n"
+           "cure: run the command directly, and give the options that it needs to the outer postern; for an agent, "
+           "add `agent:` to that one's policy";
 }
 
 MachineFacts MachineFacts::gather() {

@@ -26,6 +26,9 @@ void require(bool done, FenceStep step, std::string_view what);
 // Throws Error inside a fence, where any other error would mislead.
 void refuse_inside_fence();
 
+bool is_inside_fence();
+std::string inside_fence_refusal();
+
 // What commonly keeps a fence from being built.
 struct MachineFacts {
     std::string program;  // this binary

@@ -131,6 +131,7 @@ void describe_locks(const std::vector<Lock>& locks, Description& out) {
 std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     Description out(most_values);
     out.list("presets", policy.presets);
+    out.flag("agent", policy.agent);
     out.list("allow", policy.allow);
     out.list("deny", policy.deny);
     out.list("allow_private", policy.allow_private);

@@ -65,6 +65,7 @@ public:
         : allow_(policy.allow),
           metadata_allow_(rules_naming_metadata(policy.allow)),
           deny_(policy.deny),
+          reserved_(policy.reserved),
           allow_private_(values_of(policy.allow_private)),
           inspect_(policy.inspect.value),
           learn_(policy.learn.value),
@@ -193,6 +194,11 @@ private:
             return {.source = lock->source,
                     .why = fmt::format("it is not on the allowlist, and the lock at {} keeps it off", lock->source)};
         }
+        if (const Rule* rule = reserved_.find(destination).any()) {
+            return {.why = fmt::format("it is allowed ({}), but not for this command", rule->source),
+                    .fix = has_gateway_ ? "" : option_allowing(rule_for(destination)),
+                    .approvable = !has_gateway_};
+        }
         if (has_gateway_)
             return {.allowed = true, .rule = "left to the gateway", .source = Source::option("--gateway")};
         const auto& address = destination.host.address();
@@ -214,6 +220,7 @@ private:
     RuleIndex allow_;
     RuleIndex metadata_allow_;
     RuleIndex deny_;
+    RuleIndex reserved_;
     std::vector<Network> allow_private_;
     std::vector<Bound> locks_;
     bool inspect_;

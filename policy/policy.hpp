@@ -85,12 +85,21 @@ struct AuditPolicy {
     Sourced<std::chrono::days> keep{std::chrono::days(90)};  // for logs in the state folder; zero: for ever
 };
 
+// What an agent's preset says of it.
+struct AgentPreset {
+    std::string hook;   // how it is made to hand over its commands; empty if it cannot be
+    PathList programs;  // in its settings, such as skills, which its commands must be able to read
+};
+
 // What is in force once all layers are added up. Default-constructed, it allows nothing.
 struct Policy {
     SourcedList<std::string> presets;         // already applied
     SourcedList<std::string> other_commands;  // the entries of `commands:` that are not for this one
+    Sourced<bool> agent;                      // the run's command is one, and each of its own gets a fence
+    AgentPreset agent_preset;
     std::vector<Rule> allow;
     std::vector<Rule> deny;
+    std::vector<Rule> reserved;  // for the agent or another command: neither --learn nor a gateway opens them
     SourcedList<Network> allow_private;
     CodeHosts code_hosts;
     std::vector<RepoRule> repos;  // what may be written to on those, the workspace's remotes included

@@ -28,7 +28,7 @@ OutsideProgram find_reviewer(const policy::Policy& policy, const WritablePlaces&
 }  // namespace
 
 Approvers::Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const Setup& setup,
-                     std::vector<std::string> masked_command) {
+                     std::optional<Answerer> person_elsewhere, std::vector<std::string> masked_command) {
     const auto& site = setup.site;
     const auto& policy = setup.policy;
     std::vector<Answerer> answerers;
@@ -40,11 +40,15 @@ Approvers::Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const Setup& 
                                               policy.files.mode.value));
     }
     if (policy.ask.value) {
-        person_.emplace(loop, setup.places.resolve_unless_redirected(board_folder(site.folders)), log.file().run_id());
-        answerers.push_back(person_->answerer(setup.options.answer_within.value_or(limits::person_timeout)));
+        if (!person_elsewhere)
+            person_.emplace(loop, setup.places.resolve_unless_redirected(board_folder(site.folders)),
+                            log.file().run_id());
+        ask_person_ = person_ ? one_at_a_time(loop, person_->answerer()) : std::move(*person_elsewhere);
+        ask_person_->timeout = setup.options.answer_within.value_or(limits::person_timeout);
+        answerers.push_back(*ask_person_);
     }
-    approvals_ = std::make_shared<Approvals>(loop, log, site.folders,
-                                             Question{std::move(masked_command), site.workspace}, std::move(answerers));
+    approvals_ = std::make_shared<Approvals>(loop, log, site.folders, Question{std::move(masked_command), setup.folder},
+                                             std::move(answerers));
 }
 
 void Approvers::insist_on_requests(const policy::Policy& policy) {

@@ -14,7 +14,7 @@ namespace postern::run {
 class Approvers {
 public:
     Approvers(proxy::EventLoop& loop, audit::AuditLog& log, const Setup& setup,
-              std::vector<std::string> masked_command);
+              std::optional<Answerer> person_elsewhere, std::vector<std::string> masked_command);
 
     // Asks for what is requested and not allowed already. Throws Error unless there is a yes.
     void insist_on_requests(const policy::Policy& policy);
@@ -25,7 +25,10 @@ public:
     std::optional<launcher::OwnTerminal> own_terminal();
 
     // Null if there is nobody to ask.
-    std::shared_ptr<proxy::Approver> approver() const { return person_ || reviewer_ ? approvals_ : nullptr; }
+    std::shared_ptr<proxy::Approver> approver() const { return ask_person_ || reviewer_ ? approvals_ : nullptr; }
+
+    // For the commands of an agent, whose processes have no terminal.
+    const std::optional<Answerer>& person() const { return ask_person_; }
 
     // The command has ended.
     void close();
@@ -33,6 +36,7 @@ public:
 private:
     std::optional<std::filesystem::path> reviewer_;
     std::optional<Person> person_;
+    std::optional<Answerer> ask_person_;
     std::shared_ptr<Approvals> approvals_;
 };
 

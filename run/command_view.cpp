@@ -22,6 +22,13 @@ void add_trust(launcher::FenceSpec& spec, std::string_view authorities, certs::T
     for (auto& [name, value] : trust.variables) spec.environment[name] = std::move(value);
 }
 
+// A gateway gives the placeholders of the whole grant.
+bool is_kept_from_command(const std::string& name, const policy::Policy& policy) {
+    const policy::SecretOrigin variable = policy::FromVariable{name};
+    return policy.agent.value && std::ranges::count(policy.secrets, name, &policy::SecretSpec::name) == 0 &&
+           std::ranges::count(policy.withheld_secrets, variable, &policy::Sourced<policy::SecretOrigin>::value) > 0;
+}
+
 // Returns the names of the variables that it removed.
 std::vector<std::string> take_out_credentials(Environment& environment, const policy::Policy& policy,
                                               const WayOut& way) {
@@ -33,6 +40,7 @@ std::vector<std::string> take_out_credentials(Environment& environment, const po
     }
     auto pass = secrets::mask_environment(environment, *way.vault);
     for (const auto& [name, placeholder] : way.placeholders) {
+        if (is_kept_from_command(name, policy)) continue;
         environment[name] = placeholder;
         pass.push_back(name);
     }

@@ -48,6 +48,17 @@ void point_localhost_to_forwarding(const policy::Policy& policy) {
 
 }  // namespace
 
+std::vector<std::filesystem::path> files_that_postern_writes(const policy::PolicyOptions& options,
+                                                             const policy::Site& site) {
+    std::vector<std::filesystem::path> files;
+    if (const auto report = options.find("--report")) files.push_back(site.workspace / *report);
+    std::error_code missing;
+    if (const auto learned = options.find("--learn-into");
+        learned && std::filesystem::exists(site.workspace / *learned, missing))
+        files.push_back(site.workspace / *learned);
+    return files;
+}
+
 void refuse_shared_files(const policy::PolicyOptions& options, const policy::Policy& policy) {
     std::vector<std::pair<std::filesystem::path, std::string>> files;  // each with its use
     for (const auto& file : policy.policy_files) files.emplace_back(file, "a policy");

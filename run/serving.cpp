@@ -20,8 +20,7 @@ Fd outside_socket(int family) {
 
 // Empty, with errno set, on failure.
 template <typename Address>
-Fd listener_at(int family, const Address& address) {
-    auto listener = outside_socket(family);
+Fd listening_at(Fd listener, const Address& address) {
     const int yes = 1;
     if (!listener || ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) < 0 ||
         ::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) < 0 ||
@@ -33,18 +32,26 @@ Fd listener_at(int family, const Address& address) {
 
 }  // namespace
 
+std::vector<Fd> loopback_listeners(std::uint16_t port, const std::function<Fd(int family)>& open_socket) {
+    std::vector<Fd> listeners;
+    auto ipv4 = listening_at(open_socket(AF_INET), sockaddr_in{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}});
+    if (!ipv4) return listeners;
+    auto ipv6 = listening_at(open_socket(AF_INET6), sockaddr_in6{AF_INET6, htons(port), 0, in6addr_loopback});
+    if (!ipv6 && errno == EADDRINUSE) return listeners;
+    listeners.push_back(std::move(ipv4));
+    if (ipv6) listeners.push_back(std::move(ipv6));
+    return listeners;
+}
+
 std::vector<launcher::ForwardedPort> listen_on_loopback(const std::vector<std::uint16_t>& ports) {
-    std::vector<launcher::ForwardedPort> listeners;
+    std::vector<launcher::ForwardedPort> published;
     for (const auto port : std::set(ports.begin(), ports.end())) {
         const auto problem = fmt::format("--publish-port {0}: cannot listen on this machine's port {0}", port);
-        auto ipv4 = listener_at(AF_INET, sockaddr_in{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}});
-        if (!ipv4) throw_errno(problem);
-        listeners.push_back({port, std::move(ipv4)});
-        auto ipv6 = listener_at(AF_INET6, sockaddr_in6{AF_INET6, htons(port), 0, in6addr_loopback});
-        if (!ipv6 && errno == EADDRINUSE) throw_errno(problem);
-        if (ipv6) listeners.push_back({port, std::move(ipv6)});
+        auto listeners = loopback_listeners(port, outside_socket);
+        if (listeners.empty()) throw_errno(problem);
+        for (auto& listener : listeners) published.push_back({port, std::move(listener)});
     }
-    return listeners;
+    return published;
 }
 
 void serve_fence(proxy::Proxy& proxy, launcher::Fence& fence, launcher::InsideSockets inside,
@@ -69,16 +76,6 @@ proxy::EventLoop::Subscription warm_up_tls(proxy::EventLoop& loop, proxy::Proxy&
         proxy.prepare_tls();
         if (way.likely_host) way.authority->leaf_for(*way.likely_host);
     });
-}
-
-Ending await_command(proxy::EventLoop& loop, launcher::Fence& fence) {
-    std::optional<Ending> ending;
-    const auto watch = loop.when_readable(fence.descriptor(), [&] {
-        ending = fence.advance();
-        if (ending) loop.stop();
-    });
-    while (!ending) loop.run();
-    return *ending;
 }
 
 void await_leftovers(proxy::EventLoop& loop, proxy::Proxy& proxy) {

@@ -9,6 +9,7 @@
 #include "run/command_view.hpp"
 #include "run/file_request.hpp"
 #include "run/opening_line.hpp"
+#include "run/report_file.hpp"
 #include "run/run_recorder.hpp"
 #include "run/serving.hpp"
 #include "run/shown_command.hpp"
@@ -22,7 +23,7 @@ namespace {
 struct Run {
     std::unique_ptr<launcher::Fence>& fence;
     Setup& setup;
-    const Hooks& hooks;
+    Role& role;
     Result& result;
     proxy::EventLoop& loop;
     secrets::Secrets& secrets;
@@ -56,14 +57,16 @@ std::vector<std::string> start_log(Run& run) {
     auto command = run.setup.options.command;
     for (auto& word : command) word = result.redacted(word);
     command = without_credentials(std::move(command), current_environment());
-    audit::log_start(run.log, without_labelled_credentials(command), run.setup.site, run.setup.policy);
+    audit::log_start(run.log, without_labelled_credentials(command), {run.setup.site.folders, run.setup.folder},
+                     run.setup.policy, run.setup.parent);
     return command;
 }
 
 void announce(Run& run, const std::string& fence) {
     run.result.outcome.fence = fence;
     audit::log_fence(run.log, fence);
-    const bool is_open = run.setup.policy.learn.value || run.setup.policy.requests.unconfined;
+    const bool is_open =
+        (run.setup.policy.learn.value && run.setup.parent.empty()) || run.setup.policy.requests.unconfined;
     if (is_open || !run.setup.has("--quiet")) say(fence);
 }
 
@@ -80,20 +83,32 @@ launcher::FilePlan plan_files(const Setup& setup, const Approvers& approvers) {
 
 ReadyFence build_fence(Run& run, const launcher::FilePlan& plan, const WayOut& way, Approvers& approvers) {
     const auto& policy = run.setup.policy;
-    auto view = CommandView::make(run.setup.options.command, policy, run.secrets, way, plan);
+    auto view = CommandView::make(run.setup.words, policy, run.secrets, way, plan);
     view.spec.terminal = approvers.own_terminal();
+    run.role.complete(view.spec);
     auto published = listen_on_loopback(policy::values_of(policy.publish_ports));
     Applied applied{view.masked, view.withheld, way.description, plan.summary()};
+    if (!run.setup.notes.empty()) applied.files += "; " + run.setup.notes;
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
     applied.kernel = run.fence->description();
     return {std::move(inside), std::move(published), opening_line(policy, applied)};
 }
 
-void note_ending(Run& run, const Ending& ending, Approvers& approvers) {
-    run.is_running = false;
-    run.result.note_command_ending(ending);
-    approvers.close();
+void tell_ending(Run& run, const launcher::FilePlan& plan) {
+    auto& result = run.result;
+    bool says_traffic = true;
+    result.attempt([&] { says_traffic = run.role.gather_traffic(); });
+    if (failed_by_itself(result.outcome)) say(plan.advice());
+    say(result.redacted(refused_file_lines(result.outcome.traffic, plan.layout().workspace, plan.layout().home)));
+    if (says_traffic) say(result.redacted(traffic_lines(result.outcome)));
+    result.attempt([&] {
+        for (const auto& file : plan.hold_new_files()) {
+            result.outcome.held.push_back(file.path);
+            say(file.message);
+        }
+    });
+    result.attempt([&] { run.role.ended(); });
 }
 
 // The command is loading meanwhile, and its first connection waits in the listener's queue.
@@ -107,39 +122,36 @@ void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFen
     serve_fence(proxy, *run.fence, std::move(ready.inside), std::move(ready.published),
                 std::make_shared<proxy::Client>(client));
     auto warm_up = warm_up_tls(run.loop, proxy, way);
-    const auto ending = await_command(run.loop, *run.fence);
+    run.result.note_command_ending(await_command(run.loop, *run.fence));
     warm_up.reset();
-    note_ending(run, ending, approvers);
+    if (run.fence->wait_for_background()) {
+        tell_ending(run, plan);
+        await_command(run.loop, *run.fence);
+    }
+    run.is_running = false;
+    approvers.close();
     await_leftovers(run.loop, proxy);
 }
 
 void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers) {
-    auto& result = run.result;
-    if (run.is_running) {  // only if postern failed under it
+    if (std::exchange(run.is_running, false)) {  // only if postern failed under it
         run.fence->kill();
-        result.attempt([&] { note_ending(run, run.fence->wait(), approvers); });
+        run.result.attempt([&] {
+            run.result.note_command_ending(run.fence->wait());
+            approvers.close();
+        });
     }
-    if (failed_by_itself(result.outcome)) say(plan.advice());
-    say(result.redacted(refused_file_lines(result.outcome.traffic, plan.layout().workspace, plan.layout().home)));
-    say(result.redacted(traffic_lines(result.outcome)));
-    result.attempt([&] {
-        for (const auto& file : plan.hold_new_files()) {
-            result.outcome.held.push_back(file.path);
-            say(file.message);
-        }
-    });
-    result.attempt(run.hooks.ended);
+    tell_ending(run, plan);
 }
 
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
     const auto plan = plan_files(run.setup, approvers);
-    const auto way = WayOut::open(run.setup.policy, run.secrets.keyring());
+    const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed));
     auto ready = build_fence(run, plan, way, approvers);
     announce(run, ready.opening_line);
-    run.fence->start();
+    run.role.start(*run.fence, {&run.secrets, approvers.person()});
     run.is_running = true;
-    run.hooks.started();
     run.result.attempt([&] { serve(run, plan, way, std::move(ready), approvers); });
     close_fence(run, plan, approvers);
 }
@@ -147,20 +159,21 @@ void run_in_fence(Run& run, Approvers& approvers) {
 void run_without_fence(Run& run) {
     run.fence.reset();
     announce(run, "unconfined, as approved: no fence, no proxy, no masking");
-    run.hooks.started();
+    ReportFile::stop_watching_signals();
     run.result.note_command_ending(launcher::run_unconfined(run.setup.options.command, current_environment()));
 }
 
 }  // namespace
 
-void run_stages(std::unique_ptr<launcher::Fence>& fence, Setup& setup, const Hooks& hooks, Result& result) {
-    proxy::EventLoop loop;
-    secrets::Secrets secrets(setup.policy.secrets, setup.places);
+void run_stages(proxy::EventLoop& loop, std::unique_ptr<launcher::Fence>& fence, Setup& setup, Role& role,
+                Result& result) {
+    secrets::Secrets secrets(setup.policy.secrets, setup.places, nullptr, setup.known_values);
     result.keyring = secrets.keyring();
     audit::AuditLog log(audit::open_run_log(setup.policy.audit, setup.site, setup.places));
-    Run run{fence, setup, hooks, result, loop, secrets, log};
+    Run run{fence, setup, role, result, loop, secrets, log};
     result.attempt([&] {
-        Approvers approvers(loop, log, setup, start_log(run));
+        role.begin();
+        Approvers approvers(loop, log, setup, role.person_elsewhere(), start_log(run));
         approvers.insist_on_requests(setup.policy);
         if (setup.policy.requests.unconfined) {
             run_without_fence(run);
@@ -168,7 +181,7 @@ void run_stages(std::unique_ptr<launcher::Fence>& fence, Setup& setup, const Hoo
             run_in_fence(run, approvers);
         }
     });
-    result.settle_exit_code(setup.has("--keep-exit-code"));
+    result.settle_exit_code(role.keeps_exit_code());
     result.attempt([&] { audit::log_end(log, result.outcome); });
 }
 

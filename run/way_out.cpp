@@ -42,10 +42,10 @@ void go_through_gateway(WayOut& way, const gateway::GatewayLink& link) {
 
 }  // namespace
 
-WayOut WayOut::open(const policy::Policy& policy, std::shared_ptr<const masking::Keyring> keyring) {
+WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault) {
     WayOut way;
     way.judge = policy::make_judge(policy);
-    way.vault = std::make_shared<masking::Vault>(std::move(keyring));
+    way.vault = std::make_shared<masking::Vault>(std::move(vault));
     way.settings.allowed_ports = ports_of(policy.allow);
     way.placeholders = way.vault->variables();
     auto terminated = policy::terminated_hosts(policy);

@@ -22,7 +22,7 @@ struct WayOut {
     std::string description;  // for the opening line; empty if direct
 
     // Throws Error.
-    static WayOut open(const policy::Policy& policy, std::shared_ptr<const masking::Keyring> keyring);
+    static WayOut open(const policy::Policy& policy, masking::Vault vault);
 };
 
 }  // namespace postern::run

@@ -35,10 +35,14 @@ struct Layer {
     std::vector<CommandLayer> commands;
 };
 
+// An entry of `commands:` or `mcp:`, or all of `agent:`.
 struct CommandLayer {
-    std::vector<std::string> words;  // never empty
+    enum class Kind : std::uint8_t { command, server, agent };
+
+    std::vector<std::string> words;  // a command's first words, or a server's name
     Source source;
     Layer layer;
+    Kind kind = Kind::command;
 };
 
 bool has_wildcard(std::string_view path);

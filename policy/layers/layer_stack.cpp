@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/shell_words.hpp"
 #include "policy/layers/locks.hpp"
 
@@ -44,9 +45,11 @@ void LayerStack::add(Layer layer) {
     add_settings(std::move(layer));
 
     std::erase_if(commands, [&](const CommandLayer& entry) {
-        if (command_test_(entry.words)) return false;
+        if (command_test_(entry)) return false;
         reserve_secrets(entry.layer);
-        policy_.other_commands.push_back({shell_line(entry.words), entry.source});
+        if (run_ && run_->gateway.value) skipped_.push_back(entry.layer);
+        const std::string prefix = entry.kind == CommandLayer::Kind::server ? "mcp: " : "";
+        if (!entry.words.empty()) policy_.other_commands.push_back({prefix + shell_line(entry.words), entry.source});
         return true;
     });
     std::ranges::sort(commands, {}, [](const CommandLayer& entry) { return entry.words.size(); });
@@ -75,6 +78,10 @@ void LayerStack::add_settings(Layer layer) {
     auto& higher = layer.settings;
     for (const auto& preset : higher.presets) {
         if (std::ranges::count(policy_.presets, preset.value, &Sourced<std::string>::value) > 0) continue;
+        if (run_ && is_agents_preset(preset.value)) {
+            if (run_->gateway.value) skipped_.push_back({.settings = {.presets = {preset}}});
+            continue;
+        }
         policy_.presets.push_back(preset);
         add_settings(load_preset(preset.value, context_).layer);
     }
@@ -85,10 +92,12 @@ void LayerStack::add_settings(Layer layer) {
     if (higher.ask.value && !higher.reviewer.value) policy_.reviewer = {};
     if (higher.reviewer.value && !higher.ask.value) policy_.ask = {};
 
-    merge_members(policy_, higher, &Policy::allow, &Policy::deny, &Policy::allow_private, &Policy::code_hosts,
-                  &Policy::repos, &Policy::inspect, &Policy::learn, &Policy::gateway, &Policy::environment,
-                  &Policy::pass_env, &Policy::sockets, &Policy::forward_ports, &Policy::publish_ports, &Policy::ask,
-                  &Policy::reviewer, &Policy::revoked, &Policy::policy_files);
+    if (!higher.agent_preset.hook.empty()) policy_.agent_preset.hook = higher.agent_preset.hook;
+    merge(policy_.agent_preset.programs, higher.agent_preset.programs);
+    merge_members(policy_, higher, &Policy::agent, &Policy::allow, &Policy::deny, &Policy::allow_private,
+                  &Policy::code_hosts, &Policy::repos, &Policy::inspect, &Policy::learn, &Policy::gateway,
+                  &Policy::environment, &Policy::pass_env, &Policy::sockets, &Policy::forward_ports,
+                  &Policy::publish_ports, &Policy::ask, &Policy::reviewer, &Policy::revoked, &Policy::policy_files);
     merge_members(policy_.files, higher.files, &FilePolicy::mode, &FilePolicy::write, &FilePolicy::hide,
                   &FilePolicy::show, &FilePolicy::protect, &FilePolicy::tool_folders, &FilePolicy::scratch,
                   &FilePolicy::tool_files);
@@ -97,9 +106,49 @@ void LayerStack::add_settings(Layer layer) {
     merge_members(policy_.audit, higher.audit, &AuditPolicy::file, &AuditPolicy::keep);
 }
 
+void LayerStack::reserve_for_agent() {
+    policy_.agent = run_->agent;
+    if (run_->agent.value) policy_.reserved = run_->allow;  // those that it has too count first
+    for (const auto& secret : run_->secrets)
+        if (std::ranges::count(policy_.secrets, secret.from, &SecretSpec::from) == 0)
+            policy_.withheld_secrets.push_back({secret.from, secret.source});
+    auto& files = policy_.files;
+    for (const auto& folder : run_->files.tool_folders)
+        if (std::ranges::count(files.tool_folders, folder.value, &PathList::value_type::value) == 0)
+            files.protect.push_back(folder);
+    std::ranges::copy(run_->agent_preset.programs, std::back_inserter(files.show));
+    // The run listens there, and reaches the command's servers as any other command does.
+    std::erase_if(policy_.publish_ports, [&](const auto& port) {
+        return std::ranges::count(run_->publish_ports, port.value, &Sourced<std::uint16_t>::value) > 0;
+    });
+}
+
+// A grant covers the whole run, so it is here that others' hosts and placeholders are kept from a command.
+void LayerStack::reserve_at_gateway() {
+    if (!run_->agent.value) return;
+    const auto own_names = secrets_.names();
+    for (auto& layer : skipped_) {
+        LayerStack other(context_, {});
+        try {
+            other.add(std::move(layer));
+        } catch (const Error&) {
+            continue;  // then nothing can use that entry
+        }
+        merge(policy_.reserved, other.policy_.allow);
+        for (const auto& name : other.secrets_.names())
+            if (std::ranges::count(own_names, name) == 0)
+                policy_.withheld_secrets.push_back({FromVariable{name}, run_->agent.source});
+    }
+}
+
 Policy LayerStack::finish(bool automatic_secrets) && {
+    if (run_) secrets_.drop_unbound(run_->secrets);
     policy_.secrets = secrets_.finish(automatic_secrets, policy_.pass_env);
     policy_.withheld_secrets = secrets_.withheld(policy_.secrets);
+    if (run_) {
+        reserve_for_agent();
+        reserve_at_gateway();
+    }
     drop_repeated_ports(policy_.forward_ports);
     drop_repeated_ports(policy_.publish_ports);
     return std::move(policy_);

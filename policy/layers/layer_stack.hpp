@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 
 #include "policy/layers/layer.hpp"
@@ -10,13 +9,16 @@
 
 namespace postern::policy {
 
-// Whether the command starts with these words.
-using CommandTest = std::function<bool(std::span<const std::string> words)>;
+// Whether an entry is for the command.
+using CommandTest = std::function<bool(const CommandLayer& entry)>;
 
 // Adds layers up, lowest first. Lists add up, the highest single value wins, and a lock bounds the layers after it.
 class LayerStack {
 public:
     LayerStack(PresetContext context, CommandTest command_test);
+
+    // Before add(), for a command that was asked for inside a run with this policy, which must outlive the stack.
+    void keep_from_agent(const Policy& run) { run_ = &run; }
 
     // With its presets and the `commands:` that match. Throws Error.
     void add(Layer layer);
@@ -29,11 +31,15 @@ public:
 private:
     void add_settings(Layer layer);
     void reserve_secrets(const Layer& layer);
+    void reserve_for_agent();
+    void reserve_at_gateway();
 
     PresetContext context_;
     CommandTest command_test_;
     Policy policy_;
     SecretBindings secrets_;
+    const Policy* run_ = nullptr;
+    std::vector<Layer> skipped_;
 };
 
 }  // namespace postern::policy

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/presets.hpp"
-#include "policy/layers/simple_command.hpp"
+#include "policy/shell/shell_line.hpp"
 
 namespace postern::policy {
 namespace {
@@ -105,15 +105,29 @@ std::vector<KeyReader> command_keys(Layer& layer, const PathBase& base) {
 
 void read_commands(const YamlNode& map, std::vector<CommandLayer>& commands, const PathBase& base) {
     read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
-        const auto command = parse_simple_command(read_text(key));
-        if (!command || !command->is_literal) {
+        const auto command = literal_words(read_text(key));
+        if (!command) {
             throw Error(
                 fmt::format("'{}' must be the first words of one command, with no wildcard, variable or operator",
                             printable(key.text)));
         }
-        auto& entry = commands.emplace_back(CommandLayer{command->words, key.source()});
+        auto& entry = commands.emplace_back(CommandLayer{*command, key.source()});
         read_keys(value, command_keys(entry.layer, base));
     });
+}
+
+void read_servers(const YamlNode& map, std::vector<CommandLayer>& entries, const PathBase& base) {
+    read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
+        auto& entry =
+            entries.emplace_back(CommandLayer{{read_text(key)}, key.source(), {}, CommandLayer::Kind::server});
+        read_keys(value, command_keys(entry.layer, base));
+    });
+}
+
+void read_agent(const YamlNode& map, std::vector<CommandLayer>& entries, const PathBase& base) {
+    auto& entry = entries.emplace_back(CommandLayer{{}, map.source(), {}, CommandLayer::Kind::agent});
+    entry.layer.settings.agent = {true, map.source()};
+    read_keys(map, command_keys(entry.layer, base));
 }
 
 // Before any other key, so that a later format's keys do not pass for misspellings.
@@ -158,6 +172,8 @@ Layer parse_policy(std::string_view text, std::string_view name, const PathBase&
     keys.insert(
         keys.end(),
         {{"commands", [&](const auto& map) { read_commands(map, layer.commands, base); }},
+         {"agent", [&](const auto& map) { read_agent(map, layer.commands, base); }},
+         {"mcp", [&](const auto& map) { read_servers(map, layer.commands, base); }},
          {"ask", into_flag(settings.ask)},
          {"reviewer", into_value(settings.reviewer, [&](const auto& path) { return base.resolve_program(path); })},
          {"lock", [&](const auto& map) { settings.locks.push_back(read_lock(map)); }},

@@ -37,6 +37,7 @@ public:
                      {"env", [&](const auto& map) { read_variables(map, false); }},
                      {"append_env", [&](const auto& map) { read_variables(map, true); }},
                      {"code_host", [&](const auto& map) { read_code_host(map, preset_.layer.settings); }},
+                     {"agent", [&](const auto& map) { read_agent(map); }},
                      {"self_hosted", [](const auto& /*read in place of the rest, or not at all*/) {}},
                      {"registries", [&](const auto& list) { read_registries(list); }},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
@@ -69,6 +70,17 @@ private:
 
     std::filesystem::path path_of(const YamlNode& node) {
         return node.text.starts_with('~') ? base_.resolve(read_text(node)) : std::filesystem::path(expand(node));
+    }
+
+    // With this key, all of the preset is for the agent's own process.
+    void read_agent(const YamlNode& map) {
+        auto& settings = preset_.layer.settings;
+        settings.agent = {true, map.source()};
+        const auto add_program = [&](const YamlNode& item) {
+            settings.agent_preset.programs.push_back({path_of(item), item.source()});
+        };
+        read_keys(map, {{"hook", [&](const auto& node) { settings.agent_preset.hook = read_text(node); }},
+                        {"programs", [&](const auto& list) { read_items(list, add_program); }}});
     }
 
     void read_caches(const YamlNode& list) {
@@ -189,6 +201,31 @@ Preset load_preset(std::string_view name, const PresetContext& context) {
                                              is_built_in);
     if (!is_built_in) preset.layer.settings.policy_files.push_back(file.path);
     return preset;
+}
+
+bool is_agents_preset(std::string_view name) {
+    const auto text = preset_text(name);
+    if (text.find("agent") == std::string::npos) return false;  // which spares most starts the parsing
+    bool found = false;
+    read_entries(parse_yaml(text, name),
+                 [&](const auto& key, const auto& /*value*/) { found = found || key.text == "agent"; });
+    return found;
+}
+
+bool leads_to_agents_preset(std::string name) {
+    std::vector names{std::move(name)};
+    for (std::size_t next = 0; next < names.size(); ++next) {
+        if (is_agents_preset(names[next])) return true;
+        const auto text = preset_text(names[next]);
+        if (text.find("presets") == std::string::npos) continue;
+        const auto add = [&](const YamlNode& item) {
+            if (std::ranges::count(names, lowered(item.text)) == 0) names.push_back(lowered(item.text));
+        };
+        read_entries(parse_yaml(text, "preset"), [&](const YamlNode& key, const YamlNode& list) {
+            if (key.text == "presets") read_items(list, add);
+        });
+    }
+    return false;
 }
 
 PresetCatalog::PresetCatalog(const PresetContext& context) {

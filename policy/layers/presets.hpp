@@ -29,6 +29,10 @@ struct Preset {
 
 Preset load_preset(std::string_view name, const PresetContext& context);
 
+// These load nothing, and so start no program. The second looks at the presets that it names, too.
+bool is_agents_preset(std::string_view name);
+bool leads_to_agents_preset(std::string name);
+
 // Knows which hosts each preset opens, to propose one in place of a rule.
 class PresetCatalog {
 public:

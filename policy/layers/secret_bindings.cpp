@@ -194,6 +194,21 @@ void SecretBindings::refuse_exposing_reserved(const std::vector<SecretSpec>& sec
     }
 }
 
+void SecretBindings::drop_unbound(const std::vector<SecretSpec>& agents) {
+    std::erase_if(bound_, [&](const Bound& bound) {
+        const auto& name = bound.draft.name;
+        return bound.draft.hosts.empty() && std::ranges::count(tokens_, name, &SecretDraft::name) == 0 &&
+               std::ranges::count(agents, name, &SecretSpec::name) > 0;
+    });
+}
+
+std::vector<std::string> SecretBindings::names() const {
+    std::vector<std::string> names;
+    std::ranges::transform(tokens_, std::back_inserter(names), &SecretDraft::name);
+    for (const auto& bound : bound_) names.push_back(bound.draft.name);
+    return names;
+}
+
 std::vector<SecretSpec> SecretBindings::finish(bool automatic, const SourcedList<std::string>& passed) const {
     std::vector<SecretSpec> secrets;
     for (const auto& [draft, layer] : bound_) {

@@ -22,6 +22,12 @@ public:
     // After a file with its presets: hosts that it took from a preset now count as bound by it.
     void close_file();
 
+    // Drops those of an agent's secrets that only its preset gave hosts, as with `--secret ANTHROPIC_API_KEY`.
+    void drop_unbound(const std::vector<SecretSpec>& agents);
+
+    // Of all that a layer or a preset has named.
+    std::vector<std::string> names() const;
+
     // Fills the gaps from the presets' tokens, and with `automatic` adds those that are to be had and are not in
     // `passed`. Looks at whether variables and files exist, never into them. Throws Error for a secret without hosts.
     std::vector<SecretSpec> finish(bool automatic, const SourcedList<std::string>& passed) const;

@@ -22,6 +22,8 @@ struct PolicyOptions {
     struct Given {
         std::string name;
         std::string value;
+
+        auto fields(auto& archive) { return archive(name, value); }
     };
 
     OptionsOf subcommand = OptionsOf::run;

@@ -1,9 +1,7 @@
 #include "policy/loading/surroundings.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "base/process/outside_program.hpp"
 #include "policy/layers/yaml_reading.hpp"
 #include "policy/loading/registries.hpp"
 
@@ -31,12 +29,6 @@ WritablePlaces PolicySurroundings::writable_places() const {
     auto paths = writable_;
     for (const auto& name : presets_) add_preset_state(name, {folders().home, workspace()}, paths);
     return {workspace(), folders(), paths};
-}
-
-bool PolicySurroundings::is_genuine_program(const std::string& word) const {
-    const char* search_path = std::getenv("PATH");
-    const auto file = find_program(word, search_path ? search_path : "/usr/bin:/bin", workspace());
-    return file && !writable_places().reach(*file);
 }
 
 PresetContext PolicySurroundings::preset_context() const {

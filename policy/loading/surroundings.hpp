@@ -23,8 +23,6 @@ public:
 
     WritablePlaces writable_places() const;
 
-    bool is_genuine_program(const std::string& word) const;
-
     PresetContext preset_context() const;  // refers to this object
 
 private:

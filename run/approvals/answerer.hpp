@@ -19,4 +19,7 @@ struct Answerer {
     std::string name;  // "the reviewer /usr/local/bin/review"
 };
 
+// Keeps each question back until those before it are answered or withdrawn.
+Answerer one_at_a_time(proxy::EventLoop& loop, Answerer answerer);
+
 }  // namespace postern::run

@@ -61,11 +61,11 @@ Person::Person(proxy::EventLoop& loop, std::filesystem::path board, std::string 
     if (terminal_) relay_.emplace(loop, *terminal_);
 }
 
-Answerer Person::answerer(std::chrono::seconds timeout) {
+Answerer Person::answerer() {
     const auto pose = [this](const Question& question, Reply reply) {
         return std::make_shared<Asking>(*this, question, std::move(reply));
     };
-    return {pose, timeout, "the user"};
+    return {.pose = pose, .name = "the user"};
 }
 
 }  // namespace postern::run

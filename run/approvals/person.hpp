@@ -16,7 +16,7 @@ class Person {
 public:
     Person(proxy::EventLoop& loop, std::filesystem::path board, std::string run_id);
 
-    Answerer answerer(std::chrono::seconds timeout);
+    Answerer answerer();
 
     TerminalRelay* relay() { return relay_ ? &*relay_ : nullptr; }
 

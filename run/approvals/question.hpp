@@ -26,6 +26,8 @@ struct Question {
 
     // For a reviewer: one line.
     std::string json() const;
+
+    auto fields(auto& archive) { return archive(command, cwd, hosts, repos, write, unconfined, before_start, process); }
 };
 
 enum class Choice : std::uint8_t { no, once, run, always };
@@ -41,6 +43,7 @@ struct Answer {
     std::string note;  // why, in words: always set for a no
 
     bool yes() const { return choice != Choice::no; }
+    auto fields(auto& archive) { return archive(choice, by, note); }
 };
 
 }  // namespace postern::run

@@ -137,7 +137,8 @@ def test_hosts_per_command_go_only_to_the_real_program(world: World) -> None:
     assert reaches("./fetch", "-s", "https://a.test/")
     assert not reaches("./curl", "-s", "https://a.test/")
     assert not reaches("curl", "-s", "https://a.test/", path=f"{world.work}:/usr/bin")
-    assert not reaches("sh", "-c", "curl -s https://a.test/ | cat")
+    assert reaches("sh", "-c", "curl -s https://a.test/ | cat")
+    assert not reaches("sh", "-c", "PATH=.:$PATH curl -s https://a.test/ | cat")
 
 
 def test_locked_options_only_tighten_or_ask(world: World) -> None:

@@ -27,7 +27,8 @@ inline PresetContext preset_context() {
 
 // The files are called 1.yaml, 2.yaml and so on, lowest first.
 inline Policy policy_of(std::initializer_list<std::string_view> files) {
-    LayerStack stack(preset_context(), [](auto words) { return words.front() == "git"; });
+    LayerStack stack(preset_context(),
+                     [](const CommandLayer& entry) { return entry.words.empty() || entry.words.front() == "git"; });
     unsigned number = 0;
     for (const auto text : files) {
         stack.add(parse_policy(text, std::to_string(++number) + ".yaml", {"/home/user", "/home/user/project"}));

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "policy/layers/simple_command.hpp"
+#include "policy/shell/entry_match.hpp"
 #include "tests/policy/fixtures.hpp"
 
 namespace postern::policy {
@@ -85,7 +85,8 @@ TEST_CASE("hosts that a lower layer took from a preset are bound too") {
 TEST_CASE("a command's entry applies only if the command is that one alone") {
     const std::vector<std::string> words{"git", "fetch"};
     const auto matches = [&](const std::vector<std::string>& command) {
-        return command_starts_with(command, words, [](const std::string& word) { return !word.starts_with("./"); });
+        return command_starts_with(as_shell_words(command), words,
+                                   [](const std::string& word) { return !word.starts_with("./"); });
     };
     CHECK(matches({"/usr/bin/git", "fetch", "origin"}));
     CHECK(matches({"bash", "-lc", "exec git 'fet'ch \"$REMOTE\" ${X} 'a;b' a\\;b >log 2>&1\n"}));

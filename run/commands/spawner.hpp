@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+
+#include "launcher/init/channel.hpp"
+
+namespace postern::run {
+
+// A copy of postern from before it read any secret. It forks a worker for each command, and so each fence's first
+// process descends from it. Destroying it kills them all.
+class Spawner {
+public:
+    // Forks: the conditions at launcher::Fence() hold. Each worker calls `work` with its channel, and then exits.
+    explicit Spawner(const std::function<void(const launcher::Channel&)>& work);
+    Spawner(const Spawner&) = delete;
+    ~Spawner();
+
+    // The channel to a worker. The next one is started at once, so that its namespaces are ready when they are needed.
+    launcher::Channel take_worker();
+
+private:
+    launcher::Channel start_worker() const;
+
+    launcher::Channel orders_;
+    launcher::Channel spare_;
+    pid_t process_ = 0;
+};
+
+}  // namespace postern::run
