@@ -18,6 +18,7 @@ void add_doctor_command(CommandLine& line);
 void add_trust_command(CommandLine& line);
 void add_approve_command(CommandLine& line);
 void add_audit_command(CommandLine& line);
+void add_cache_command(CommandLine& line);
 void add_import_command(CommandLine& line);
 void add_presets_command(CommandLine& line);
 void add_keygen_command(CommandLine& line);

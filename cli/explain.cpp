@@ -16,6 +16,7 @@
 #include "policy/pasted_url.hpp"
 #include "policy/repos/repo_judge.hpp"
 #include "policy/termination.hpp"
+#include "run/file_request.hpp"
 
 namespace postern::cli {
 namespace {
@@ -177,9 +178,19 @@ int explain_request(const policy::Policy& policy, const ExplainedRequest& reques
     return verdict.allowed ? 0 : 1;
 }
 
-int explain_policy(const policy::Policy& policy) {
+// The policy can be explained even where no fence could be built for it.
+void add_home_view(std::vector<policy::Setting>& settings, const policy::Policy& policy,
+                   const std::vector<std::string>& command) try {
+    for (const auto& [key, path, reason] : run::describe_home_view(policy, command))
+        settings.push_back({key, {{path, {policy::Source::Kind::built_in, std::string(reason)}}}});
+} catch (const Error& error) {
+    settings.push_back({"files.open", {{"unknown", {policy::Source::Kind::built_in, error.what()}}}});
+}
+
+int explain_policy(const policy::Policy& policy, const std::vector<std::string>& command) {
     auto settings = policy::describe(policy);
     if (policy.allow.empty()) settings.insert(settings.begin(), {"allow", {{"nothing"}}});
+    add_home_view(settings, policy, command);
     std::size_t width = 0;
     for (const auto& setting : settings) {
         for (const auto& line : setting.values) width = std::max(width, line.value.size());
@@ -213,7 +224,7 @@ void add_explain_command(CommandLine& line) {
     command.example("postern explain -- git fetch", "The policy for one command");
     command.action = [&arguments, &options] {
         const auto policy = policy::load_policy(options, arguments.command);
-        return arguments.request.empty() ? explain_policy(policy)
+        return arguments.request.empty() ? explain_policy(policy, arguments.command)
                                          : explain_request(policy, parse_request(arguments.request));
     };
 }

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
         add_trust_command(line);
         add_approve_command(line);
         add_audit_command(line);
+        add_cache_command(line);
         add_import_command(line);
         add_presets_command(line);
         add_keygen_command(line);

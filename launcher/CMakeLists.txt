@@ -1,1 +1,4 @@
 postern_component(launcher base)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+postern_embed(launcher home_list_files ${PROJECT_SOURCE_DIR}/configs/home.txt)

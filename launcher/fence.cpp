@@ -14,6 +14,7 @@
 #include "launcher/init/job.hpp"
 #include "launcher/init/orders.hpp"
 #include "launcher/init/socket_source.hpp"
+#include "launcher/kernel/outlines.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {
@@ -85,6 +86,7 @@ struct Fence::State {
     std::exception_ptr early_failure;
     std::optional<OwnTerminal> terminal;
     std::string description;
+    TriedStubs tried;
 };
 
 Fence::Fence() : state_(std::make_unique<State>()) {
@@ -102,13 +104,15 @@ Fence::~Fence() = default;
 
 InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (state_->early_failure) std::rethrow_exception(state_->early_failure);
-    const auto orders = write_orders(plan, spec, state_->channels.setup.expect(Topic::staging).descriptors.at(0));
+    const Fd staging = std::move(state_->channels.setup.expect(Topic::staging).descriptors.at(0));
+    const auto orders = write_orders(plan, spec, staging);
     state_->terminal = spec.terminal;
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});
     if (spec.caller) state_->channels.setup.send(Topic::orders, true, spec.caller_descriptors);
     auto sockets = state_->receive_sockets(orders);
     const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
+    state_->tried = TriedStubs(staging, orders.files);
     state_->description = describe_fence(sockets, state_->landlock, orders, losses);
     return sockets;
 } catch (const KernelRefusal& refusal) {
@@ -139,6 +143,14 @@ bool Fence::wait_for_background() {
 
 void Fence::on_report(Topic topic, ReportReceiver receiver) {
     state_->receivers[topic] = std::move(receiver);
+}
+
+std::vector<std::string> Fence::take_tried() {
+    return state_->tried.take();
+}
+
+bool Fence::sees_tries() const {
+    return state_->tried.can_tell();
 }
 
 int Fence::descriptor() const {

@@ -93,6 +93,11 @@ public:
     using ReportReceiver = std::function<void(const Message& report, const Channel& reply)>;
     void on_report(Topic topic, ReportReceiver receiver);
 
+    // After prepare(), and after the ending too: the closed and hidden entries of the home folders that the command
+    // has looked up, each once in a run. Call it now and then, as the kernel forgets them when memory is short.
+    std::vector<std::string> take_tried();
+    bool sees_tries() const;
+
     // Stays owned by the Fence.
     int descriptor() const;
 

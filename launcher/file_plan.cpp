@@ -2,13 +2,24 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/paths/path_resolver.hpp"
+#include "launcher/plan/caches.hpp"
 #include "launcher/plan/held_files.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/mount_list.hpp"
+#include "launcher/plan/view_wording.hpp"
 #include "launcher/plan/wording.hpp"
 
 namespace postern::launcher {
+namespace {
+
+std::string resolved_in(const FileLayout& layout, const std::filesystem::path& path) {
+    return Resolver()(join_path(layout.workspace, path.native())).path;
+}
+
+}  // namespace
 
 WritablePlaces FileRequest::places() const {
     auto others = write;
@@ -30,20 +41,78 @@ const WritablePlaces& FilePlan::places() const {
 }
 
 bool FilePlan::can_write(const std::filesystem::path& path) const {
-    const auto found = Resolver()(join_path(layout_->workspace, path.native()));
-    return layout_->writable.at(found.path) && !layout_->hidden.at(found.path);
+    const auto real = resolved_in(*layout_, path);
+    const auto sight = layout_->sight(real);
+    return sight == Sight::cache || (sight == Sight::real && layout_->writable.at(real));
+}
+
+bool FilePlan::can_read(const std::filesystem::path& path) const {
+    return layout_->sight(resolved_in(*layout_, path)) == Sight::real;
 }
 
 bool FilePlan::is_hidden(const std::filesystem::path& path) const {
-    return layout_->hidden.at(Resolver()(join_path(layout_->workspace, path.native())).path);
+    return layout_->hidden.at(resolved_in(*layout_, path));
+}
+
+bool FilePlan::is_shown(const std::filesystem::path& path) const {
+    return layout_->view.shown.at(resolved_in(*layout_, path));
+}
+
+bool FilePlan::is_program(const std::filesystem::path& path) const {
+    const auto real = resolved_in(*layout_, path);
+    return std::ranges::any_of(layout_->view.programs, [&](const auto& folder) { return is_within(real, folder); });
+}
+
+std::optional<WhyHidden> FilePlan::why_hidden(const std::filesystem::path& path) const {
+    return explain_hidden(resolved_in(*layout_, path), *layout_);
+}
+
+bool FilePlan::hides_in_the_open() const {
+    return std::ranges::any_of(layout_->hidden.marks(), [&](const auto& mark) {
+        const auto& [path, hidden] = mark;
+        return hidden && !is_within(path, "/etc") && layout_->sight_above(path) != Sight::shut &&
+               ::access(path.c_str(), R_OK) == 0;
+    });
+}
+
+const std::vector<std::string>& FilePlan::settings() const {
+    return layout_->view.settings;
+}
+
+bool FilePlan::open_file(const std::string& named) {
+    Resolver resolve;
+    return Opener(*layout_, resolve).open(join_path(layout_->workspace, named), Opening::settings).has_value();
+}
+
+void FilePlan::hide(const std::string& named) {
+    const auto found = Resolver()(join_path(layout_->workspace, named));
+    layout_->hidden.mark(found.path, true);
+    layout_->links.insert(found.links.begin(), found.links.end());
+}
+
+void FilePlan::add_scratch(const std::string& folder) {
+    Resolver resolve;
+    const Opener opener(*layout_, resolve);
+    const auto found = opener.find(folder);
+    if (!found || (found->exists() && !found->is_folder())) return;
+    opener.open_links(*found);
+    layout_->view.mark(found->path, Sight::cache);
+    layout_->view.caches.insert_or_assign(found->path, std::string());
+    make_places_for_caches(*layout_);
+}
+
+std::vector<ViewLine> FilePlan::describe() const {
+    return describe_view(*layout_);
 }
 
 void FilePlan::adapt(Environment& environment) const {
     for (const char* name : {"TMPDIR", "TMP", "TEMP"}) {
         const auto chosen = environment.find(name);
-        if (chosen != environment.end() && chosen->second.starts_with('/') && !can_write(chosen->second))
-            chosen->second = "/tmp";
+        if (chosen == environment.end() || !chosen->second.starts_with('/')) continue;
+        // A private cache would lack the folder.
+        if (!can_write(chosen->second) || !can_read(chosen->second)) chosen->second = "/tmp";
     }
+    environment.insert(layout_->view.variables.begin(), layout_->view.variables.end());
     // As root, tar fails on every file that it cannot give to the owner in the archive.
     if (::geteuid() == 0) environment.try_emplace("TAR_OPTIONS", "--no-same-owner");
 }

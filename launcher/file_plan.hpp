@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/paths/user_folders.hpp"
@@ -26,17 +28,24 @@ struct FileRequest {
     Paths scratch;    // folders in `state` that the command finds empty, and whose files last for this run
     Paths state;      // presets' caches and state: writable folders, made if missing. May lie in folders.cache.
     Paths hide;       // hidden whatever `show` says; files that secrets come from belong here
-    Paths show;       // lifts a default hide, or part of one
+    Paths show;       // opens what is closed, or lifts a default hide or part of one
     Paths sockets;    // outside Unix sockets, or folders of them, that may be reached
     Paths protect;    // presets' settings: read-only, and held if new, unless `write` names them
     Paths own_files;  // policy, audit and report files, outside programs: read-only whatever `write` says
+    Paths readable;   // what presets link to: opened, unless it is hidden
+
+    std::filesystem::path caches;      // holds the private caches; without it there are none
+    std::vector<std::string> command;  // its program, and the files that it names, are opened
+    bool trusts_caller = true;         // otherwise the command line and the variables open as little as they can
+    bool only_describe = false;        // the plan makes no folder, and cannot be mounted
 
     WritablePlaces places() const;
 };
 
 // A read-only file that exists only in the fence's memory.
 struct MemoryFile {
-    // Either a file that exists, hidden or not, which this one covers, or a path from FilePlan::private_file().
+    // Either a file that exists, hidden or not, which this one covers, a path in a private cache or from
+    // FilePlan::add_scratch(), or one from FilePlan::private_file().
     std::filesystem::path path;
     std::string content;
     std::vector<std::filesystem::path> also_at;  // more paths of either kind
@@ -45,6 +54,19 @@ struct MemoryFile {
 struct HeldFile {
     std::filesystem::path path;
     std::string message;  // for the user: what happened and the option that allows it
+};
+
+struct WhyHidden {
+    std::string why;
+    std::string fix;          // an option, quoted for a shell; empty if none lifts it
+    bool credential = false;  // it is on the list of credential files, or holds one that is
+};
+
+// For `postern explain`.
+struct ViewLine {
+    std::string_view key;
+    std::string path;
+    std::string_view reason;
 };
 
 struct FileLayout;
@@ -66,9 +88,30 @@ public:
     const WritablePlaces& places() const;
 
     bool can_write(const std::filesystem::path& path) const;
-    bool is_hidden(const std::filesystem::path& path) const;
+    bool can_read(const std::filesystem::path& path) const;    // the real one
+    bool is_hidden(const std::filesystem::path& path) const;   // as a credential or by --hide, and not merely closed
+    bool is_shown(const std::filesystem::path& path) const;    // by --show, other than with the whole home folder
+    bool is_program(const std::filesystem::path& path) const;  // part of an installation that is open
 
-    // Points TMPDIR and its like at /tmp if they name a folder that the command cannot write.
+    // Nothing if the fence does not refuse to read it.
+    std::optional<WhyHidden> why_hidden(const std::filesystem::path& path) const;
+
+    // Whether a file of the user's is hidden outside the closed folders, where Fence::take_tried() cannot see a try.
+    bool hides_in_the_open() const;
+
+    // The readable settings files, as named. The command must get copies without their credentials.
+    const std::vector<std::string>& settings() const;
+
+    // These change the plan, before it is mounted. open_file() follows no link that a command could have left, and
+    // opens nothing that is hidden; it returns whether the command can read it now.
+    bool open_file(const std::string& named);
+    void hide(const std::string& named);
+    void add_scratch(const std::string& folder);  // empty, writable and for one run; the real one need not exist
+
+    std::vector<ViewLine> describe() const;
+
+    // Points TMPDIR and its like at /tmp if they name a folder that the command cannot write, and sets the
+    // variables that the private caches need.
     void adapt(Environment& environment) const;
 
     // For the opening line, as in "writable: ., /tmp; hidden here: .env".

@@ -73,6 +73,7 @@ void announce(Run& run, const std::string& fence) {
 launcher::FilePlan plan_files(const Setup& setup, const Approvers& approvers) {
     make_tool_files(setup.policy.files, setup.places);
     auto request = file_request_for(setup.site, setup.policy);
+    request.command = setup.options.command;
     approvers.protect_reviewer(request);
     if (const auto& log = setup.policy.audit.file.value) request.own_files.push_back(*log);
     request.own_files.insert(request.own_files.end(), setup.own_files.begin(), setup.own_files.end());

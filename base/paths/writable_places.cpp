@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/kernel_files.hpp"
-#include "base/paths/path_resolver.hpp"
 #include "base/paths/temporary_folders.hpp"
 #include "base/text.hpp"
 
@@ -72,8 +71,11 @@ WritablePlaces::WritablePlaces(const std::filesystem::path& workspace, const Use
 
 bool WritablePlaces::reach(const std::filesystem::path& path) const {
     const auto resolved = Resolver()(join_path(workspace_.native(), path.native()));
-    return places_.at(resolved.path) ||
-           std::ranges::any_of(resolved.links, [&](const auto& link) { return places_.above(link); });
+    return places_.at(resolved.path) || is_redirected(resolved);
+}
+
+bool WritablePlaces::is_redirected(const Resolved& found) const {
+    return std::ranges::any_of(found.links, [&](const auto& link) { return places_.above(link); });
 }
 
 std::filesystem::path WritablePlaces::resolve_unless_redirected(const std::filesystem::path& path) const {

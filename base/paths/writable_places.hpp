@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "base/paths/path_resolver.hpp"
 #include "base/paths/regions.hpp"
 #include "base/paths/user_folders.hpp"
 
@@ -20,6 +21,9 @@ public:
     // Whether `path` lies in one of them, or is reached through a link that does. A relative path starts at the
     // workspace, here and below.
     bool reach(const std::filesystem::path& path) const;
+
+    // Whether one of the links on its way lies in them.
+    bool is_redirected(const Resolved& found) const;
 
     // Resolves the links in `path`, which need not exist. Throws Error if one of them lies in these places.
     std::filesystem::path resolve_unless_redirected(const std::filesystem::path& path) const;

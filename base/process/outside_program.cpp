@@ -21,16 +21,6 @@ bool is_runnable(const std::filesystem::path& file) {
     return ::stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) && ::access(file.c_str(), X_OK) == 0;
 }
 
-// The program named on a script's first line.
-std::string interpreter_of(const std::filesystem::path& file) {
-    std::array<char, 256> start{};
-    const Fd script(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
-    const auto count = ::read(script.get(), start.data(), start.size());
-    if (count < 2 || start[0] != '#' || start[1] != '!') return {};
-    const auto line = trimmed(std::string_view(start.data() + 2, count - 2));
-    return std::string(line.substr(0, line.find_first_of(" \t\r\n")));
-}
-
 std::string safe_search_path(std::string_view search_path, const WritablePlaces& places) {
     std::string safe;
     for (const auto entry : split_list(search_path, ':'))
@@ -74,6 +64,15 @@ std::optional<std::filesystem::path> find_program(std::string_view name, std::st
         start += entry.size() + 1;
     }
     return std::nullopt;
+}
+
+std::string interpreter_of(const std::filesystem::path& file) {
+    std::array<char, 256> start{};
+    const Fd script(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    const auto count = ::read(script.get(), start.data(), start.size());
+    if (count < 2 || start[0] != '#' || start[1] != '!') return {};
+    const auto line = trimmed(std::string_view(start.data() + 2, count - 2));
+    return std::string(line.substr(0, line.find_first_of(" \t\r\n")));
 }
 
 OutsideProgram::OutsideProgram(std::vector<std::string> arguments, const WritablePlaces& places,

@@ -19,6 +19,9 @@ namespace postern {
 std::optional<std::filesystem::path> find_program(std::string_view name, std::string_view search_path,
                                                   const std::filesystem::path& folder);
 
+// The program named on a script's first line; empty if it is no script.
+std::string interpreter_of(const std::filesystem::path& file);
+
 // A program that postern runs outside the fence, such as a reviewer or a secret's command.
 class OutsideProgram {
 public:

@@ -7,7 +7,3 @@ registries:
   - files: [~/.cargo/config.toml, ~/.cargo/config]
     patterns: ['\b(?:registry|index)\s*=\s*["''](sparse\+[^"'']+)']
 each_registry: {allow: ["GET,HEAD {host}"]}
-caches: ["{cache}/cargo"]
-env:
-  CARGO_HOME: "{cache}/cargo"
-cargo_settings_in: "{cache}/cargo"

@@ -8,8 +8,3 @@ registries:
   - files: [~/.config/go/env]  # what `go env -w` writes
     patterns: ['(?m)^GO(?:PROXY|SUMDB)=(.+)']
 each_registry: {allow: ["GET,HEAD {host}"]}
-caches: ["{cache}/go"]
-env:
-  GOPATH: "{cache}/go/path"
-  GOMODCACHE: "{cache}/go/path/pkg/mod"
-  GOCACHE: "{cache}/go/build"

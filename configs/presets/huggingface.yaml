@@ -12,12 +12,8 @@ tokens:
   HF_TOKEN:
     from: {file: ~/.cache/huggingface/token}  # if the variable is not set
     hosts: [huggingface.co]
-caches: ["{cache}/huggingface"]
 env:
-  HF_HOME: "{cache}/huggingface"
-  HF_HUB_CACHE: "{cache}/huggingface/hub"  # each of these would beat HF_HOME
-  HF_XET_CACHE: "{cache}/huggingface/xet"
-  HF_DATASETS_CACHE: "{cache}/huggingface/datasets"
+  HF_TOKEN_PATH: "{home}/.cache/huggingface/no-token"  # it stops at a token file that it cannot read
   HF_UPDATE_DOWNLOAD_COUNTS: "0"  # or each data set is announced to a bucket on S3
   HF_HUB_DISABLE_TELEMETRY: "1"
   HF_HUB_DISABLE_UPDATE_CHECK: "1"

@@ -6,8 +6,3 @@ registries:
   - files: [/etc/maven/settings.xml, ~/.m2/settings.xml]
     patterns: ['<url>\s*(https://[^<]+)</url>', '<url>\s*(http://[^0<][^<]*)</url>']  # not the mirror at 0.0.0.0 that blocks HTTP
 each_registry: {allow: ["GET,HEAD {host}"]}
-caches: ["{cache}/maven"]
-env:
-  MAVEN_USER_HOME: "{cache}/maven"  # where mvnw keeps Maven itself
-append_env:
-  MAVEN_OPTS: "-Dmaven.repo.local={cache}/maven/repository"

@@ -23,7 +23,5 @@ each_registry:
   tokens:
     NPM_TOKEN: {hosts: ["{host}"]}
     NODE_AUTH_TOKEN: {hosts: ["{host}"]}
-caches: ["{cache}/npm"]
 env:
-  npm_config_cache: "{cache}/npm"
   npm_config_update_notifier: "false"

@@ -8,9 +8,3 @@ registries:
   - files: [/etc/uv/uv.toml, ~/.config/uv/uv.toml, ~/.config/pdm/config.toml, ~/.config/pdm.toml]
     patterns: ['(?m)^\s*(?:(?:extra-)?index-)?url\s*=\s*(\[[^]]*|.+)']
 each_registry: {allow: ["GET,HEAD {host}"]}
-caches: ["{cache}/pypi"]
-env:
-  PIP_CACHE_DIR: "{cache}/pypi/pip"
-  UV_CACHE_DIR: "{cache}/pypi/uv"
-  POETRY_CACHE_DIR: "{cache}/pypi/poetry"
-  PDM_CACHE_DIR: "{cache}/pypi/pdm"

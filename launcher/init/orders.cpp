@@ -38,7 +38,9 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& stagi
     orders.writable = {"/dev", "/proc"};
     if (orders.files.root_writable) orders.writable.emplace_back("/");
     for (const auto& mount : orders.files.mounts)
-        if (mount.kind == Mount::Kind::writable) orders.writable.push_back(mount.path);
+        if (mount.kind == Mount::Kind::writable || mount.kind == Mount::Kind::cache ||
+            mount.kind == Mount::Kind::scratch)
+            orders.writable.push_back(mount.path);
     orders.sockets.assign(layout.sockets.begin(), layout.sockets.end());
     orders.hidden_descriptors = layout.hidden_descriptors;
     const std::set ports(spec.forward_ports.begin(), spec.forward_ports.end());

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <linux/landlock.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 
@@ -42,6 +44,13 @@ void grant(const Fd& ruleset, const std::string& path, std::uint64_t rights) {
             "cannot add a Landlock rule for " + path);
 }
 
+// A file that is handed over lies on the outside's mount, where it may be writable. A socket may bring more of them.
+bool may_lead_past_mounts(int descriptor) {
+    struct stat status{};
+    if (::fstat(descriptor, &status) != 0 || S_ISSOCK(status.st_mode)) return true;
+    return S_ISREG(status.st_mode) && (::fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
+}
+
 }  // namespace
 
 Landlock::Landlock() : version_(::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION)) {}
@@ -62,7 +71,9 @@ std::string Landlock::description() const {
 void Landlock::restrict_self(const std::vector<std::string>& writable, const std::vector<std::string>& sockets,
                              const std::vector<int>& inherited) const {
     if (version_ < version_with_refer) return;  // any ruleset would forbid moving files between folders
-    const auto writing = right_write | (version_ >= version_with_truncate ? right_truncate : 0);
+    // With this right in the ruleset, each open() for reading walks the path up too. Mounts refuse the rest.
+    const bool guards_truncating = !sockets.empty() || std::ranges::any_of(inherited, may_lead_past_mounts);
+    const auto writing = right_write | (guards_truncating && version_ >= version_with_truncate ? right_truncate : 0);
     const RulesetAttributes attributes{writing | right_refer | (guards_unix_sockets() ? right_resolve_unix : 0), 0,
                                        guards_signals() ? scope_signals : 0};
     const Fd ruleset(static_cast<int>(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));

@@ -28,9 +28,9 @@ void MountGuard::check_all() {
     watches_.clear();
     for (const auto& mount : list_.mounts) {
         using enum Mount::Kind;
-        const bool is_cover =
-            mount.kind == hidden || mount.kind == read_only || mount.kind == memory || mount.kind == scratch;
-        if (is_cover && !mount.in_stub && parent_of(mount.path) != private_folder) check(mount);
+        const bool is_cover = mount.kind == hidden || mount.kind == outline || mount.kind == read_only ||
+                              mount.kind == memory || mount.kind == scratch;
+        if (is_cover && mount.base == Sight::real && parent_of(mount.path) != private_folder) check(mount);
     }
 }
 

@@ -1,12 +1,15 @@
 #include "launcher/plan/hiding.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/token_free.hpp"
 #include "launcher/plan/default_paths.hpp"
+#include "launcher/plan/listing.hpp"
 
 namespace postern::launcher {
 namespace {
@@ -17,13 +20,19 @@ public:
         : homes_(homes), resolve_(resolve), layout_(layout) {}
 
     void run(const FileRequest& request) {
-        for (const auto& path : request.show)
-            shown_.mark(layout_.places.resolve_unless_redirected(path).native(), true);
+        // Showing a whole home folder opens what is closed in it, and uncovers no credential.
+        for (const auto& named : request.show) {
+            const auto path = layout_.places.resolve_unless_redirected(named).native();
+            const auto is_in_it = [&](const auto& home) { return is_within(resolve_(home).path, path); };
+            if (std::ranges::none_of(homes_.all(), is_in_it)) shown_.mark(path, true);
+        }
         for (const auto& path : homes_.expand(default_paths::hidden)) hide_by_default(locate(path));
         for (const auto& home : homes_.all()) sort_ssh_folder(locate(home + "/.ssh"));
         for (const auto& path : homes_.expand(default_paths::often_linked)) hide_linked_entries(locate(path));
+        hide_kerberos_tickets();
         for (const auto& path : request.hide) hide_named(locate(path.native()));
         for (const auto& [path, shown] : shown_.marks()) uncover(path);
+        layout_.view.shown = shown_;
         if (hides_home_) uncover_writable();
         for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
         for (const auto& path : layout_.all_git_configs) copy_without_tokens(locate(path));  // CI systems put one there
@@ -65,6 +74,23 @@ private:
         for (const auto& name : names_in_folder(folder.path))
             if (const auto entry = join_path(folder.path, name); !shown_.at(entry))
                 hide_if_kept_elsewhere(resolve_(entry));
+    }
+
+    void hide_kerberos_tickets() {
+        const auto hide_ticket = [&](const std::string& path) {
+            // Anyone can leave a link of such a name, and the library follows none.
+            if (std::error_code ignored; !std::filesystem::is_symlink(path, ignored)) hide_by_default(locate(path));
+        };
+        for (const auto& entry : list_folder("/tmp").entries)
+            if (entry.name.starts_with("krb5cc")) hide_ticket("/tmp/" + entry.name);
+        // The usual name is watched for where a ticket may come during the run.
+        const auto usual = fmt::format("/tmp/krb5cc_{}", ::getuid());
+        if (resolve_("/etc/krb5.conf").exists() || ::access(usual.c_str(), F_OK) == 0) hide_ticket(usual);
+        if (const char* chosen = std::getenv("KRB5CCNAME")) {
+            const std::string_view name = chosen;  // such as FILE:/path
+            const auto path = name.substr(name.rfind(':') + 1);
+            if (path.starts_with('/') && !is_within(layout_.workspace, path)) hide_ticket(std::string(path));
+        }
     }
 
     void hide_if_kept_elsewhere(const Resolved& found) {

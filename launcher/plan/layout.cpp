@@ -11,6 +11,7 @@
 #include "launcher/plan/git_paths.hpp"
 #include "launcher/plan/hiding.hpp"
 #include "launcher/plan/homes.hpp"
+#include "launcher/plan/openings.hpp"
 #include "launcher/plan/protection.hpp"
 #include "launcher/plan/ssh_settings.hpp"
 
@@ -80,7 +81,7 @@ private:
 
     void open_state(const std::filesystem::path& folder) {
         const auto path = layout_.places.resolve_unless_redirected(folder).native();
-        make_private_folder(path);
+        if (!request_.only_describe) make_private_folder(path);
         resolve_ = {};  // it may have seen these folders missing
         const auto cache = resolve_(request_.folders.cache.native()).path;
         if (path != cache && is_within(path, cache)) {
@@ -149,6 +150,7 @@ FileLayout decide_layout(const FileRequest& request) {
     WritePlanner(request, homes, resolve, layout).run(git);
     plan_hiding(request, homes, resolve, layout);
     add_sockets(request, resolve, layout);
+    plan_home_view(request, git, homes, resolve, layout);
     if (::geteuid() != 0) copy_ssh_settings(layout);
     return layout;
 }

@@ -7,12 +7,16 @@
 #include "base/paths/regions.hpp"
 #include "launcher/file_plan.hpp"
 #include "launcher/plan/borrowed_folder.hpp"
+#include "launcher/plan/home_view.hpp"
 
 namespace postern::launcher {
 
 // What a FilePlan has decided. All paths are resolved.
 struct FileLayout {
     explicit FileLayout(WritablePlaces found) : places(std::move(found)) {}
+
+    Sight sight(std::string_view path) const { return hidden.at(path) ? Sight::shut : view.at(path); }
+    Sight sight_above(std::string_view path) const { return path == "/" ? Sight::real : sight(parent_of(path)); }
 
     WritablePlaces places;
     WriteScope scope = WriteScope::workspace;
@@ -22,7 +26,9 @@ struct FileLayout {
     std::string git_config;  // of the workspace's repository, if it has one
     std::vector<std::string> all_git_configs;
     Regions writable;
-    Regions hidden;
+    Regions hidden;  // by the list of credentials or by --hide, whatever `view` says
+    HomeView view;
+    std::set<std::string> own;            // postern's folders and files, which no option makes writable
     std::set<std::string> links;          // on the way to something hidden or protected, so they must stay
     std::set<std::string> held_if_new;    // protected, and missing at the start
     std::set<std::string> devices;        // named by --write

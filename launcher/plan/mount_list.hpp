@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "launcher/file_plan.hpp"
+#include "launcher/plan/home_view.hpp"
+#include "launcher/plan/outline.hpp"
 
 namespace postern::launcher {
 
@@ -16,28 +18,33 @@ struct Mount {
     enum class Kind : std::uint8_t {
         writable,   // the outside's, as writable as it is there
         device,     // the same, and its devices work
-        shown,      // the outside's, read-only, inside something hidden
+        shown,      // the outside's, read-only, inside something shut or a cache
         read_only,  // what is there already
         hidden,     // a stub that nobody may open
+        outline,    // a shut folder in which something is open
+        cache,      // the outside's `source`, writable
         memory,     // a memory file
         scratch,    // an empty, writable folder in memory
     };
 
     std::string path;
     Kind kind = Kind::read_only;
-    bool in_stub = false;     // its folder is hidden
-    std::size_t content = 0;  // which memory file or folder
+    Sight base = Sight::real;  // of its folder. Unless that is real, its place has to be made.
+    std::size_t content = 0;   // which memory file or folder
+    bool is_folder = false;    // of a place that has to be made
+    std::string source;
 
-    auto fields(auto& archive) { return archive(path, kind, in_stub, content); }
+    auto fields(auto& archive) { return archive(path, kind, base, content, is_folder, source); }
 };
 
 // The fence's files, as the first process is told to mount them.
 struct MountList {
     bool root_writable = false;
-    std::vector<Mount> mounts;        // parents first; some may be missing
-    std::vector<std::string> pinned;  // folders that must not be renamed
+    std::vector<Mount> mounts;           // parents first; some may be missing
+    std::vector<std::string> pinned;     // folders that must not be renamed
+    std::vector<OutlineEntry> outlines;  // parents first
 
-    auto fields(auto& archive) { return archive(root_writable, mounts, pinned); }
+    auto fields(auto& archive) { return archive(root_writable, mounts, pinned, outlines); }
 };
 
 // Of two `files` for one path the later counts. Throws Error for one that has nothing to cover.

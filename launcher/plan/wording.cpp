@@ -22,7 +22,7 @@ std::string what_is_writable(const FileLayout& layout) {
     if (layout.writable.at("/")) return "everything but protected files";
     const bool here = layout.scope == WriteScope::workspace && layout.writable.at(layout.workspace);
     std::string text = here ? "this folder, temporary folders" : "temporary folders";
-    if (!layout.caches.empty()) text += ", presets' caches";
+    if (!layout.caches.empty() || !layout.view.caches.empty()) text += ", private caches";
     if (!layout.named_writable.empty())
         text += ", " + listed_paths({layout.named_writable.begin(), layout.named_writable.end()}, layout);
     return text;

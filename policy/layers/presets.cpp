@@ -49,8 +49,7 @@ public:
                          {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
                          {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
                          {"own_home", [&](const auto& map) { read_own_home(map); }},
-                         {"first_files", [&](const auto& map) { read_first_files(map); }},
-                         {"cargo_settings_in", [&](const auto& node) { link_cargo_settings(node); }}});
+                         {"first_files", [&](const auto& map) { read_first_files(map); }}});
         }
         read_keys(root, keys);
         if (for_each_registry) read_for_each_registry(*for_each_registry);
@@ -149,14 +148,6 @@ private:
                         {"link", [&](const auto& list) { read_items(list, link); }},
                         {"copy", [&](const auto& names) { read_entries(names, copy); }}});
         files().tool_folders.push_back({home, map.source()});
-    }
-
-    // Cargo reads the .cargo of each folder above the workspace by itself, and would take those settings twice.
-    void link_cargo_settings(const YamlNode& node) {
-        const char* chosen = std::getenv("CARGO_HOME");
-        const auto own = chosen && *chosen == '/' ? std::filesystem::path(chosen) : base_.home / ".cargo";
-        if (own.filename() == ".cargo" && is_within(context_.workspace, own.parent_path())) return;
-        for (const char* name : {"config.toml", "config"}) link_if_present(path_of(node) / name, own / name);
     }
 
     void read_registries(const YamlNode& list) {

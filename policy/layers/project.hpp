@@ -30,6 +30,9 @@ bool forget_trust(const UserFolders& folders, const std::filesystem::path& file)
 // The folder for the caches of the repository that holds `workspace`, or else of `workspace` itself.
 std::filesystem::path project_cache(const UserFolders& folders, const std::filesystem::path& workspace);
 
+// Of the folder in it that holds the project's ~/.cache, ~/.npm and the like.
+inline constexpr std::string_view private_caches_name = "caches";
+
 // No result if there is no such file. Any other failure is an Error.
 std::optional<std::string> read_policy_if_present(const std::filesystem::path& file);
 

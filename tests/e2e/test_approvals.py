@@ -66,7 +66,9 @@ def test_a_reviewer_saved_with_crlf_is_a_no_that_names_the_cause(world: World) -
 def test_an_open_question_holds_up_neither_other_hosts_nor_the_end(world: World) -> None:
     world.http("cdn.test")
     script = f"{GET} & until test -s ~/asked; do sleep 0.02; done; curl -s https://cdn.test/"
-    result = world.sh(script, *reviewer(world, "sleep 602"), "--allow", "cdn.test", "--answer-within", "600")
+    result = world.sh(
+        script, *reviewer(world, "sleep 602"), "--allow", "cdn.test", "--answer-within", "600", "--show", ".."
+    )
     assert (result.code, result.out) == (77, "hello\n")
     assert "the command ended before there was an answer" in result.err
 

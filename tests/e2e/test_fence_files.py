@@ -111,7 +111,7 @@ def test_hiding_the_home_folder_keeps_the_workspace(world: World) -> None:
 def test_what_is_hidden_is_not_said_to_be_writable(world: World) -> None:
     world.write("~/vault/out/keep", "")
     result = world.sh("ls /dev/shm", "--hide", "../vault", "--write", "../vault/out", "--hide", "/dev/shm")
-    assert "writable: this folder, temporary folders; hidden here: /dev/shm, ~/vault/out;" in result.err
+    assert "writable: this folder, temporary folders, private caches; hidden here: /dev/shm, ~/vault/out;" in result.err
     assert "Permission denied" in result.err
     assert "its own" in refusal(world, "--hide", "/proc")
 

@@ -43,13 +43,6 @@ def test_listing_presets_needs_no_npm(world: World) -> None:
     assert "GH_TOKEN (with --secret)" in result.out
 
 
-def test_a_cache_belongs_to_one_repository(world: World) -> None:
-    world.outside("git init -q . && mkdir sub ~/other")
-    script = 'mkdir -p "$PIP_CACHE_DIR" && cd "$PIP_CACHE_DIR" && ls && touch mark'
-    outputs = [world.sh(script, "--preset", "pypi", cwd=folder).out for folder in (".", "sub", "~/other")]
-    assert outputs == ["", "mark\n", ""]
-
-
 def test_a_model_key_is_masked_unasked_and_a_github_token_only_on_request(world: World) -> None:
     model, github = world.http("api.anthropic.com"), world.http("api.github.com")
     script = """
@@ -110,12 +103,13 @@ def test_cargo_keeps_the_users_settings(world: World) -> None:
 
 def test_a_preset_adds_to_a_variable_without_bringing_back_its_password(world: World) -> None:
     def seen(inherited: str) -> str:
-        result = world.sh('echo "$MAVEN_OPTS"', "--preset", "maven", "--audit", "log", env={"MAVEN_OPTS": inherited})
+        options, env = ("--preset", "github", "--audit", "log"), {"GIT_CONFIG_PARAMETERS": inherited}
+        result = world.sh('echo "$GIT_CONFIG_PARAMETERS"', *options, env=env)
         assert "hunter2" not in result.out + result.err + world.read("log")
         return result.out
 
-    assert seen("-Xmx1g").startswith("-Xmx1g -Dmaven.repo.local=")
-    assert seen("-Durl=https://me:hunter2@a.test/").startswith("-Dmaven.repo.local=")
+    assert seen("'a.b=c'").startswith("'a.b=c' 'url.")
+    assert seen("'a.b=https://me:hunter2@a.test/'").startswith("'url.")
 
 
 def test_a_key_that_a_lower_layers_preset_masks_goes_nowhere_else(world: World) -> None:

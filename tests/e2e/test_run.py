@@ -276,16 +276,6 @@ def test_a_published_port_reaches_the_command(world: World) -> None:
         assert client.recv(6) == b"inside"
 
 
-def test_a_presets_cache_is_writable_and_belongs_to_one_project(world: World) -> None:
-    world.write("~/other/file", "")
-    script = 'mkdir -p "$PIP_CACHE_DIR" && touch "$PIP_CACHE_DIR/wheel" && echo "$PIP_CACHE_DIR"'
-    first, again, other = (world.sh(script, "--preset", "pypi", cwd=folder).out for folder in (".", ".", "~/other"))
-    assert first.startswith(str(world.path("~/.cache/postern")))
-    assert first == again != other
-    result = world.sh(script, "--preset", "pypi", "--mode", "read-only")
-    assert (result.code, "writable: temporary folders, presets' caches;" in result.err) == (0, True)
-
-
 def test_learn_prints_a_policy_and_keeps_deny_rules(world: World) -> None:
     world.http("api.test")
     ads = world.http("ads.test")

@@ -12,7 +12,7 @@ from pathlib import Path
 USER = "tester"
 USER_ID = 2000
 HOME = Path("/home", USER)
-SHARED = Path("/home/shared")
+SHARED = Path("/run/shared")  # not in /home, which a fence closes
 TOOLS = SHARED / "tools"
 PATH = f"{SHARED}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 RESOLVER_ADDRESS = "127.0.0.53"

@@ -123,7 +123,7 @@ class World:
         return result
 
     def python(self, source: str, *options: Word, **how: Any) -> Result:
-        script = self.write("~/script.py", source)
+        script = self.write(machine.SHARED / "script.py", source)
         return self.sh(f"exec /usr/bin/python3 {script}", *options, **how)
 
     def terminal(self, *argv: Word, **how: Any) -> Terminal:

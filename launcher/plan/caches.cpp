@@ -1,0 +1,163 @@
+#include "launcher/plan/caches.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/paths/private_folder.hpp"
+
+namespace postern::launcher {
+namespace {
+
+constexpr std::string_view lasting_name = "lasting";
+
+// A container's user often has no home to write to. The real caches then stay as they are, and a write is refused.
+bool can_be_made(std::string folder) {
+    while (::access(folder.c_str(), F_OK) != 0) folder.resize(parent_of(folder).size());
+    return ::access(folder.c_str(), W_OK) == 0;
+}
+
+class CachePlanner {
+public:
+    CachePlanner(const FileRequest& request, const Homes& homes, const HomeList& list, const Opener& opener,
+                 FileLayout& layout)
+        : request_(&request),
+          homes_(&homes),
+          list_(&list),
+          opener_(&opener),
+          layout_(&layout),
+          store_(layout.places.resolve_unless_redirected(request.caches)) {}
+
+    void run() {
+        if (!can_be_made(store_)) return;
+        if (!request_->only_describe) {
+            if (::access(store_.c_str(), F_OK) != 0) make_store();
+            layout_->borrowed.emplace_back(store_);  // its lock tells `postern cache` that it is in use
+        }
+        for (const auto& line : list_->lines("caches")) add_line(line, false);
+        for (const auto& line : list_->lines("caches if present")) add_line(line, true);
+        if (layout_->view.caches.empty()) return;
+        add_variables();
+        // An empty folder in its place would pass for "no logs" and "nothing trusted".
+        if (const auto own = opener_->find(request_->folders.state);
+            own && own->exists() && layout_->view.cached.at(own->path))
+            layout_->view.mark(own->path, Sight::shut);
+        for (const auto& path : list_->paths("downloads")) lend(path);
+    }
+
+private:
+    // Takes over what presets have kept for this project. A failure costs only a download.
+    void make_store() const {
+        make_private_folder(store_);
+        for (const auto& line : list_->lines("former")) {
+            const auto former = opener_->find(join_path(parent_of(store_), line.at(0)));
+            if (!former || !former->is_folder()) continue;
+            const auto place = join_path(store_, line.at(1));
+            make_private_folder(parent_of(place));
+            std::error_code ignored;
+            std::filesystem::rename(former->path, place, ignored);
+        }
+    }
+
+    void add_line(const HomeList::Line& line, bool only_if_present) {
+        for (const auto& named : homes_->expand(std::span(line).subspan(1))) {
+            const auto found = named.starts_with('/') ? opener_->find(named) : std::nullopt;
+            if (!found || !(found->is_folder() || (!found->exists() && !only_if_present))) continue;
+            if (stays_real(found->path) || !uncover(found->path)) continue;
+            opener_->open_links(*found);
+            add(found->path, line.front());
+        }
+    }
+
+    bool stays_real(const std::string& path) const {
+        const auto& layout = *layout_;
+        const bool in_workspace = is_within(path, layout.workspace) && !opener_->is_home(layout.workspace);
+        return layout.writable.at(path) || in_workspace || opener_->is_home(path) || path == "/" ||
+               layout.view.shown.marks().contains(path) || layout.view.cached.at(path) || is_within(path, "/dev");
+    }
+
+    // --hide ~ leaves the caches, which hold nothing of the user's. Returns false if anything else hides it.
+    bool uncover(const std::string& path) const {
+        if (!layout_->hidden.at(path)) return true;
+        const auto hides_it = [&](const auto& mark) {
+            return mark.second && is_within(path, mark.first) && !is_within(layout_->home, mark.first);
+        };
+        if (std::ranges::any_of(layout_->hidden.marks(), hides_it)) return false;
+        layout_->hidden.mark(path, false);
+        return true;
+    }
+
+    void add(const std::string& path, std::string_view name) const {
+        const auto folder = join_path(store_, name);
+        if (!request_->only_describe) make_private_folder(folder);
+        layout_->view.mark(path, Sight::cache);
+        layout_->view.caches.emplace(path, folder);
+    }
+
+    void add_variables() const {
+        constexpr std::string_view slot = "{lasting}";
+        const auto lasting = join_path(store_, lasting_name);
+        if (!uncover(lasting)) return;
+        add(lasting, lasting_name);
+        const auto exists = [](const std::string& path) { return ::access(path.c_str(), F_OK) == 0; };
+        for (const auto& line : list_->lines("variables")) {
+            if (std::ranges::any_of(homes_->expand(std::span(line).subspan(2)), exists)) continue;
+            std::string value(line.at(1));
+            if (value.starts_with(slot)) value.replace(0, slot.size(), lasting);
+            layout_->view.variables.emplace(line.front(), std::move(value));
+        }
+    }
+
+    void lend(const std::string& named) const {
+        // A tool locks a download even to find that it is complete.
+        if (named.ends_with(".lck") || named.ends_with("lock") || layout_->hidden.at(layout_->home)) return;
+        const auto found = opener_->find(named);
+        if (!found || !found->exists() || has_own_copy(found->path)) return;
+        if (const auto path = opener_->open(*found, Opening::download)) layout_->view.programs.insert(*path);
+    }
+
+    // An empty one is the place where an earlier run mounted the real one.
+    bool has_own_copy(const std::string& path) const {
+        for (const auto& [place, folder] : layout_->view.caches) {
+            if (!is_within(path, place)) continue;
+            std::error_code error;
+            const auto own = folder + path.substr(place.size());
+            if (std::filesystem::is_directory(own, error) && !std::filesystem::is_empty(own, error)) return true;
+        }
+        return false;
+    }
+
+    const FileRequest* request_;
+    const Homes* homes_;
+    const HomeList* list_;
+    const Opener* opener_;
+    FileLayout* layout_;
+    std::string store_;
+};
+
+}  // namespace
+
+void plan_caches(const FileRequest& request, const Homes& homes, const HomeList& list, const Opener& opener,
+                 FileLayout& layout) {
+    if (!request.caches.empty()) CachePlanner(request, homes, list, opener, layout).run();
+}
+
+void make_places_for_caches(FileLayout& layout) {
+    std::erase_if(layout.view.caches, [&](const auto& cache) {
+        const auto& path = cache.first;
+        if (layout.sight_above(path) != Sight::real) return false;
+        if (::access(path.c_str(), F_OK) != 0 && !can_be_made(path)) {
+            layout.view.mark(path, Sight::real);
+            return true;
+        }
+        std::vector folders{path};
+        while (::access(std::string(parent_of(folders.back())).c_str(), F_OK) != 0)
+            folders.push_back(std::string(parent_of(folders.back())));
+        // Made from the top down, and given back from the bottom up.
+        std::vector<BorrowedFolder> borrowed(folders.rbegin(), folders.rend());
+        std::move(borrowed.rbegin(), borrowed.rend(), std::back_inserter(layout.borrowed));
+        return false;
+    });
+}
+
+}  // namespace postern::launcher
