@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/limits/faults.hpp"
 #include "base/say.hpp"
 
 namespace postern::secrets {
@@ -62,11 +63,20 @@ private:
 
 }  // namespace
 
-std::jthread start_refresher(SecretSource source, std::size_t count, std::shared_ptr<masking::Keyring> keyring) {
+Refresher::Refresher(SecretSource source, std::size_t count, std::shared_ptr<masking::Keyring> keyring) {
+    std::promise<void> ending;
+    ended_ = ending.get_future();
     const AllSignalsBlocked blocked;
-    return std::jthread([source = std::move(source), count, keyring = std::move(keyring)](const std::stop_token& stop) {
+    thread_ = std::jthread([source = std::move(source), count, keyring = std::move(keyring),
+                            ending = std::move(ending)](const std::stop_token& stop) mutable {
         refresh_until_stopped(stop, source, count, *keyring);
+        ending.set_value();
     });
+}
+
+Refresher::~Refresher() {
+    thread_.request_stop();
+    if (ended_.wait_for(limits::refresh_stop_time) == std::future_status::timeout) thread_.detach();
 }
 
 }  // namespace postern::secrets

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <list>
 
 #include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
@@ -51,17 +52,17 @@ struct Secrets::State {
 
     std::vector<Entry> entries;
     std::shared_ptr<masking::Keyring> keyring;
-    std::vector<std::jthread> refreshers;
+    std::list<Refresher> refreshers;
 };
 
 Secrets::Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
-                 const masking::Keyring* earlier, std::span<const KnownValue> known)
+                 const masking::Keyring* earlier, std::span<const KnownValue> known, const std::stop_token& stop)
     : state_(std::make_unique<State>()) {
     std::vector<masking::Secret> secrets;
     for (const policy::SecretSpec& spec : specs) {
         SecretSource source(spec, places);
         SourceReading reading = reading_among(known, spec);
-        if (reading.secrets.empty()) reading = source.read();
+        if (reading.secrets.empty()) reading = source.read(stop);
         state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file)});
         secrets.insert(secrets.end(), reading.secrets.begin(), reading.secrets.end());
     }
@@ -106,7 +107,7 @@ std::vector<launcher::MemoryFile> Secrets::masked_files(const masking::Vault& va
 void Secrets::start_refreshing() {
     for (const State::Entry& entry : state_->entries) {
         if (!entry.source.spec().refresh) continue;
-        state_->refreshers.push_back(start_refresher(entry.source, entry.values, state_->keyring));
+        state_->refreshers.emplace_back(entry.source, entry.values, state_->keyring);
     }
 }
 

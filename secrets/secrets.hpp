@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,7 +34,8 @@ public:
     // Throws Error, which names the secret and never its value. A gateway that reloads passes the keyring that was in
     // force as `earlier`, so that live grants keep their placeholders.
     Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
-            const masking::Keyring* earlier = nullptr, std::span<const KnownValue> known = {});
+            const masking::Keyring* earlier = nullptr, std::span<const KnownValue> known = {},
+            const std::stop_token& stop = {});
     Secrets(const Secrets&) = delete;
     Secrets& operator=(const Secrets&) = delete;
     ~Secrets();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 
 #include <cstdlib>
 
@@ -24,10 +25,20 @@ masking::SecretText read_variable(const std::string& name) {
     return masking::SecretText(value);
 }
 
+// A pipe, such as a password manager's, gets as long as a command.
+void await_secret_bytes(int file, std::chrono::steady_clock::time_point deadline, const std::stop_token& stop,
+                        const std::string& what) {
+    constexpr int step_ms = 100;
+    for (pollfd readable{file, POLLIN, 0}; !stop.stop_requested() && std::chrono::steady_clock::now() < deadline;) {
+        if (checked(TEMP_FAILURE_RETRY(::poll(&readable, 1, step_ms)), what) > 0) return;
+    }
+    throw Error(fmt::format("{}: it has not ended after {} s", what, limits::secret_command_time.count()));
+}
+
 // Into its final place, so that no copy is left unwiped.
-masking::SecretText read_secret_file(const std::filesystem::path& path) {
+masking::SecretText read_secret_file(const std::filesystem::path& path, const std::stop_token& stop) {
     const std::string what = fmt::format("cannot read {}", path.native());
-    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), what));
+    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), what));
     std::error_code no_size;  // as for a pipe
     const std::uintmax_t size =
         std::filesystem::is_regular_file(path, no_size) ? std::filesystem::file_size(path, no_size) : 0;
@@ -35,9 +46,11 @@ masking::SecretText read_secret_file(const std::filesystem::path& path) {
         std::min<std::uintmax_t>(std::max<std::uintmax_t>(size, limits::longest_secret), limits::secret_file_bytes) + 4,
         '\0');
     std::size_t filled = 0;
-    while (const auto count =
-               checked(TEMP_FAILURE_RETRY(::read(file.get(), &content[filled], content.size() - filled)), what)) {
-        filled += count;
+    const auto deadline = std::chrono::steady_clock::now() + limits::secret_command_time;
+    for (ssize_t count = -1; count != 0 && filled < content.size();) {
+        await_secret_bytes(file.get(), deadline, stop, what);
+        count = ::read(file.get(), &content[filled], content.size() - filled);
+        if (count >= 0 || errno != EAGAIN) filled += checked(count, what);
     }
     const bool is_too_large = filled == content.size();
     content.resize(filled);
@@ -90,7 +103,7 @@ masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
     const auto& path = file ? file->path : std::get<policy::FromMaskedFile>(spec_->from).path;
     // A link planted by a fenced command must not have another file of the user's sent to the secret's hosts.
     places_.resolve_unless_redirected(path);
-    return read_secret_file(path);
+    return read_secret_file(path, stop);
 }
 
 }  // namespace postern::secrets

@@ -20,6 +20,7 @@
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/process/exec.hpp"
+#include "base/process/process_tree.hpp"
 
 namespace postern {
 namespace {
@@ -58,20 +59,6 @@ pid_t spawn_outside(const char* file, const ExecList& arguments, const ExecList&
     return pid;
 }
 
-// Stopped first, so that it neither forks nor reaps while its children are listed.
-void kill_with_descendants(pid_t pid) {
-    ::kill(pid, SIGSTOP);
-    const auto children = read_kernel_file(fmt::format("/proc/{0}/task/{0}/children", pid));
-    for (const char* next = children.c_str();;) {
-        char* end = nullptr;
-        const auto child = std::strtol(next, &end, 10);
-        if (child <= 0) break;
-        kill_with_descendants(static_cast<pid_t>(child));
-        next = end;
-    }
-    ::kill(pid, SIGKILL);
-}
-
 class OutsideChild {
 public:
     explicit OutsideChild(pid_t pid) : pid_(pid) {}
@@ -80,6 +67,7 @@ public:
         if (pid_ != 0) finish(true);
     }
 
+    pid_t pid() const { return pid_; }
     Fd watch() const { return Fd(static_cast<int>(checked(::syscall(SYS_pidfd_open, pid_, 0), "pidfd_open"))); }
 
     Ending finish(bool by_force) {
@@ -128,6 +116,7 @@ OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const st
         pipe->in.reset();
         ::fcntl(pipe->out.get(), F_SETFL, O_NONBLOCK);
     }
+    const OrphanGuard guard(child.pid());
     const Fd ended = child.watch();
     const Fd stopped(checked(::eventfd(0, EFD_CLOEXEC), "eventfd"));
     const std::stop_callback on_stop(call.stop, [&] { ::eventfd_write(stopped.get(), 1); });
