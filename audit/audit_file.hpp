@@ -50,6 +50,7 @@ private:
 
     Fd descriptor_;
     bool had_name_ = false;  // unlike a pipe, or a temporary file that stdout was sent to
+    bool has_reader_ = false;
     bool line_is_torn_ = false;
     std::string name_;
     Open open_;
