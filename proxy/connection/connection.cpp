@@ -10,6 +10,7 @@
 #include "proxy/io/awaiting.hpp"
 #include "proxy/io/socket_address.hpp"
 #include "proxy/io/wakeup.hpp"
+#include "proxy/io/work_budget.hpp"
 
 namespace postern::proxy {
 namespace {
@@ -26,12 +27,14 @@ Connection::Connection(Connections& all, Fd socket)
       deadline_(all.reactor_, [this] { close_.after_this_event(); }),
       last_moment_(all.reactor_, [this] { close_.after_this_event(); }) {
     ++all_.unadmitted_;
+    stream_->account()->close = [this] { close_.after_this_event(); };
     deadline_.set(limits::handshake_time);
 }
 
 Connection::~Connection() {
     // An orderly end could pass for the end of the data.
     if (!task_.done() && stream_) stream_->socket().reset_on_close();
+    if (stream_) stream_->account()->close = nullptr;
     task_ = {};
     if (!client_) --all_.unadmitted_;
 }
@@ -57,6 +60,9 @@ void Connection::admit(std::shared_ptr<Client> client, std::shared_ptr<void> sea
     if (!client_) --all_.unadmitted_;
     client_ = std::move(client);
     seat_ = std::move(seat);
+    if (!client_->memory) client_->memory = reactor().ledger().new_budget();
+    if (!client_->work) client_->work = std::make_shared<WorkBudget>(reactor());
+    stream_->account()->belong_to(client_->memory);
     caller_ = {client_->find_process, stream_->socket().watch().get()};
     if (client_->expires && client_->ends_at_expiry) close_in(*client_->expires - std::chrono::system_clock::now());
 }
@@ -85,6 +91,7 @@ void Connections::add(Fd socket, const Serve& serve) {
 }
 
 void Connections::close_all_of(const Client& client) {
+    services_.origins.close_idle_of(client);
     for (Connection& connection : open_) {
         if (connection.client_.get() == &client) connection.close_.after_this_event();
     }

@@ -151,6 +151,7 @@ private:
     }
 
     void send_data(std::string_view bytes) override { body_.write(bytes); }
+    const std::shared_ptr<Account>& account() const override { return connection_.stream().account(); }
     bool congested() const override { return link_.congested(); }
     void pause(bool paused) override { link_.pause(paused); }
 

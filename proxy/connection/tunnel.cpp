@@ -1,6 +1,7 @@
 #include "proxy/connection/tunnel.hpp"
 
 #include "base/limits.hpp"
+#include "base/limits/faults.hpp"
 #include "proxy/connection/connection.hpp"
 #include "proxy/io/awaiting.hpp"
 
@@ -12,7 +13,8 @@ constexpr std::string_view cut_at_exit = "the run ended before it had taken all 
 // One direction of a tunnel: in the kernel where both ends are bare sockets, and by copying where one has TLS.
 class Conveyor {
 public:
-    Conveyor(Stream& source, Stream& sink, Pipes& pipes) : source_(source), sink_(sink), pipes_(pipes) {}
+    Conveyor(Stream& source, Stream& sink, Pipes& pipes, const std::shared_ptr<Account>& account)
+        : source_(source), sink_(sink), pipes_(pipes), charge_(account) {}
 
     Input take(std::uint64_t& count) {
         if (!source_.encrypted() && !sink_.encrypted() && !source_.has_buffered_input()) pipe_ = pipes_.take();
@@ -22,13 +24,16 @@ public:
             sink_.write(received.bytes);
             return received.status;
         }
-        const Input input = source_.socket().receive_into_pipe(pipe_->in.get(), Pipes::capacity, piped_);
+        const bool has_memory = charge_.account().allows(Allowance::full_buffers);
+        const std::size_t most = has_memory ? Pipes::capacity : limits::short_buffer_bytes;
+        const Input input = source_.socket().receive_into_pipe(pipe_->in.get(), most, piped_);
         count += piped_;
         return input;
     }
 
     Output give() {
         const Output output = piped_ > 0 ? sink_.socket().send_from_pipe(pipe_->out.get(), piped_) : Output::sent;
+        charge_.set(piped_);
         if (output != Output::sent) return output;
         if (pipe_) pipes_.give_back(*std::exchange(pipe_, std::nullopt));
         return sink_.flush();
@@ -38,6 +43,7 @@ private:
     Stream& source_;
     Stream& sink_;
     Pipes& pipes_;
+    Charge charge_;
     std::optional<Pipe> pipe_;
     std::size_t piped_ = 0;
 };
@@ -51,6 +57,7 @@ Tunnel::Tunnel(Connection& connection, std::unique_ptr<Stream> origin, TrafficRe
       inside_(inside),
       changed_(connection.reactor()),
       down_(pump(*origin_, connection.stream(), record.traffic.bytes_down)) {
+    origin_->account()->belong_to(connection.client()->memory);
     down_.start([this] {
         changed_.ring();
         // Before run(), only a word from the client or its time running out would end the connection.
@@ -59,12 +66,13 @@ Tunnel::Tunnel(Connection& connection, std::unique_ptr<Stream> origin, TrafficRe
 }
 
 Tunnel::~Tunnel() {
+    if (connection_.stream().account()->was_closed()) record_.unfinished = Account::why_closed;
     record_.cut_off = running_ || origin_broke_;
     if (running_) origin_->socket().reset_on_close();  // an orderly end could pass for the end of the data
 }
 
 Task<Tunnel::Flow> Tunnel::pump(Stream& source, Stream& sink, std::uint64_t& count) {
-    Conveyor conveyor(source, sink, connection_.services().pipes);
+    Conveyor conveyor(source, sink, connection_.services().pipes, connection_.stream().account());
     for (Input input = Input::later;;) {
         for (Output output = conveyor.give(); output != Output::sent; output = conveyor.give()) {
             if (output == Output::failed) co_return Flow::sink_broke;

@@ -4,12 +4,14 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "proxy/exchange/memory_wait.hpp"
 #include "proxy/http/body_filter.hpp"
 
 namespace postern::proxy {
 namespace {
 
 constexpr int most_own_connections = 3;
+constexpr std::size_t copies_of_a_head = 3;  // its own, the mask's and the codec's
 
 // RFC 9110, 9.2.2.
 bool is_idempotent(std::string_view method) {
@@ -33,8 +35,9 @@ Exchange::Exchange(OriginPool& origins, Reception& reception, ClientStream& clie
     : origins_(origins),
       reception_(reception),
       client_(&client),
-      request_body_(origins.reactor().spares()),
-      reply_body_(origins.reactor().spares()) {}
+      charge_(client.account()),
+      request_body_(client.account(), [this] { origin_side_.on_drained(); }),
+      reply_body_(client.account(), [this] { on_drained(); }) {}
 
 template <typename Step>
 void Exchange::advance(Step step) {
@@ -51,6 +54,7 @@ void Exchange::advance(Step step) {
 
 void Exchange::start(http::RequestHead head) {
     head_ = std::move(head);
+    charge_.set(sizeof *this + (copies_of_a_head * (head_.fields.text().size() + head_.target.size())));
     request_body_.expect_body(head_.has_body);
     request_body_.read_from(client_);
     forwarding_ = forward();
@@ -67,6 +71,10 @@ Task<> Exchange::forward() {
                 co_await authorize(origins_.reactor(), *client, *route_, record_.traffic.caller);
             if (client_ && !passes_request_rules()) {
                 co_await seek_approval(origins_.reactor(), *client, record_.traffic, *request_verdict_);
+            }
+            if (client_ && !charge_.account().allows(Allowance::new_requests)) {
+                record_.unfinished = TrafficRecord::never_connected;
+                co_await await_memory_for_request(charge_.account());
             }
             if (client_ && RepoGuard::applies_to(*route_)) co_await guard_repositories();
             if (client_) swap_secrets();
@@ -92,6 +100,8 @@ void Exchange::find_route() {
     head_.fields.remove("Proxy-Authorization");
     path_.assign(head_.target, 0, head_.target.find('?'));
     record_.client = reception_.client();
+    request_body_.work_within(record_.client->work);
+    reply_body_.work_within(record_.client->work);
     // Requests in flight keep the verdict that they were sent under.
     if (route_->judged_by && !route_->is_authorized_for(*record_.client)) route_ = std::make_shared<Route>(*route_);
     record_.verdict = &route_->verdict;
@@ -126,6 +136,12 @@ void Exchange::swap_secrets() {
 
 // Until so many bytes of the request's body are waiting, or all of it has come.
 Task<> Exchange::await_body(std::size_t bytes) {
+    const std::size_t most = std::min<std::uint64_t>(head_.content_length.value_or(bytes), bytes);
+    if (most > limits::swapped_body_gather_bytes && !request_body_.received_all()) {
+        // With room for the read that passes the limit.
+        co_await reserve_for_body(charge_.account(), request_body_, most + Reactor::read_size);
+    }
+    if (!client_) throw Error("the client has left");
     if (head_.fields.find("Expect")) {
         head_.fields.remove("Expect");
         http::ResponseHead go_on;
@@ -135,8 +151,16 @@ Task<> Exchange::await_body(std::size_t bytes) {
     request_body_.read_from(nullptr);
     client_->pause(false);
     if (!gathered_) gathered_ = std::make_unique<Wakeup>(origins_.reactor());
-    while (client_ && !request_body_.received_all() && request_body_.waiting().size() < bytes)
+    const auto last_moment = Deadline::Clock::now() + limits::gather_time;
+    Deadline too_slow(origins_.reactor(), [this] {
+        refuse(Refusal::failure("the body must be read before the request can be sent, and comes too slowly", 408));
+    });
+    while (client_ && !request_body_.received_all() && request_body_.waiting().size() < bytes) {
+        if (mask_) mask_->note_gathered(request_body_.waiting());
+        too_slow.set(
+            std::min<Deadline::Clock::duration>(limits::gather_pause_time, last_moment - Deadline::Clock::now()));
         co_await gathered_->rings();
+    }
     if (!client_) throw Error("the client has left");
     request_body_.read_from(client_);
 }
@@ -152,9 +176,7 @@ Task<> Exchange::gather_body() {
                                              gather_up_to_),
                                  413);
     }
-    std::string body(request_body_.waiting());
-    mask_->complete_request(head_, body);
-    request_body_.replace_waiting(body);
+    request_body_.change_waiting([this](std::string& body) { mask_->complete_request(head_, body); });
 }
 
 void Exchange::send_on(OriginConnection& connection, bool reused) {
@@ -280,6 +302,7 @@ void Exchange::on_drained() {
 
 void Exchange::on_broken(const Breakage& /*breakage*/) {
     record_.cut_off = true;
+    if (charge_.account().was_closed()) record_.unfinished = Account::why_closed;
     finish();
 }
 

@@ -69,6 +69,7 @@ private:
     std::unique_ptr<RepoGuard> guard_;
     std::shared_ptr<masking::Vault> vault_;
     std::optional<masking::ExchangeMask> mask_;
+    Charge charge_;  // for itself and its head
     BodyRelay request_body_;
     BodyRelay reply_body_;
     std::size_t gather_up_to_ = 0;

@@ -65,6 +65,8 @@ public:
         return body_;
     }
 
+    std::size_t memory() const override { return body_.capacity(); }
+
 private:
     void add_ticket(boost::json::value* action, std::string_view method) const {
         auto* href = action && action->is_object() ? action->get_object().if_contains("href") : nullptr;

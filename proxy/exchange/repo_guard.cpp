@@ -110,7 +110,7 @@ Task<> RepoGuard::judge() {
     if (ruling.git_report.empty()) throw refusal(std::move(ruling.verdict));
     // git reads no reply until it has sent its pack.
     while (!request_.body->received_all()) {
-        request_.body->replace_waiting({});
+        request_.body->change_waiting([](std::string& read) { read.clear(); });
         co_await request_.await_body(body_step_bytes);
     }
     throw Refusal::blocked(std::move(ruling.verdict), 200).as_git_report(std::move(ruling.git_report));

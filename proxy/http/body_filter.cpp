@@ -14,9 +14,15 @@ public:
         return pull([&] { return first_->next(input); });
     }
 
+    bool has_more() const override { return first_->has_more() || second_->has_more(); }
+    std::size_t memory() const override { return first_->memory() + between_.capacity() + second_->memory(); }
+
     std::string_view finish() override {
-        const auto piece = first_finished_ ? std::string_view() : pull([&] { return first_->finish(); });
-        first_finished_ = piece.empty();
+        std::string_view piece;
+        while (!first_finished_ && piece.empty()) {
+            piece = pull([&] { return first_->finish(); });
+            first_finished_ = piece.empty() && !second_->has_more();
+        }
         return first_finished_ ? second_->finish() : piece;
     }
 
@@ -24,7 +30,7 @@ private:
     template <typename Source>
     std::string_view pull(Source source) {
         for (;;) {
-            if (const auto piece = second_->next(unread_); !piece.empty()) return piece;
+            if (const auto piece = second_->next(unread_); !piece.empty() || second_->has_more()) return piece;
             unread_ = between_ = source();  // a copy, as the piece may point into input that is gone by the next call
             if (unread_.empty()) return {};
         }

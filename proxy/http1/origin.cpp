@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/limits.hpp"
+#include "base/limits/faults.hpp"
 #include "proxy/http1/parser.hpp"
 #include "proxy/http1/writer.hpp"
 #include "proxy/io/deadline.hpp"
@@ -24,7 +25,8 @@ public:
           forwarder_(std::move(forwarder)),
           keeper_(&keeper),
           link_(*stream_, *this),
-          deadline_(stream_->reactor(), [this] { fail(origin_fell_silent()); }) {
+          deadline_(stream_->reactor(), [this] { fail(origin_fell_silent()); }),
+          path_check_(stream_->reactor(), [this] { check_path(); }) {
         deadline_.set(limits::idle_origin_time);
     }
 
@@ -39,6 +41,7 @@ public:
         sent_all_ = !head.has_body;
         heard_ = received_all_ = false;
         expect_reply();
+        path_check_.set(limits::unreachable_origin_time);
         const Framing framing = request_framing(head);
         std::string text = stream_->reactor().spares().take();
         format_request_head(text, head, framing, forwarder_ ? &*forwarder_ : nullptr);
@@ -48,7 +51,17 @@ public:
         return *this;
     }
 
+    void close_idle() override { close(); }
+
 private:
+    // The kernel would go on trying for a quarter of an hour.
+    void check_path() {
+        if (!keeper_ || !listener_ || heard_) return;
+        if (!stream_->socket().is_unreachable_for(limits::unreachable_origin_time)) return;
+        keeper_->lost_path();
+        fail(origin_unreachable());
+    }
+
     void send_data(std::string_view bytes) override { body_.write(bytes); }
     bool congested() const override { return link_.congested(); }
     void pause(bool paused) override { link_.pause(paused); }
@@ -64,8 +77,9 @@ private:
         link_.pause(false);
         // RFC 9112, 9.3.
         const bool reusable = sent_all_ && received_all_ && !upgraded_ && parser_.keeps_alive() && !output_failed_;
-        if (reusable && idle_time().count() > 0 && keeper_->keep_idle(*this)) {
-            deadline_.set(idle_time());
+        const auto kept_for = reusable && idle_time().count() > 0 ? keeper_->keep_idle(*this) : std::chrono::seconds(0);
+        if (kept_for.count() > 0) {
+            deadline_.set(std::min(kept_for, idle_time()));
         } else if (sent_all_ && received_all_ && stream_->unsent() > 0) {
             closing_ = true;
             deadline_.set(limits::linger_time);
@@ -198,6 +212,7 @@ private:
     Link link_;
     BodyWriter body_{link_};
     Deadline deadline_;
+    Deadline path_check_;
     Http1Parser<http::ResponseHead> parser_;
     ReplyListener* listener_ = nullptr;
     bool is_head_ = false;

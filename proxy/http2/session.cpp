@@ -65,8 +65,10 @@ struct Http2Session::Callbacks {
     }
 
     static int frame_sent(nghttp2_session* /*raw*/, const nghttp2_frame* frame, void* session) {
-        Http2Stream* stream = ends_stream(*frame) ? self(session).find(frame->hd.stream_id) : nullptr;
-        if (stream) stream->on_last_frame_sent();
+        const bool opens = frame->hd.type == NGHTTP2_HEADERS && frame->headers.cat == NGHTTP2_HCAT_REQUEST;
+        Http2Stream* stream = opens || ends_stream(*frame) ? self(session).find(frame->hd.stream_id) : nullptr;
+        if (stream && opens) stream->open_window();
+        if (stream && ends_stream(*frame)) stream->on_last_frame_sent();
         return 0;
     }
 
@@ -122,7 +124,7 @@ struct Http2Session::Callbacks {
 };
 
 Http2Session::Http2Session(Stream& stream, Role role)
-    : role_(role), link_(stream, *this), send_(stream.reactor(), [this] { send(); }) {
+    : role_(role), account_(stream.account()), link_(stream, *this), send_(stream.reactor(), [this] { send(); }) {
     const bool serving = role == Role::server;
     const auto create = serving ? nghttp2_session_server_new2 : nghttp2_session_client_new2;
     nghttp2_session* raw = nullptr;
@@ -131,7 +133,7 @@ Http2Session::Http2Session(Stream& stream, Role role)
     const std::array<nghttp2_settings_entry, 3> settings{{
         serving ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, limits::http2_streams}
                 : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, limits::http2_first_window},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, limits::short_buffer_bytes},
         {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, limits::head_bytes},
     }};
     nghttp2_submit_settings(raw, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
@@ -165,6 +167,7 @@ void Http2Session::on_frame(const nghttp2_frame& frame) {
     const bool last = Callbacks::ends_stream(frame);
     if (frame.hd.type == NGHTTP2_HEADERS && !stream->has_final_head) {
         stream->received_all = last;
+        if (role_ == Role::server && !last) stream->open_window();
         on_head(*stream, !last);
         stream->incoming = {};
     } else if (last && stream->incoming.is_oversize()) {
@@ -219,6 +222,17 @@ void Http2Session::wake_drained_streams() {
     for (const std::int32_t id : std::exchange(drained_, {})) {
         Http2Stream* stream = find(id);
         if (stream && stream->listener()) stream->listener()->on_drained();
+    }
+}
+
+void Http2Session::break_streams_from(std::int32_t first, const Breakage& breakage) {
+    std::vector<std::int32_t> ids;
+    for (const auto& [id, stream] : streams_) {
+        if (id >= first) ids.push_back(id);
+    }
+    for (const std::int32_t id : ids) {
+        const Http2Stream* stream = find(id);
+        if (stream && stream->listener()) stream->listener()->on_broken(breakage);
     }
 }
 

@@ -21,6 +21,8 @@ public:
     nghttp2_session* get() const { return session_.get(); }
     Reactor& reactor() { return link_.stream().reactor(); }
 
+    const std::shared_ptr<Account>& account() const { return account_; }
+
     // Frames leave once every connection that is ready has had its turn, so that many share one write.
     void send_soon() { send_.after_ready_events(); }
 
@@ -34,6 +36,7 @@ protected:
 
     // Breaks every stream. on_session_end() follows once the last has been released.
     void end(const Breakage& breakage);
+    void break_streams_from(std::int32_t first, const Breakage& breakage);
     bool has_ended() const { return ended_; }
 
     // A complete head: in the stream's `incoming`.
@@ -58,6 +61,7 @@ private:
     void wake_drained_streams();
 
     Role role_;
+    std::shared_ptr<Account> account_;
     Link link_;
     Deferred send_;
     Handle<nghttp2_session, nghttp2_session_del> session_;

@@ -38,7 +38,7 @@ bool Http2Stream::Incoming::is_oversize() const {
 }
 
 Http2Stream::Http2Stream(Http2Session& session, std::int32_t id)
-    : session_(session), id_(id), unsent_(session.reactor().spares()) {}
+    : session_(session), id_(id), unsent_(session.account()), promised_(session.account()), head_(session.account()) {}
 
 void Http2Stream::listen(std::unique_ptr<MessageListener> listener) {
     owned_listener_ = std::move(listener);
@@ -63,6 +63,7 @@ void Http2Stream::send_request(const http::RequestHead& head, std::string_view s
 
 void Http2Stream::send_head(const http::ResponseHead& head) {
     if (closed_) return;
+    head_.set(head.fields.text().size());
     const std::string status = std::to_string(head.status);
     Http2FieldList fields(head.fields.size());
     fields.add(":status", status);
@@ -96,13 +97,18 @@ void Http2Stream::resume_sending() {
 }
 
 bool Http2Stream::congested() const {
-    return unsent_.size() >= limits::http2_first_window;
+    const bool is_full = unsent_.size() >= account()->buffer_size();
+    awaits_room_ = awaits_room_ || is_full;
+    return is_full;
+}
+
+const std::shared_ptr<Account>& Http2Stream::account() const {
+    return session_.account();
 }
 
 bool Http2Stream::consume_unsent(std::size_t count) {
-    const bool was_congested = congested();
     unsent_.consume(count);
-    return was_congested && !congested();
+    return awaits_room_ && !congested() && std::exchange(awaits_room_, false);
 }
 
 nghttp2_data_provider Http2Stream::body_provider() {
@@ -134,9 +140,11 @@ ssize_t Http2Stream::next_frame_size(std::size_t most, std::uint32_t& flags) {
 
 void Http2Stream::pause(bool paused) {
     paused_ = paused;
-    if (paused || unacknowledged_ == 0 || closed_) return;
-    nghttp2_session_consume_stream(session_.get(), id_, std::exchange(unacknowledged_, 0));
-    session_.send_soon();
+    if (!paused && unacknowledged_ > 0 && !closed_) {
+        nghttp2_session_consume_stream(session_.get(), id_, std::exchange(unacknowledged_, 0));
+        session_.send_soon();
+    }
+    note_promise();
 }
 
 void Http2Stream::release() {
@@ -193,14 +201,31 @@ void Http2Stream::receive_data(std::string_view bytes) {
     if (passed_on_ >= window_) widen_window();
 }
 
-// A window is what a stalled reader makes postern hold, so only a stream that keeps flowing earns a larger one, which
+void Http2Stream::open_window() {
+    if (account()->allows(Allowance::early_windows, limits::http2_first_window)) set_window(limits::http2_first_window);
+}
+
+// A window is what a stalled reader makes postern keep, so only a stream that keeps flowing earns a larger one, which
 // a distant origin needs to fill the line.
 void Http2Stream::widen_window() {
     passed_on_ = 0;
-    if (closed_ || window_ >= limits::http2_largest_window || session_.spare_window < window_) return;
-    session_.spare_window -= window_;
-    window_ *= 2;
+    const std::size_t from_spare = window_ < limits::http2_first_window ? 0 : window_;
+    if (closed_ || window_ >= limits::http2_largest_window || session_.spare_window < from_spare) return;
+    if (!account()->allows(Allowance::full_buffers, window_)) return;
+    session_.spare_window -= from_spare;
+    set_window(2 * window_);
+}
+
+void Http2Stream::set_window(std::size_t size) {
+    window_ = size;
     nghttp2_session_set_local_window_size(session_.get(), NGHTTP2_FLAG_NONE, id_, static_cast<std::int32_t>(window_));
+    note_promise();
+}
+
+// A window cannot be taken back, so what the peer may still send counts as memory in use.
+void Http2Stream::note_promise() {
+    const std::size_t covered = limits::short_buffer_bytes + unacknowledged_;
+    promised_.set(closed_ ? 0 : window_ - std::min(window_, covered));
 }
 
 void Http2Stream::receive_end() {
@@ -211,6 +236,7 @@ void Http2Stream::receive_end() {
 void Http2Stream::on_closed(const Breakage& breakage) {
     if (std::exchange(closed_, true)) return;
     unsent_.clear();
+    note_promise();
     // After a whole exchange, the listener may still be passing the reply on.
     if (listener_ && !(received_all && last_frame_sent_)) {
         listener_->on_broken(breakage);
@@ -221,7 +247,7 @@ void Http2Stream::on_closed(const Breakage& breakage) {
 
 void Http2Stream::forget_if_finished() {
     if (!closed_ || listener_) return;
-    session_.spare_window += window_ - limits::http2_first_window;
+    session_.spare_window += window_ - std::min(window_, limits::http2_first_window);
     session_.forget(*this);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/limits.hpp"
+#include "base/limits/faults.hpp"
 #include "proxy/io/byte_queue.hpp"
 #include "proxy/io/http_stream.hpp"
 
@@ -46,12 +47,14 @@ public:
     void send_data(std::string_view bytes) override;
     void send_end(const http::Fields& trailers) override;
     bool congested() const override;
+    const std::shared_ptr<Account>& account() const override;
     void pause(bool paused) override;
     void release() override;
 
     void send_request(const http::RequestHead& head, std::string_view scheme);
 
     // Calls from the session.
+    void open_window();
     void receive_field(std::string_view name, std::string_view value);
     void receive_data(std::string_view bytes);
     void receive_end();
@@ -83,6 +86,8 @@ private:
     ssize_t next_frame_size(std::size_t most, std::uint32_t& flags);
     void resume_sending();
     void widen_window();
+    void set_window(std::size_t size);
+    void note_promise();
     void forget_if_finished();
 
     Http2Session& session_;
@@ -90,11 +95,14 @@ private:
     MessageListener* listener_ = nullptr;
     std::unique_ptr<MessageListener> owned_listener_;
     ByteQueue unsent_;
+    Charge promised_;
+    Charge head_;  // nghttp2's copy of it
     http::Fields trailers_;
     std::size_t unacknowledged_ = 0;  // received while paused: the peer's window stays closed by this much
-    std::size_t window_ = limits::http2_first_window;
-    std::size_t passed_on_ = 0;  // since the last pause or widening
-    std::size_t discarded_ = 0;  // of a request that has been answered
+    std::size_t window_ = limits::short_buffer_bytes;
+    std::size_t passed_on_ = 0;         // since the last pause or widening
+    std::size_t discarded_ = 0;         // of a request that has been answered
+    mutable bool awaits_room_ = false;  // its listener has been told that it is congested
     bool paused_ = false;
     bool waits_for_data_ = false;
     bool sent_all_ = false;

@@ -3,34 +3,14 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
+
+#include "proxy/io/memory.hpp"
 
 namespace postern::proxy {
 
-// Buffers that no queue is using. Busy connections pass a few warm ones round, and idle ones hold none.
-class SpareBuffers {
-public:
-    std::string take() {
-        if (buffers_.empty()) return {};
-        std::string buffer = std::move(buffers_.back());
-        buffers_.pop_back();
-        return buffer;
-    }
-
-    void give_back(std::string buffer) {
-        buffer.clear();
-        if (buffers_.size() < most_kept) buffers_.push_back(std::move(buffer));
-    }
-
-private:
-    static constexpr std::size_t most_kept = 32;
-
-    std::vector<std::string> buffers_;
-};
-
 class ByteQueue {
 public:
-    explicit ByteQueue(SpareBuffers& spares) : spares_(spares) {}
+    explicit ByteQueue(std::shared_ptr<Account> account) : charge_(std::move(account)) {}
 
     bool empty() const { return bytes_.empty(); }
     std::size_t size() const { return bytes_.size() - start_; }
@@ -38,22 +18,38 @@ public:
 
     void append(std::string_view bytes) {
         if (bytes.empty()) return;
-        if (empty()) bytes_ = spares_.take();
+        if (empty() && bytes_.capacity() <= std::string().capacity()) bytes_ = spares().take();
         if (start_ > size()) bytes_.erase(0, std::exchange(start_, 0));
         bytes_ += bytes;
+        charge_.set(bytes_.capacity());
     }
 
     void consume(std::size_t count) {
         start_ += count;
         if (start_ < bytes_.size() || empty()) return;
-        spares_.give_back(std::exchange(bytes_, {}));
+        spares().give_back(std::exchange(bytes_, {}));
         start_ = 0;
+        charge_.set(0);
     }
 
     void clear() { consume(size()); }
 
+    void reserve(std::size_t size) {
+        bytes_.reserve(size);
+        charge_.set(bytes_.capacity());
+    }
+
+    // Lets `edit(std::string&)` change the bytes where they are.
+    void change(const auto& edit) {
+        bytes_.erase(0, std::exchange(start_, 0));
+        edit(bytes_);
+        charge_.set(bytes_.capacity());
+    }
+
 private:
-    SpareBuffers& spares_;
+    SpareBuffers& spares() const { return charge_.account().reactor().spares(); }
+
+    Charge charge_;
     std::string bytes_;
     std::size_t start_ = 0;
 };

@@ -36,7 +36,7 @@ EventLoop::EventLoop()
       reactor_(std::make_unique<Reactor>(*context_)) {}
 
 EventLoop::~EventLoop() {
-    reactor_->settle();
+    reactor_->close();
     context_.reset();  // tasks that never ran may own things that use the reactor
 }
 

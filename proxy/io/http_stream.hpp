@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -9,6 +11,8 @@
 // The seam between the codecs and the rules. A codec turns bytes into heads, data and trailers, and back again.
 // After a head whose has_body is false, neither data nor an end follows, except that a 101 opens both directions.
 namespace postern::proxy {
+
+class Account;
 
 struct Breakage {
     std::string cause;
@@ -52,6 +56,7 @@ public:
 class ClientStream : public HttpStream {
 public:
     virtual void send_head(const http::ResponseHead& head) = 0;
+    virtual const std::shared_ptr<Account>& account() const = 0;
 };
 
 // An open connection to an origin, in any HTTP version.
@@ -61,12 +66,15 @@ public:
     public:
         virtual ~Keeper() = default;
 
-        // It has no request left. False means that it must close.
-        [[nodiscard]] virtual bool keep_idle(OriginConnection& connection) = 0;
+        // It has no request left. Gives how long it may stay open, which may be not at all.
+        [[nodiscard]] virtual std::chrono::seconds keep_idle(OriginConnection& connection) = 0;
         virtual void in_use(OriginConnection& connection) = 0;
 
         // An HTTP/2 origin has sent its settings.
         virtual void settled() = 0;
+
+        // The origin cannot be reached on this connection, and so probably not on the idle ones.
+        virtual void lost_path() = 0;
 
         // The keeper destroys it once the stack has unwound.
         virtual void closed(OriginConnection& connection) = 0;
@@ -81,10 +89,15 @@ public:
     virtual bool is_doubtful() const = 0;
 
     virtual HttpStream& open(const http::RequestHead& head, ReplyListener& listener) = 0;
+    virtual void close_idle() = 0;
 };
 
 inline Breakage origin_fell_silent() {
     return {"it was silent for " + std::to_string(limits::silent_origin_time.count()) + " minutes", 504};
+}
+
+inline Breakage origin_unreachable() {
+    return {.cause = "the connection to it went dead, as when the network changes", .status = 504, .stale = true};
 }
 
 }  // namespace postern::proxy

@@ -5,7 +5,7 @@ namespace postern::proxy {
 Link::Link(Stream& stream, Owner& owner)
     : stream_(stream),
       owner_(owner),
-      held_(stream.reactor().spares()),
+      untaken_(stream.account()),
       receive_(stream.reactor(), [this] { receive(); }),
       offer_(stream.reactor(),
              [this] {
@@ -23,7 +23,7 @@ Link::Link(Stream& stream, Owner& owner)
 
 Link::~Link() {
     stop();
-    stream_.unread(held_.view());
+    stream_.unread(untaken_.view());
 }
 
 void Link::write(std::string_view bytes) {
@@ -65,21 +65,21 @@ void Link::receive() {
 }
 
 void Link::offer(std::string_view fresh) {
-    if (held_.empty()) {
+    if (untaken_.empty()) {
         owner_.on_input(fresh);
-        held_.append(fresh);
+        untaken_.append(fresh);
         return;
     }
-    held_.append(fresh);
-    std::string_view input = held_.view();
+    untaken_.append(fresh);
+    std::string_view input = untaken_.view();
     owner_.on_input(input);
-    held_.consume(held_.size() - input.size());
+    untaken_.consume(untaken_.size() - input.size());
 }
 
 void Link::await_input() {
     if (stopped_) return;
     DescriptorWatch& watch = stream_.socket().watch();
-    if (paused_ || input_ended_ || held_.size() > Reactor::read_size) {
+    if (paused_ || input_ended_ || untaken_.size() > Reactor::read_size) {
         receive_.cancel();
         watch.cancel(Ready::to_read);
     } else if (stream_.has_buffered_input()) {

@@ -24,11 +24,11 @@ public:
 
     void write(std::string_view bytes);
     void end_output();
-    bool congested() const { return stream_.unsent() >= Reactor::read_size; }
+    bool congested() const { return stream_.unsent() >= stream_.account()->buffer_size(); }
 
     void pause(bool paused);
     void offer_again();
-    bool holds_input() const { return !held_.empty(); }
+    bool holds_input() const { return !untaken_.empty(); }
 
     // The owner hears no more. Input that it has not taken goes back to the stream when the Link is destroyed.
     void stop();
@@ -43,7 +43,7 @@ private:
 
     Stream& stream_;
     Owner& owner_;
-    ByteQueue held_;
+    ByteQueue untaken_;
     Deferred receive_;
     Deferred offer_;
     Deferred flush_;

@@ -3,6 +3,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
+#include "proxy/io/memory.hpp"
+
 namespace postern::proxy {
 
 void Deferred::after_this_event() {
@@ -18,6 +20,15 @@ void Deferred::after_ready_events() {
         reactor.later_posted_ = false;
         reactor.due_.splice(reactor.due_.end(), reactor.later_);
     });
+}
+
+Reactor::Reactor(boost::asio::io_context& context) : context_(context), ledger_(std::make_unique<Ledger>(*this)) {}
+
+Reactor::~Reactor() = default;
+
+void Reactor::close() {
+    settle();
+    ledger_.reset();
 }
 
 std::span<char> Reactor::scratch() {

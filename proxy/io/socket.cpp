@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
@@ -89,6 +91,13 @@ bool Socket::is_still_sending() const {
     socklen_t size = sizeof peer;
     const bool connected = ::getpeername(watch_.get(), reinterpret_cast<sockaddr*>(&peer), &size) == 0;
     return connected && ::ioctl(watch_.get(), SIOCOUTQNSD, &unsent) == 0 && unsent > 0;
+}
+
+bool Socket::is_unreachable_for(std::chrono::milliseconds time) const {
+    tcp_info info{};
+    socklen_t size = sizeof info;
+    return ::getsockopt(watch_.get(), IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           (info.tcpi_retransmits >= 2 || info.tcpi_probes >= 2) && info.tcpi_last_ack_recv >= time.count();
 }
 
 }  // namespace postern::proxy

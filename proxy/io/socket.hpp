@@ -9,7 +9,7 @@ namespace postern::proxy {
 class Socket final : public Stream {
 public:
     Socket(Reactor& reactor, Fd connected)
-        : Stream(reactor), watch_(reactor, std::move(connected)), output_(reactor.spares()) {}
+        : Stream(std::make_shared<Account>(reactor)), watch_(reactor, std::move(connected)), output_(account()) {}
 
     void write(std::string_view bytes) override;
     Output flush() override;
@@ -32,6 +32,10 @@ public:
     bool has_news() const;
 
     bool is_still_sending() const;
+
+    // The kernel has tried again and again to reach the peer, and has heard nothing for this long. A peer that is only
+    // slow, or does not read, still acknowledges.
+    bool is_unreachable_for(std::chrono::milliseconds time) const;
 
 private:
     Received receive(std::span<char> buffer) override;

@@ -7,7 +7,7 @@
 namespace postern::proxy {
 
 Received Stream::read(std::span<char> buffer) {
-    if (unread_.empty()) return receive(buffer);
+    if (unread_.empty()) return receive(buffer.first(std::min(buffer.size(), account_->buffer_size())));
     const std::size_t count = unread_.view().copy(buffer.data(), buffer.size());
     unread_.consume(count);
     return {Input::data, {buffer.data(), count}};

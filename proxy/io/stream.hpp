@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "proxy/io/reactor.hpp"
+#include "proxy/io/byte_queue.hpp"
 
 namespace postern::proxy {
 
@@ -29,7 +29,7 @@ enum class Output : std::uint8_t { sent, later, failed };
 // Bytes both ways, with or without TLS. Nothing blocks: write() queues, and flush() sends what it can.
 class Stream {
 public:
-    explicit Stream(Reactor& reactor) : reactor_(reactor), unread_(reactor.spares()) {}
+    explicit Stream(std::shared_ptr<Account> account) : account_(std::move(account)), unread_(account_) {}
     Stream(const Stream&) = delete;
     virtual ~Stream() = default;
 
@@ -57,13 +57,14 @@ public:
     // Why a read or flush failed.
     virtual std::string failure() const = 0;
 
-    Reactor& reactor() const { return reactor_; }
+    Reactor& reactor() const { return account_->reactor(); }
+    const std::shared_ptr<Account>& account() const { return account_; }
 
 private:
     virtual Received receive(std::span<char> buffer) = 0;
     virtual bool holds_input() const = 0;
 
-    Reactor& reactor_;
+    std::shared_ptr<Account> account_;
     ByteQueue unread_;
 };
 

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/reply/content_codings.hpp"
 #include "proxy/masking/reply/reply_filter.hpp"
 #include "proxy/masking/request/advice.hpp"
 #include "proxy/masking/request/aws_signer.hpp"
+#include "proxy/masking/request/body_hash.hpp"
 #include "proxy/masking/request/body_swap.hpp"
 #include "proxy/masking/request/exclusive.hpp"
 
@@ -75,6 +77,7 @@ struct ExchangeMask::State {
         withheld;  // bound here for other clients, whose requests the origin may show
     UsedSecrets used;
     std::optional<AwsSigner> signer;
+    BodyHash body_hash;
     ReplyWishes wishes;
     SentRequest sent;
 };
@@ -117,7 +120,7 @@ RequestPlan ExchangeMask::swap_secrets(http::RequestHead& head) {
 
     if (state.signer) {
         if (AwsSigner::needs_body(head)) return {.gather_up_to = limits::signed_body_bytes};
-        state.signer->sign(head, {}, state.used);
+        state.signer->sign(head, sha256_hex({}), state.used);
         return {};  // the body is as its client hashed it
     }
     if (body && !body->keeps_length() && head.content_length) {
@@ -130,11 +133,18 @@ RequestPlan ExchangeMask::swap_secrets(http::RequestHead& head) {
     return {.body = std::move(body)};
 }
 
+void ExchangeMask::note_gathered(std::string_view body_so_far) {
+    if (state_ && state_->signer) state_->body_hash.catch_up(body_so_far);
+}
+
 void ExchangeMask::complete_request(http::RequestHead& head, std::string& body) {
     State& state = *state_;
-    if (const auto swap = BodySwap::make(head, state.bound, {state_, &state.used})) body = swap->replace_in(body);
+    if (const auto swap = BodySwap::make(head, state.bound, {state_, &state.used})) {
+        body = swap->replace_in(body);
+        state.body_hash = {};
+    }
     head.content_length = body.size();
-    if (state.signer) state.signer->sign(head, body, state.used);
+    if (state.signer) state.signer->sign(head, state.body_hash.finish_hex(body), state.used);
 }
 
 std::unique_ptr<http::BodyFilter> ExchangeMask::mask_reply(http::ResponseHead& head) {

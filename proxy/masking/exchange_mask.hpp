@@ -28,6 +28,7 @@ public:
 
     // Afterwards `head` may hold real values, in its target too: take what the log needs first.
     RequestPlan swap_request(http::RequestHead& head);
+    void note_gathered(std::string_view body_so_far);  // spreads the work of complete_request()
     void complete_request(http::RequestHead& head, std::string& body);
 
     // For 1xx and final replies. The filter, null if none is needed, is for the body or for the origin's side of an

@@ -42,7 +42,7 @@ Task<Dialed> Dialer::reach(const Route& route, bool for_cleartext_http) {
     Dialed dialed;
     dialed.http2 = route.scheme == Scheme::cleartext_http2;
     if (!parent) {
-        const auto addresses = co_await resolver_.resolve(destination.host);
+        const auto addresses = co_await resolver_.resolve(destination.host, route.judged_by.get());
         const auto allowed = permitted(route, addresses);
         co_await refuse_if_proxy(destination, allowed, false);
         auto connecting = connect_to_any(reactor_, allowed, destination.port, open_tcp_socket);
@@ -50,7 +50,7 @@ Task<Dialed> Dialer::reach(const Route& route, bool for_cleartext_http) {
         co_return dialed;
     }
     if (!through_gateway()) {
-        const auto addresses = co_await addresses_if_known(destination.host);
+        const auto addresses = co_await addresses_if_known(destination.host, route.judged_by.get());
         for (const auto& address : addresses) permitted(route, {address});  // the proxy may pick any of them
         co_await refuse_if_proxy(destination, addresses, true);
     }
@@ -124,8 +124,8 @@ Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const policy::Host& h
 
 // A company's proxy makes its own lookup, and behind one this machine often cannot resolve outside names at all.
 // What it can resolve is still judged.
-Task<std::vector<policy::IpAddress>> Dialer::addresses_if_known(const policy::Host& host) {
-    auto lookup = resolver_.resolve(host);
+Task<std::vector<policy::IpAddress>> Dialer::addresses_if_known(const policy::Host& host, const void* asker) {
+    auto lookup = resolver_.resolve(host, asker);
     std::chrono::milliseconds timeout = limits::lookup_time_behind_proxy;
     if (unanswered_.contains(host)) timeout /= 40;
     const bool answered = co_await finishes_within(reactor_, timeout, lookup);

@@ -48,7 +48,7 @@ private:
     const ParentProxy* parent_for(const Route& route, bool for_cleartext_http) const;
     Task<> refuse_if_proxy(const policy::Destination& destination, const std::vector<policy::IpAddress>& addresses,
                            bool through_parent);
-    Task<std::vector<policy::IpAddress>> addresses_if_known(const policy::Host& host);
+    Task<std::vector<policy::IpAddress>> addresses_if_known(const policy::Host& host, const void* asker = nullptr);
     std::vector<policy::IpAddress> permitted(const Route& route, const std::vector<policy::IpAddress>& addresses);
 
     Reactor& reactor_;

@@ -28,6 +28,8 @@ public:
 
     Task<Lease> dial(std::shared_ptr<Client> client, std::shared_ptr<const Route> route, Wanted wanted);
 
+    void close_idle_of(const Client& client);
+
     Reactor& reactor() { return reactor_; }
     Dialer& dialer() { return dialer_; }
 
@@ -36,9 +38,12 @@ private:
     struct Probe;
     using Key = std::tuple<std::shared_ptr<Client>, std::shared_ptr<const policy::Judge>, Scheme, policy::Destination>;
 
+    void close_oldest();
+
     Reactor& reactor_;
     Dialer& dialer_;
     std::size_t idle_ = 0;
+    std::uint64_t last_idle_number_ = 0;
     std::map<Key, std::shared_ptr<Group>, std::less<>> groups_;
 };
 

@@ -8,11 +8,15 @@
 #include <string_view>
 
 #include "audit/recorder.hpp"
+#include "base/limits.hpp"
 #include "certs/authority.hpp"
 #include "policy/judge.hpp"
 #include "proxy/masking/vault/vault.hpp"
 
 namespace postern::proxy {
+
+class MemoryBudget;
+class WorkBudget;
 
 // Decides on a destination whose block is approvable.
 class Approver {
@@ -38,6 +42,11 @@ struct Client {
     audit::ProcessFinder find_process;  // may be empty
     // The proxy's own note of the hosts and TLS libraries, hashed, for which the authority has been accepted.
     std::set<std::size_t> accepted_certificate;
+
+    std::shared_ptr<MemoryBudget> memory;  // null: the proxy makes one
+    std::shared_ptr<WorkBudget> work;      // made by the proxy
+    std::size_t most_origin_connections = limits::connections + limits::idle_origin_connections;
+    std::size_t origin_connections = 0;  // counted by the proxy
 };
 
 // Whom a connection to the proxy port belongs to.

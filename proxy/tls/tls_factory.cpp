@@ -41,7 +41,7 @@ Handle<SSL_CTX, SSL_CTX_free> make_tls_context(const SSL_METHOD* method) {
     SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_session_cache_mode(raw, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_read_ahead(raw, 1);
-    SSL_CTX_set_default_read_buffer_len(raw, 100UL * 1024);
+    SSL_CTX_set_default_read_buffer_len(raw, TlsStream::read_ahead);
     require_tls(SSL_CTX_set1_groups_list(raw, "X25519:P-256:P-384:P-521") == 1, "set up TLS");
     require_tls(SSL_CTX_set_ciphersuites(
                     raw, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256") == 1,

@@ -34,10 +34,11 @@ Handle<BIO_METHOD, BIO_meth_free> TlsStream::make_bio_method() {
 }
 
 TlsStream::TlsStream(std::unique_ptr<Stream> carrier, SslHandle session, const BIO_METHOD& method)
-    : Stream(carrier->reactor()),
+    : Stream(carrier->account()),
       carrier_(std::move(carrier)),
       session_(std::move(session)),
-      unsealed_(reactor().spares()) {
+      unsealed_(account()),
+      read_buffer_(account()) {
     BIO* bio = BIO_new(&method);
     if (!bio) throw std::bad_alloc();
     BIO_set_data(bio, this);
@@ -87,6 +88,8 @@ Task<bool> TlsStream::handshake() {
 
 Received TlsStream::receive(std::span<char> buffer) {
     carrier_drained_ = false;
+    const std::size_t ahead = std::min(buffer.size(), read_ahead);
+    SSL_set_default_read_buffer_len(session_.get(), ahead);
     bool dry = false;
     std::size_t filled = 0;
     while (end_ == Input::later && !dry && filled < buffer.size()) {
@@ -100,6 +103,7 @@ Received TlsStream::receive(std::span<char> buffer) {
         }
     }
     more_to_read_ = !dry || end_ != Input::later;
+    read_buffer_.set(SSL_has_pending(session_.get()) ? ahead : 0);
     if (filled == 0) return {end_};
     return {Input::data, {buffer.data(), filled}};
 }

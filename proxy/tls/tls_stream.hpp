@@ -15,6 +15,8 @@ using SslHandle = Handle<SSL, SSL_free>;
 // TLS over any stream, another TLS stream included. Records are gathered, so that one system call moves many.
 class TlsStream final : public Stream {
 public:
+    static constexpr std::size_t read_ahead = 100UL * 1024;
+
     TlsStream(std::unique_ptr<Stream> carrier, SslHandle session, const BIO_METHOD& method);
 
     // How OpenSSL reaches the carrier. Made once, and kept for as long as any stream uses it.
@@ -47,6 +49,7 @@ private:
     std::unique_ptr<Stream> carrier_;
     SslHandle session_;
     ByteQueue unsealed_;  // less than one record
+    Charge read_buffer_;  // OpenSSL's
     unsigned long error_ = 0;
     Input carrier_status_ = Input::later;
     Input end_ = Input::later;

@@ -46,7 +46,7 @@ std::string masked_reply(masking::Vault& vault, http::ResponseHead head, std::st
     std::string output;
     for (std::size_t at = 0; at < body.size(); at += piece_size) {
         std::string_view input = body.substr(at, piece_size);
-        for (auto piece = filter->next(input); !piece.empty(); piece = filter->next(input))
+        for (auto piece = filter->next(input); !piece.empty() || filter->has_more(); piece = filter->next(input))
             append_bounded(output, piece);
         require(input.empty());
     }

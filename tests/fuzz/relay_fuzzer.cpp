@@ -1,6 +1,7 @@
 // Plays both the client and the origin of a real proxy, over loopback. The input is what they send in turn, with a
 // byte 0xff between turns. Whatever they send, the origin is asked only for allowed hosts that are on record, gets only
-// well-framed requests, and no connection is left once both have hung up.
+// well-framed requests, and no connection is left once both have hung up. The host has a secret, which the client never
+// gets from a reply.
 #include <boost/asio/io_context.hpp>
 #include <netinet/tcp.h>
 
@@ -13,11 +14,28 @@
 #include "proxy/http1/parser.hpp"
 #include "proxy/io/reactor.hpp"
 #include "proxy/io/socket_address.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 #include "proxy/proxy.hpp"
 #include "proxy/route/refusal.hpp"
 
 namespace postern {
 namespace {
+
+constexpr std::string_view relayed_secret = "Vq7Lm2Xc9Rt4Bn8K";
+
+std::shared_ptr<masking::Vault> vault_with_secret() {
+    static const auto keyring = [] {
+        const auto spec = std::make_shared<policy::SecretSpec>(policy::SecretSpec{
+            .name = "KEY", .hosts = {policy::HostPattern::parse("a.test", policy::Purpose::secret)}});
+        return std::make_shared<const masking::Keyring>(std::vector<masking::Secret>{
+            {spec, "KEY", "KEY", masking::SecretRole::token, masking::SecretText(std::string(relayed_secret))}});
+    }();
+    return std::make_shared<masking::Vault>(keyring);
+}
+
+bool has_text(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
 
 struct OneHostJudge final : policy::Judge {
     policy::Verdict judge_connection(const policy::Destination& to) const override {
@@ -91,13 +109,14 @@ public:
         Fd listener = loopback_listener();
         auto address = proxy::SocketAddress::local_of(listener.get());
         const auto served = std::make_shared<proxy::Client>(
-            proxy::Client{std::make_shared<OneHostJudge>(), std::make_shared<masking::Vault>(), recorder_});
+            proxy::Client{std::make_shared<OneHostJudge>(), vault_with_secret(), recorder_});
         proxy_->serve_proxy_port(std::move(listener), served);
         if (::connect(client_.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS)
             throw_errno("connect");
     }
 
     void send(bool as_client, std::string_view bytes) {
+        if (as_client) client_sent_ += bytes;
         if (as_client || !origins_.empty()) {
             ::send(as_client ? client_.get() : origins_.back().first.get(), bytes.data(), bytes.size(), 0);
         }
@@ -110,6 +129,7 @@ public:
         for (auto& [socket, received] : origins_) socket.reset();
         let_proxy_work();
         for (const auto& [socket, received] : origins_) check_requests(received, recorder_->contacted);
+        check_secret();
         if (proxy_->open_connections() == 0) return;
         const auto timeout = loop_.after(std::chrono::seconds(5), std::abort);
         proxy_->drain([this] { loop_.stop(); });
@@ -117,6 +137,16 @@ public:
     }
 
 private:
+    // A tunnel is not masked, and in a WebSocket a frame's length could pass for the secret's first letter.
+    void check_secret() const {
+        if (has_text(client_sent_, relayed_secret)) return;
+        bool is_masked = !has_text(client_received_, " 101 ");
+        for (const auto& [socket, received] : origins_) {
+            if (received.starts_with("CONNECT ")) is_masked = false;
+        }
+        if (is_masked && has_text(client_received_, relayed_secret)) std::abort();
+    }
+
     void let_proxy_work() {
         for (int idle_turns = 0; idle_turns < 2;) {
             loop_.reactor().settle();
@@ -126,11 +156,14 @@ private:
         while (Fd origin{::accept4(origin_port_.get(), nullptr, nullptr, SOCK_NONBLOCK)}) {
             origins_.emplace_back(std::move(origin), "");
         }
-        for (auto& [socket, received] : origins_) {
-            const auto buffer = loop_.reactor().scratch();
-            const auto count = ::recv(socket.get(), buffer.data(), buffer.size(), 0);
-            if (count > 0) received.append(buffer.data(), count);
-        }
+        for (auto& [socket, received] : origins_) receive(socket, received);
+        receive(client_, client_received_);
+    }
+
+    void receive(const Fd& socket, std::string& received) {
+        const auto buffer = loop_.reactor().scratch();
+        const auto count = ::recv(socket.get(), buffer.data(), buffer.size(), 0);
+        if (count > 0) received.append(buffer.data(), count);
     }
 
     proxy::EventLoop loop_;
@@ -138,6 +171,8 @@ private:
     Fd origin_port_ = loopback_listener();
     Fd client_ = fuzz_socket();
     std::vector<std::pair<Fd, std::string>> origins_;
+    std::string client_sent_;
+    std::string client_received_;
     std::optional<proxy::Proxy> proxy_;
 };
 

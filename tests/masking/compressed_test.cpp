@@ -152,7 +152,7 @@ TEST_CASE("a body that decodes to far more than it takes comes out in bounded pi
         const auto filter = filter_for(vault, compressor.coding);
         std::string_view input = wire;
         std::size_t total = 0;
-        for (auto piece = filter->next(input); !piece.empty(); piece = filter->next(input)) {
+        for (auto piece = filter->next(input); !piece.empty() || filter->has_more(); piece = filter->next(input)) {
             REQUIRE(piece.size() <= 2 * limits::mask_piece_bytes);
             total += piece.size();
         }

@@ -42,7 +42,8 @@ std::string_view Replacer::settle(std::string_view text, bool is_last) {
 }
 
 void filter_into(std::string& output, http::BodyFilter& filter, std::string_view input) {
-    for (auto piece = filter.next(input); !piece.empty(); piece = filter.next(input)) output += piece;
+    for (auto piece = filter.next(input); !piece.empty() || filter.has_more(); piece = filter.next(input))
+        output += piece;
 }
 
 void finish_into(std::string& output, http::BodyFilter& filter) {

@@ -15,6 +15,7 @@ class Replacer : public http::BodyFilter {
 public:
     std::string_view next(std::string_view& input) final;
     std::string_view finish() final;
+    std::size_t memory() const final { return pending_.capacity() + joined_.capacity() + output_.capacity(); }
 
     // For a text that is whole.
     std::string replace_in(std::string_view text);

@@ -28,6 +28,7 @@ public:
 
     bool is_complete() const override { return BrotliDecoderIsFinished(decoder_.get()) != 0; }
     bool has_seams() const override { return false; }
+    std::size_t window_size() const override { return largest_window; }
     void mark_seam() override {}
 
     // The window's size, then an empty block of metadata that fills the byte.
@@ -47,6 +48,8 @@ public:
     void end(std::string& wire) override { wire += '\x03'; }
 
 private:
+    static constexpr std::size_t largest_window = 16UL << 20U;  // the decoder does not tell what the stream chose
+
     Handle<BrotliDecoderState, BrotliDecoderDestroyInstance> decoder_{
         BrotliDecoderCreateInstance(nullptr, nullptr, nullptr)};
 };

@@ -29,6 +29,9 @@ public:
     virtual bool is_complete() const = 0;
     virtual bool has_seams() const = 0;
 
+    // The most that the decoder's window can come to, as far as the stream has said.
+    virtual std::size_t window_size() const = 0;
+
     // Makes the seam just reached, in place of the stream's start, the one where take_over() begins.
     virtual void mark_seam() = 0;
 

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/limits/faults.hpp"
 
 namespace postern::masking {
 
@@ -13,11 +14,15 @@ CompressedMask::CompressedMask(ValueMask mask, std::unique_ptr<Coding> coding, S
     : mask_(std::move(mask)), coding_(std::move(coding)), situation_(situation) {}
 
 std::string_view CompressedMask::next(std::string_view& input) {
-    constexpr int steps_before_yielding = 64;  // a few bytes may decode to gigabytes
+    // A few bytes may decode to gigabytes, or to nothing in thousands of blocks.
+    constexpr int most_steps = 64;
+    const std::uint64_t enough = decoded_ + limits::decoded_step_bytes;
     output_.clear();
+    has_more_ = true;
     try {
-        for (int steps = 0; output_.size() < limits::mask_piece_bytes && advance(input); ++steps) {
-            if (steps >= steps_before_yielding && !output_.empty()) break;
+        for (int steps = 0; has_more_ && steps < most_steps && decoded_ < enough; ++steps) {
+            has_more_ = advance(input);
+            if (output_.size() >= limits::mask_piece_bytes) break;
         }
     } catch (const Error& error) {
         throw Error(fmt::format("the reply cannot be checked for secrets: {}", error.what()));
@@ -38,6 +43,12 @@ std::string_view CompressedMask::finish() {
     while (output_.size() < limits::mask_piece_bytes && !kept_.empty()) write_kept();
     if (kept_.empty() && coding_->is_complete() && !std::exchange(output_ended_, true)) coding_->end(output_);
     return output_;
+}
+
+// A window takes memory only as it fills.
+std::size_t CompressedMask::memory() const {
+    const std::size_t window = std::min<std::uint64_t>(decoded_, coding_->window_size());
+    return sizeof *this + window + mask_.memory() + wire_.capacity() + kept_bytes_ + output_.capacity();
 }
 
 // Returns false if nothing can be done without more input.
@@ -71,6 +82,7 @@ bool CompressedMask::would_stall() const {
 void CompressedMask::decode_step() {
     const Coding::Step step = coding_->decode(std::string_view(wire_).substr(read_), plain_);
     read_ += step.read;
+    decoded_ += step.written;
     needs_input_ = step.needs_input();
     if (!needs_input_) is_flushed_ = step.at_seam && !step.seam_in_byte;
     for (std::string_view plain(plain_.data(), step.written); !plain.empty();) keep(mask_.next(plain));
@@ -135,6 +147,7 @@ void CompressedMask::take_over() {
 
 void CompressedMask::write_kept() {
     coding_->write(kept_.front(), output_);
+    kept_bytes_ -= kept_.front().size();
     kept_.pop_front();
 }
 

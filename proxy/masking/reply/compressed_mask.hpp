@@ -28,7 +28,9 @@ public:
     CompressedMask(ValueMask mask, std::unique_ptr<Coding> coding, Situation situation);
 
     std::string_view next(std::string_view& input) override;
+    bool has_more() const override { return has_more_; }
     std::string_view finish() override;
+    std::size_t memory() const override;
 
 private:
     enum class Mode : std::uint8_t {
@@ -56,6 +58,8 @@ private:
     std::size_t read_ = 0;
     std::deque<std::string> kept_;  // what they decode to, masked
     std::size_t kept_bytes_ = 0;
+    std::uint64_t decoded_ = 0;
+    bool has_more_ = false;
     bool needs_input_ = true;
     bool is_flushed_ = false;
     bool input_ended_ = false;

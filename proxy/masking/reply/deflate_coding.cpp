@@ -33,6 +33,7 @@ public:
 
     bool is_complete() const override { return is_complete_; }
     bool has_seams() const override { return true; }
+    std::size_t window_size() const override { return std::size_t{1} << MAX_WBITS; }
 
     void mark_seam() override {
         const int unused_bits = is_complete_ ? 0 : stream_.data_type & 7;

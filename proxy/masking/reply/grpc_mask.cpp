@@ -21,14 +21,20 @@ constexpr int known_flags = 0x83;  // and the trailers of gRPC-Web and of Connec
 
 std::string_view GrpcMask::next(std::string_view& input) {
     output_.clear();
-    while (!input.empty() && output_.size() < limits::mask_piece_bytes) {
+    has_more_ = false;
+    while (output_.size() < limits::mask_piece_bytes) {
+        if (compressed_ && prefix_.size() == message_prefix_bytes) {
+            take_compressed(input);
+            break;
+        }
+        if (input.empty()) break;
         if (is_framed_ && prefix_.empty()) start_message(input.front());
         const bool is_prefix = is_framed_ && prefix_.size() < message_prefix_bytes;
         std::uint64_t count = limits::mask_piece_bytes;
         if (is_framed_) count = is_prefix ? message_prefix_bytes - prefix_.size() : std::min(count, message_left_);
         const std::string_view bytes = input.substr(0, count);
         input.remove_prefix(bytes.size());
-        take(bytes, is_prefix);
+        if (!compressed_) filter_into(output_, mask_, bytes);
         if (!is_framed_) continue;
 
         if (is_prefix) {
@@ -40,6 +46,10 @@ std::string_view GrpcMask::next(std::string_view& input) {
         if (prefix_.size() == message_prefix_bytes && message_left_ == 0) end_message();
     }
     return output_;
+}
+
+std::size_t GrpcMask::memory() const {
+    return mask_.memory() + (compressed_ ? compressed_->memory() : 0) + message_.size() + output_.capacity();
 }
 
 std::string_view GrpcMask::finish() {
@@ -56,19 +66,20 @@ void GrpcMask::start_message(char flags) {
     }
 }
 
-void GrpcMask::take(std::string_view bytes, bool is_prefix) {
-    if (!compressed_) {
-        filter_into(output_, mask_, bytes);
-        return;
+// One step of the decoder's, so that its work stays bounded.
+void GrpcMask::take_compressed(std::string_view& input) {
+    std::string_view bytes = input.substr(0, message_left_);
+    const std::size_t offered = bytes.size();
+    const std::string_view piece = compressed_->next(bytes);
+    input.remove_prefix(offered - bytes.size());
+    message_left_ -= offered - bytes.size();
+    message_ += piece;
+    if (message_.size() > limits::compressed_message_bytes) {
+        throw Error(fmt::format("a compressed gRPC message cannot be checked for secrets: it is over {} bytes",
+                                limits::compressed_message_bytes));
     }
-    if (is_prefix) return;
-    for (auto piece = compressed_->next(bytes); !piece.empty(); piece = compressed_->next(bytes)) {
-        message_ += piece;
-        if (message_.size() > limits::compressed_message_bytes) {
-            throw Error(fmt::format("a compressed gRPC message cannot be checked for secrets: it is over {} bytes",
-                                    limits::compressed_message_bytes));
-        }
-    }
+    has_more_ = !piece.empty() || compressed_->has_more();
+    if (!has_more_ && message_left_ == 0) end_message();
 }
 
 void GrpcMask::end_message() {

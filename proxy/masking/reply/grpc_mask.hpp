@@ -16,16 +16,19 @@ public:
     GrpcMask(ValueMask mask, std::string coding) : mask_(std::move(mask)), coding_(std::move(coding)) {}
 
     std::string_view next(std::string_view& input) override;
+    bool has_more() const override { return has_more_; }
     std::string_view finish() override;
+    std::size_t memory() const override;
 
 private:
     void start_message(char flags);
-    void take(std::string_view bytes, bool is_prefix);
+    void take_compressed(std::string_view& input);
     void end_message();
 
     ValueMask mask_;
     std::string coding_;
     bool is_framed_ = true;  // until the body shows otherwise
+    bool has_more_ = false;
     std::string prefix_;
     std::uint64_t message_left_ = 0;
     std::unique_ptr<http::BodyFilter> compressed_;  // of this message

@@ -17,6 +17,7 @@ public:
 
     std::string_view next(std::string_view& input) override;
     std::string_view finish() override { return {}; }  // all that can be left is part of a frame that was cut
+    std::size_t memory() const override { return message_mask_.memory() + payload_.capacity() + output_.capacity(); }
 
 private:
     bool read_header(std::string_view& input);

@@ -45,6 +45,7 @@ public:
 
     bool is_complete() const override { return part_left_ == 0 && !frame_; }
     bool has_seams() const override { return true; }
+    std::size_t window_size() const override { return ZSTD_sizeof_DCtx(decoder_.get()); }
     void mark_seam() override { written_ = frame_; }
     void take_over(std::string& /*wire*/) override {}
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/matching/encoding.hpp"
@@ -74,11 +73,11 @@ bool AwsSigner::needs_body(const http::RequestHead& head) {
     return head.has_body && head.content_length != 0 && !head.fields.find(payload_hash_field);
 }
 
-void AwsSigner::sign(http::RequestHead& head, std::string_view body, UsedSecrets& used) const {
+void AwsSigner::sign(http::RequestHead& head, std::string_view body_hash, UsedSecrets& used) const {
     SigV4Claim claim = *claim_;
     claim.key_id = key_id_->value();
     const auto declared = head.fields.find(payload_hash_field);
-    const std::string payload_hash = declared ? std::string(*declared) : sha256_hex(body);
+    const std::string payload_hash(declared.value_or(body_hash));
     const std::string authorization = sigv4_authorization(head, claim, payload_hash, secret_key_->value());
     head.fields.remove("authorization");
     head.fields.add("Authorization", authorization);

@@ -25,8 +25,8 @@ public:
     // The client did not say what its body hashes to.
     static bool needs_body(const http::RequestHead& head);
 
-    // After every other change to the request.
-    void sign(http::RequestHead& head, std::string_view body, UsedSecrets& used) const;
+    // After every other change to the request. `body_hash` is in hex, and counts unless the client declared one.
+    void sign(http::RequestHead& head, std::string_view body_hash, UsedSecrets& used) const;
 
 private:
     AwsSigner(const UsableSecret& key_id, const UsableSecret& secret_key, std::optional<SigV4Claim> claim)
