@@ -84,6 +84,8 @@ void add_serve_command(CommandLine& line) {
     count_option(command, "--threads", "Event loops (default: one for each core)", 1024, options.threads);
     count_option(command, "--connections-per-grant", "Open at once on this replica (default: 1024)", 1'000'000,
                  options.connections_per_grant);
+    count_option(command, "--buffer-memory", "MiB for all grants' transfers (default: 512, or half the memory limit)",
+                 1U << 20U, options.buffer_memory_mib);
     duration_option(command, "--drain-delay",
                     "After SIGTERM, keep accepting this long while /readyz fails (default: 0)", options.drain_delay);
     duration_option(command, "--drain-timeout", "Then wait this long for open connections (default: 60s)",

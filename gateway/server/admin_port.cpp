@@ -21,6 +21,7 @@ AdminPage admin_page(const http::RequestHead& request, const Metrics& metrics) {
     if (request.method != "GET" && request.method != "HEAD") return {"405 Method Not Allowed", "only GET and HEAD\n"};
     const auto path = request.target.substr(0, request.target.find('?'));
     if (path == "/readyz" && metrics.draining) return {"503 Service Unavailable", "draining\n"};
+    if (path == "/readyz" && metrics.stalled) return {"503 Service Unavailable", "stalled: is its log being read?\n"};
     if (path == "/readyz" || path == "/healthz") return {"200 OK", "ok\n"};
     if (path == "/metrics") return {"200 OK", metrics.prometheus_text()};
     return {"404 Not Found", "this is postern's admin port: it has /healthz, /readyz and /metrics\n"};

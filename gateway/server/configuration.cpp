@@ -9,7 +9,8 @@
 
 namespace postern::gateway {
 
-LoadedConfiguration load_configuration(const ServeOptions& options, const Configuration* earlier) {
+LoadedConfiguration load_configuration(const ServeOptions& options, const Configuration* earlier,
+                                       const std::stop_token& stop) {
     auto loaded = std::make_shared<Configuration>();
     loaded->policy = policy::load_policy(*options.policy);
     const auto& policy = loaded->policy;
@@ -32,7 +33,8 @@ LoadedConfiguration load_configuration(const ServeOptions& options, const Config
         loaded->given_certificate = certs::CertificateChain::read(*options.tls_certificate, *options.tls_key);
 
     auto secrets = std::make_unique<secrets::Secrets>(policy.secrets, policy::Site::here().writable_places(policy),
-                                                      earlier ? earlier->keyring.get() : nullptr);
+                                                      earlier ? earlier->keyring.get() : nullptr,
+                                                      std::span<const secrets::KnownValue>(), stop);
     secrets->start_refreshing();
     loaded->keyring = secrets->keyring();
     return {std::move(loaded), std::move(secrets)};

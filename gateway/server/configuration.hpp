@@ -33,6 +33,7 @@ struct LoadedConfiguration {
 };
 
 // Throws Error, having changed nothing. `earlier` is null at the start.
-LoadedConfiguration load_configuration(const ServeOptions& options, const Configuration* earlier);
+LoadedConfiguration load_configuration(const ServeOptions& options, const Configuration* earlier,
+                                       const std::stop_token& stop = {});
 
 }  // namespace postern::gateway

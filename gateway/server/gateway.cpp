@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 
 #include <csignal>
 #include <limits>
@@ -11,12 +10,14 @@
 #include "audit/format.hpp"
 #include "audit/run_log.hpp"
 #include "base/error.hpp"
+#include "base/limits/faults.hpp"
 #include "base/process/exit_codes.hpp"
 #include "base/process/process_setup.hpp"
 #include "base/say.hpp"
 #include "certs/origin_trust.hpp"
 #include "gateway/server/admin_port.hpp"
 #include "gateway/server/listening.hpp"
+#include "gateway/server/memory_limit.hpp"
 
 namespace postern::gateway {
 namespace {
@@ -27,15 +28,6 @@ std::size_t usable_cores() {
                                                              : std::max(1U, std::thread::hardware_concurrency());
 }
 
-// Threads that start later inherit the mask.
-Fd take_gateway_signals() {
-    sigset_t signals{};
-    ::sigemptyset(&signals);
-    for (const int number : {SIGHUP, SIGINT, SIGTERM}) ::sigaddset(&signals, number);
-    ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC), "cannot watch for signals"));
-}
-
 std::string counted(std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -44,17 +36,16 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 Gateway::Gateway(const ServeOptions& options)
     : options_(&options),
-      seats_(options.keys ? options.connections_per_grant : std::numeric_limits<std::size_t>::max(), metrics_) {}
+      seats_(options.keys ? options.connections_per_grant : std::numeric_limits<std::size_t>::max(), metrics_) {
+    const std::size_t told = options.buffer_memory_mib << 20U;
+    metrics_.memory = std::make_shared<proxy::MemoryPool>(told > 0 ? told : default_buffer_memory());
+}
 
 int Gateway::serve() {
     checked(::prctl(PR_SET_DUMPABLE, 0), "cannot keep secrets out of core dumps");
     prepare_to_serve();
     configuration_ = load_configuration(*options_, nullptr);
-    const auto signals = take_gateway_signals();
-    const auto watch = control_.when_readable(signals.get(), [&] {
-        signalfd_siginfo signal{};
-        if (::read(signals.get(), &signal, sizeof signal) > 0) on_signal(static_cast<int>(signal.ssi_signo));
-    });
+    watchdog_.emplace(metrics_, [this](int number) { on_signal(number); }, on_failure());
 
     auto listeners = listen_on(options_->listen, options_->threads > 0 ? options_->threads : usable_cores());
     if (options_->admin) admin_listener_ = std::move(listen_on(*options_->admin, 1).front());
@@ -67,10 +58,11 @@ int Gateway::serve() {
     if (policy.ask.value || policy.reviewer.value) say("a gateway asks nobody: what is not allowed is blocked");
 
     control_.run();
+    watchdog_->expect_exit_within(limits::gateway_exit_time);
     loops_.clear();
     audit::log_end(*log_, {.exit_code = failure_.empty() ? 0 : exit_code::refused, .error = failure_});
-    if (!failure_.empty()) throw Error(failure_);
-    return 0;
+    say(failure_);  // here, while the watchdog can still end a write that blocks
+    return failure_.empty() ? 0 : exit_code::refused;
 }
 
 void Gateway::open_log() {
@@ -88,9 +80,9 @@ void Gateway::start_loops(std::vector<Fd> listeners) {
                                   {options_->listen.port}};
     if (options_->admin) settings.own_ports.push_back(options_->admin->port);
     for (auto& listener : listeners) {
-        loops_.emplace_back(ProxyLoop::Parts{std::move(listener), options_->speaks_tls(), options_->public_address,
-                                             settings, configuration_.shared, audit_file_, &seats_,
-                                             &metrics_.loops.emplace_back(), on_failure()});
+        loops_.emplace_back(ProxyLoop::Parts{
+            std::move(listener), options_->speaks_tls(), options_->public_address, settings, configuration_.shared,
+            audit_file_, &seats_, &metrics_.loops.emplace_back(), metrics_.memory, &*watchdog_, on_failure()});
     }
     if (!admin_listener_) return;
     // On a thread of its own, so that a slow reload fails no probe.
@@ -116,22 +108,30 @@ std::function<void()> Gateway::once_all_loops_call(std::function<void()> then) {
     };
 }
 
+// On the watchdog's thread, since the gateway's own may be stuck in a reload or on the log.
 void Gateway::on_signal(int number) {
     if (number == SIGHUP) {
-        reload();
+        control_.post([this] { reload(); });
     } else if (metrics_.draining.exchange(true)) {
-        say(fmt::format("stopping at once, with {} open", counted(metrics_.connections, "connection")));
-        control_.stop();
+        watchdog_->expect_exit_within(metrics_.stalled ? std::chrono::seconds(0) : limits::gateway_exit_time);
+        control_.post([this] {
+            say(fmt::format("stopping at once, with {} open", counted(metrics_.connections, "connection")));
+            control_.stop();
+        });
     } else {
-        say("draining; a second signal stops at once");
-        next_step_ = control_.after(options_->drain_delay, [this] { drain(); });
+        stopping_.request_stop();
+        watchdog_->expect_exit_within(options_->drain_delay + options_->drain_timeout + limits::gateway_exit_time);
+        control_.post([this] {
+            say("draining; a second signal stops at once");
+            next_step_ = control_.after(options_->drain_delay, [this] { drain(); });
+        });
     }
 }
 
 void Gateway::reload() {
     try {
         if (!logs_to_stdout_) audit_file_->reopen();
-        configuration_ = load_configuration(*options_, configuration_.shared.get());
+        configuration_ = load_configuration(*options_, configuration_.shared.get(), stopping_.get_token());
     } catch (const std::exception& error) {
         say(fmt::format("{}\nnot reloaded: the earlier configuration stays in force",
                         configuration_.secrets->redact(error.what())));

@@ -2,13 +2,14 @@
 
 #include <list>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "gateway/server/proxy_loop.hpp"
 
 namespace postern::gateway {
 
-// One replica, from start to drained. Its own thread only loads configurations and follows signals.
+// One replica, from start to drained. Its own thread only loads configurations and does what signals ask.
 class Gateway {
 public:
     explicit Gateway(const ServeOptions& options);
@@ -37,6 +38,8 @@ private:
     Fd admin_listener_;
     std::string failure_;
     proxy::EventLoop::Subscription next_step_;
+    std::stop_source stopping_;  // ends a reload that waits for a secret
+    std::optional<Watchdog> watchdog_;
     std::optional<LoopThread> admin_;
     std::list<ProxyLoop> loops_;
 };

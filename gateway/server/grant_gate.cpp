@@ -93,7 +93,10 @@ proxy::Admission GrantGate::admit(std::string_view login) {
     const std::size_t count = std::min(placeholders.size(), client->vault->placeholders()->secrets().size());
     for (const auto& placeholder : std::span(placeholders).first(count)) client->vault->recognise(placeholder);
     auto seat = seats_->take(client->grant.id);
-    if (seat) return {client, std::move(seat)};
+    if (seat) {
+        client->memory = seats_->memory_of(client->grant.id);
+        return {client, std::move(seat)};
+    }
     return refuse({RefusalCause::too_many_connections,
                    fmt::format("the grant has {} connections open, which is the gateway's --connections-per-grant",
                                seats_->most_per_grant())});
@@ -122,6 +125,7 @@ std::shared_ptr<GrantClient> GrantGate::make_client(Grant grant) {
     client->recorder = std::make_shared<CountingRecorder>(*log_, grant.subject, *counters_);
     if (configuration_->needs_grants) {
         client->expires = grant.expires;
+        client->most_origin_connections = seats_->most_per_grant() + limits::idle_origin_connections;
         log_grant(*log_, grant);
     }
     client->grant = std::move(grant);

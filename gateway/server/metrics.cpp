@@ -61,10 +61,14 @@ std::string Metrics::prometheus_text() const {
     out.family("secret_uses_total", "Placeholders swapped for real values.").sample(sum(&LoopCounters::secret_uses));
     out.family("connections", "Open connections that were admitted.").sample(connections);
     out.family("connected_grants", "Grants with an open connection.").sample(connected_grants);
+    out.family("buffered_bytes", "Memory that buffers take, or that senders have been promised.")
+        .sample(memory->used());
+    out.family("buffer_limit_bytes", "The most that may be: --buffer-memory.").sample(memory->size());
     out.family("reloads_total", "Reloads, by their result.").sample("result", "applied", reloads);
     out.sample("result", "failed", failed_reloads);
     out.family("last_reload_failed", "1 while an older configuration is in force.").sample(last_reload_failed ? 1 : 0);
     out.family("draining", "1 after SIGTERM.").sample(draining ? 1 : 0);
+    out.family("stalled", "1 while an event loop stands still.").sample(stalled ? 1 : 0);
     return std::move(out.text);
 }
 

@@ -8,6 +8,7 @@
 
 #include "audit/log_recorder.hpp"
 #include "gateway/grants/grant.hpp"
+#include "proxy/io/memory.hpp"
 
 namespace postern::gateway {
 
@@ -33,6 +34,8 @@ struct Metrics {
     Counter failed_reloads;
     std::atomic<bool> last_reload_failed;
     std::atomic<bool> draining;
+    std::atomic<bool> stalled;
+    std::shared_ptr<proxy::MemoryPool> memory;
 
     std::string prometheus_text() const;
 };

@@ -66,6 +66,8 @@ ProxyLoop::ProxyLoop(Parts parts)
     : parts_(std::move(parts)),
       thread_(
           [this](proxy::EventLoop& loop) {
+              loop.reactor().ledger().use_pool(parts_.memory);
+              const auto pulse = parts_.watchdog->watch(loop);
               Serving serving(loop, std::move(parts_));
               serving_ = &serving;
               loop.run();

@@ -2,6 +2,7 @@
 
 #include "gateway/server/grant_gate.hpp"
 #include "gateway/server/loop_thread.hpp"
+#include "gateway/server/watchdog.hpp"
 #include "proxy/proxy.hpp"
 
 namespace postern::gateway {
@@ -19,6 +20,8 @@ public:
         std::shared_ptr<audit::AuditFile> audit_file;
         Seats* seats = nullptr;
         LoopCounters* counters = nullptr;
+        std::shared_ptr<proxy::MemoryPool> memory;
+        Watchdog* watchdog = nullptr;
         LoopThread::OnFailure on_failure;
     };
 

@@ -24,6 +24,7 @@ struct ServeOptions {
     bool trusted_network = false;
     std::size_t threads = 0;  // 0: one for each core
     std::size_t connections_per_grant = 1024;
+    std::size_t buffer_memory_mib = 0;  // 0: follows from the memory that there is
     std::chrono::seconds drain_delay{0};
     std::chrono::seconds drain_timeout{60};
     const policy::PolicyOptions* policy = nullptr;

@@ -97,9 +97,11 @@ class Replica:
         return int(self.answer(token, target).split()[1])
 
 
-def serve(world: World, *options: str, port: int = 3128, address: str = "127.0.0.1", keys: str = "keys") -> Replica:
+def serve(
+    world: World, *options: str, port: int = 3128, address: str = "127.0.0.1", keys: str = "keys", threads: int = 2
+) -> Replica:
     """Its audit log is PORT.jsonl. With `keys=""` it asks for no grant."""
-    listen = ("--listen", f"{address}:{port}", "--admin", f"127.0.0.1:{port + 6000}", "--threads", "2")
+    listen = ("--listen", f"{address}:{port}", "--admin", f"127.0.0.1:{port + 6000}", "--threads", str(threads))
     files = ("--policy", "gateway.yaml", "--audit", f"{port}.jsonl", *(("--keys", keys) if keys else ()))
     replica = Replica(world.spawn(world.program, "serve", *listen, *files, *options), port)
     eventually(replica.is_ready)
