@@ -86,12 +86,12 @@ public:
           lookup_(lookup),
           tunnels_(tunnels) {}
 
-    CommandTrust build() && {
+    CommandTrust build(const MovedFolders& moved) && {
         std::vector<std::string> certificates;
         for (const auto block : certificate_blocks(authorities_)) certificates.push_back(block_der(block));
         add_general_bundles();
         for (const auto& variable : bundle_variables) set(variable.name, bundle_for(variable));
-        add_java_stores(certificates);
+        add_java_stores(certificates, moved);
         add_hashed_folder(certificates);
         return std::move(trust_);
     }
@@ -137,17 +137,11 @@ private:
         return trust_.files.back().name;
     }
 
-    void add_java_stores(std::span<const std::string> certificates) {
-        std::vector<fs::path> candidates = {"/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts",
-                                            "/var/lib/ca-certificates/java-cacerts"};
-        for (const auto& home : java_homes()) {
-            candidates.push_back(home / "lib/security/cacerts");
-            candidates.push_back(home / "jre/lib/security/cacerts");
-        }
+    void add_java_stores(std::span<const std::string> certificates, const MovedFolders& moved) {
         int count = 0;
-        for (const auto& path : existing_paths(candidates)) {
-            if (auto store = java_store_with(read_trust_file(path), certificates)) {
-                trust_.files.push_back({fmt::format("java-{}.jks", ++count), std::move(*store), {path}});
+        for (const auto& [seen, real] : java_store_files(lookup_, moved)) {
+            if (auto store = java_store_with(read_trust_file(real), certificates)) {
+                trust_.files.push_back({fmt::format("java-{}.jks", ++count), std::move(*store), {seen}});
             }
         }
     }
@@ -158,20 +152,6 @@ private:
         if (!before || *before == '\0') return;
         for (const auto& der : certificates) trust_.files.push_back({hashed_name(der), certificate_pem(der)});
         trust_.variables.emplace_back("SSL_CERT_DIR", folder_.native() + ':' + before);
-    }
-
-    // A JDK that the distribution did not package has a store of its own.
-    std::vector<fs::path> java_homes() const {
-        std::vector<fs::path> homes;
-        if (const char* home = lookup_("JAVA_HOME")) homes.emplace_back(home);
-        const char* search_path = lookup_("PATH");
-        for (const fs::path folder : split_list(search_path ? search_path : "", ':')) {
-            if (const auto program = existing_paths({folder / "java"}); !program.empty()) {
-                homes.push_back(program.front().parent_path().parent_path());
-                break;
-            }
-        }
-        return homes;
     }
 
     void set(const char* variable, const std::string& file_name) {
@@ -190,8 +170,8 @@ private:
 }  // namespace
 
 CommandTrust command_trust(std::string_view authorities_pem, const fs::path& folder, const VariableLookup& lookup,
-                           Tunnels tunnels) {
-    return TrustBuilder(authorities_pem, folder, lookup, tunnels).build();
+                           Tunnels tunnels, const MovedFolders& moved) {
+    return TrustBuilder(authorities_pem, folder, lookup, tunnels).build(moved);
 }
 
 }  // namespace postern::certs

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "certs/jdks.hpp"
 #include "certs/trust_sources.hpp"
 
 namespace postern::certs {
@@ -29,6 +30,7 @@ enum class Tunnels : std::uint8_t { possible, none };
 
 // `folder` is where the command will find the files. `lookup` gives the variables as they were. Throws Error.
 CommandTrust command_trust(std::string_view authorities_pem, const std::filesystem::path& folder,
-                           const VariableLookup& lookup = std::getenv, Tunnels tunnels = Tunnels::possible);
+                           const VariableLookup& lookup = std::getenv, Tunnels tunnels = Tunnels::possible,
+                           const MovedFolders& moved = {});
 
 }  // namespace postern::certs

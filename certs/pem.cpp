@@ -51,13 +51,18 @@ std::string block_der(std::string_view block) {
     return base64_decode(text).value_or("");
 }
 
-std::optional<std::string_view> subject_of(std::string_view certificate_der) {
+std::optional<CertificateNames> names_of(std::string_view certificate_der) {
     auto fields = der::values_in(certificate_der);
     for (int depth = 0; depth < 2 && !fields.empty(); ++depth) fields = der::values_in(fields.front().content);
     // RFC 5280, 4.1: an optional version, then serial number, algorithm, issuer, validity and subject.
     const std::size_t index = !fields.empty() && fields.front().is_context_specific ? 5 : 4;
     if (index >= fields.size()) return std::nullopt;
-    return fields[index].whole;
+    return CertificateNames{fields[index - 4].whole, fields[index - 2].whole, fields[index].whole};
+}
+
+std::optional<std::string_view> subject_of(std::string_view certificate_der) {
+    const auto names = names_of(certificate_der);
+    return names ? std::optional(names->subject) : std::nullopt;
 }
 
 }  // namespace postern::certs

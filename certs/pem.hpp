@@ -18,7 +18,15 @@ std::string only_certificates(std::string_view pem);
 // Empty if the block is damaged.
 std::string block_der(std::string_view block);
 
-// The subject's DER, found without parsing the rest.
+// Each in DER.
+struct CertificateNames {
+    std::string_view serial;
+    std::string_view issuer;
+    std::string_view subject;
+};
+
+// Found without parsing the rest.
+std::optional<CertificateNames> names_of(std::string_view certificate_der);
 std::optional<std::string_view> subject_of(std::string_view certificate_der);
 
 }  // namespace postern::certs

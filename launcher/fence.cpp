@@ -24,8 +24,11 @@ namespace {
 std::string describe_fence(const InsideSockets& sockets, const Landlock& landlock, const Orders& orders,
                            const std::vector<std::string>& losses) {
     std::string text = "namespaces, seccomp, " + landlock.description();
+    if (losses.empty() && !landlock.guards_unix_sockets()) text += ", so Unix datagram sockets work only in pairs";
     if (!losses.empty()) text += fmt::format(", no seccomp listener to be had ({})", fmt::join(losses, ", "));
     if (sockets.captured.empty()) text += ", only clients that use the proxy variables get out (no nftables tproxy)";
+    if (sockets.handshakes.size() < sockets.captured.size())
+        text += ", connect() succeeds even if the host is blocked (no raw sockets)";
     if (orders.guest) text += ", root may use the files of the checkout's owner";
     return text;
 }
@@ -68,6 +71,7 @@ struct Fence::State {
         auto listeners = channels.setup.expect(Topic::network).descriptors;
         InsideSockets inside{std::move(listeners.at(0)), channels.setup.expect(Topic::network).descriptors,
                              std::move(listeners.at(1))};
+        inside.handshakes = channels.setup.expect(Topic::network).descriptors;
         auto tables = channels.setup.expect(Topic::network).descriptors;
         inside.processes = std::move(tables.at(0));
         if (tables.size() > 1) inside.socket_table = std::move(tables[1]);

@@ -54,6 +54,7 @@ struct InsideSockets {
     std::vector<Fd> captured;              // IPv4, then IPv6 if there is any; none if the kernel cannot capture
     Fd lookups;                            // UDP
     std::vector<ForwardedPort> forwarded;  // for each port 127.0.0.1, and ::1 if there is IPv6
+    std::vector<Fd> handshakes;            // for those of `captured`, what divert_handshakes() gave
     Fd processes;                          // the fence's /proc
     Fd socket_table;                       // NETLINK_SOCK_DIAG; empty if the kernel has none
 };

@@ -2,24 +2,60 @@
 
 #include <algorithm>
 
+#include "certs/browser_trust.hpp"
 #include "certs/command_trust.hpp"
+#include "launcher/plan/layout.hpp"
 #include "run/proxy_variables.hpp"
 
 namespace postern::run {
 namespace {
 
-void add_trust(launcher::FenceSpec& spec, std::string_view authorities, certs::Tunnels tunnels) {
+std::filesystem::path trust_files_folder() {
+    return launcher::FilePlan::private_file("trust").parent_path();
+}
+
+void add_trust_files(launcher::FenceSpec& spec, std::vector<certs::TrustFile> files) {
+    for (auto& file : files) {
+        spec.files.push_back(
+            {launcher::FilePlan::private_file(file.name), std::move(file.content), std::move(file.replaces)});
+    }
+}
+
+void add_trust(launcher::FenceSpec& spec, std::string_view authorities, certs::Tunnels tunnels,
+               const launcher::FilePlan& plan) {
     const auto lookup = [&](const char* name) {
         const auto found = spec.environment.find(name);
         return found == spec.environment.end() ? nullptr : found->second.c_str();
     };
-    auto trust =
-        certs::command_trust(authorities, launcher::FilePlan::private_file("trust").parent_path(), lookup, tunnels);
-    for (auto& file : trust.files) {
-        spec.files.push_back(
-            {launcher::FilePlan::private_file(file.name), std::move(file.content), std::move(file.replaces)});
-    }
+    auto trust = certs::command_trust(authorities, trust_files_folder(), lookup, tunnels, plan.layout().view.caches);
+    add_trust_files(spec, std::move(trust.files));
     for (auto& [name, value] : trust.variables) spec.environment[name] = std::move(value);
+}
+
+// Chromium takes ~/.pki if it exists, and newer ones otherwise a folder in ~/.local/share.
+void add_browser_trust(launcher::FenceSpec& spec, std::string_view authorities, launcher::FilePlan& plan) {
+    const std::filesystem::path home = plan.layout().home;
+    const auto place = home / ".pki/nssdb";
+    auto found = certs::existing_paths({place, home / ".local/share/pki/nssdb"});
+    std::erase_if(found, [&](const auto& database) { return plan.is_hidden(database); });
+    if ((found.empty() && authorities.empty()) || plan.is_shown(place)) return;
+    plan.add_scratch(place);
+    std::error_code unreachable;
+    if (!plan.layout().view.caches.contains(std::filesystem::weakly_canonical(place, unreachable))) return;
+    auto trust = certs::browser_trust(authorities, trust_files_folder(), found.empty() ? "" : found.front());
+    add_trust_files(spec, std::move(trust.files));
+    spec.files.push_back({place / "pkcs11.txt", std::move(trust.modules)});
+}
+
+// A tool whose settings name a relay on this machine connects to that port, where the fence's proxy then answers.
+std::vector<std::uint16_t> ports_to_forward(const policy::Policy& policy, const proxy::Routing& routing) {
+    auto ports = policy::values_of(policy.forward_ports);
+    for (const auto* parent : routing.proxies()) {
+        const auto port = parent->address.port;
+        if (port < launcher::inside_proxy_port && routing.proxy_at({*policy::Host::parse("localhost"), port}))
+            ports.push_back(port);
+    }
+    return ports;
 }
 
 // A gateway gives the placeholders of the whole grant.
@@ -64,11 +100,11 @@ std::vector<std::string> secret_names(const policy::Policy& policy, const WayOut
 }  // namespace
 
 CommandView CommandView::make(std::span<const std::string> command, const policy::Policy& policy,
-                              const secrets::Secrets& secrets, const WayOut& way, const launcher::FilePlan& plan) {
+                              const secrets::Secrets& secrets, const WayOut& way, launcher::FilePlan& plan) {
     CommandView view{.spec = {.arguments = secrets::masked_words(command, *way.vault),
                               .environment = current_environment(),
                               .files = secrets.masked_files(*way.vault, plan),
-                              .forward_ports = policy::values_of(policy.forward_ports)},
+                              .forward_ports = ports_to_forward(policy, way.settings.routing)},
                      .masked = secret_names(policy, way)};
     auto& environment = view.spec.environment;
     view.withheld = take_out_credentials(environment, policy, way);
@@ -77,7 +113,8 @@ CommandView CommandView::make(std::span<const std::string> command, const policy
     plan.adapt(environment);
     if (!way.authorities.empty())
         add_trust(view.spec, way.authorities,
-                  policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none);
+                  policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none, plan);
+    add_browser_trust(view.spec, way.authorities, plan);
     return view;
 }
 

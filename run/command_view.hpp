@@ -17,7 +17,7 @@ struct CommandView {
     std::vector<std::string> withheld;  // names of variables
 
     static CommandView make(std::span<const std::string> command, const policy::Policy& policy,
-                            const secrets::Secrets& secrets, const WayOut& way, const launcher::FilePlan& plan);
+                            const secrets::Secrets& secrets, const WayOut& way, launcher::FilePlan& plan);
 };
 
 }  // namespace postern::run

@@ -16,17 +16,6 @@ namespace {
 // A command that ends sooner than this after a block has it said once, in the closing lines.
 constexpr std::chrono::milliseconds block_notice_delay{500};
 
-// A line would garble a full-screen program, could stop a job in the background, and would hold up the proxy if nobody
-// is reading.
-bool stderr_is_taken() {
-    pollfd room{.fd = STDERR_FILENO, .events = POLLOUT};
-    if (::poll(&room, 1, 0) != 1) return true;
-    termios settings{};
-    if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
-    return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
-}
-
-// Servers print URLs such as http://0.0.0.0:8000/, which clients then send to the proxy.
 bool looks_like_own_server(const policy::Destination& destination) {
     const auto& address = destination.host.address();
     return address && (policy::Network::parse("127.0.0.0/8").contains(*address) ||
@@ -34,6 +23,14 @@ bool looks_like_own_server(const policy::Destination& destination) {
 }
 
 }  // namespace
+
+bool stderr_is_taken() {
+    pollfd room{.fd = STDERR_FILENO, .events = POLLOUT};
+    if (::poll(&room, 1, 0) != 1) return true;
+    termios settings{};
+    if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
+    return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
+}
 
 RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, std::string workspace,
                          std::string home)
@@ -67,7 +64,7 @@ void RunRecorder::blocked(const audit::Traffic& traffic, const policy::Verdict& 
     audit::BlockKey key{traffic.destination ? std::optional(*traffic.destination) : std::nullopt, verdict.reason};
     if (verdict.reason == policy::Reason::outside_repository) key.request = verdict.why;
     if (key.destination && !verdict.foreseen && looks_like_own_server(*key.destination)) {
-        advise(*key.destination, "the command's own servers are at localhost; for this machine's, add --forward-port");
+        advise(*key.destination, "nothing listens there inside the fence; for this machine's port, add --forward-port");
     }
     auto& counts = verdict.foreseen ? tally_->foreseen : tally_->blocked;
     const bool gets_a_line = counts.entries.size() < limits::hosts_named_on_stderr && !counts.entries.contains(key);

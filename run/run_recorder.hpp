@@ -11,6 +11,10 @@
 
 namespace postern::run {
 
+// A line would garble a full-screen program, could stop a job in the background, and would hold up the proxy if nobody
+// is reading.
+bool stderr_is_taken();
+
 // Logs and counts a run's traffic and refused files. A block is also said at once if the command goes on, since one
 // that is waiting or retrying may never end.
 class RunRecorder : public audit::Recorder {

@@ -59,6 +59,7 @@ void serve_fence(proxy::Proxy& proxy, launcher::Fence& fence, launcher::InsideSo
     // Only the command can reach this port, so it needs no password.
     proxy.serve_proxy_port(std::move(inside.proxy), client);
     for (auto& listener : inside.captured) proxy.serve_captured(std::move(listener), client);
+    for (auto& socket : inside.handshakes) proxy.serve_handshakes(std::move(socket), client);
     if (inside.lookups) proxy.serve_lookups(std::move(inside.lookups), client);
     for (auto& [port, listener] : inside.forwarded) {
         proxy.serve_port_bridge(std::move(listener), port, outside_socket, client);

@@ -1,8 +1,12 @@
 #include "run/stages.hpp"
 
+#include <linux/netlink.h>
+#include <sys/socket.h>
+
 #include "audit/run_log.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
+#include "launcher/init/socket_source.hpp"
 #include "launcher/plan/layout.hpp"
 #include "run/approvers.hpp"
 #include "run/closing_lines.hpp"
@@ -11,9 +15,11 @@
 #include "run/opening_line.hpp"
 #include "run/report_file.hpp"
 #include "run/run_recorder.hpp"
+#include "run/server_hints.hpp"
 #include "run/serving.hpp"
 #include "run/shown_command.hpp"
 #include "run/tool_files.hpp"
+#include "run/tool_proxies.hpp"
 #include "run/watching.hpp"
 
 namespace postern::run {
@@ -73,7 +79,7 @@ void announce(Run& run, const std::string& fence) {
 launcher::FilePlan plan_files(const Setup& setup, const Approvers& approvers) {
     make_tool_files(setup.policy.files, setup.places);
     auto request = file_request_for(setup.site, setup.policy);
-    request.command = setup.options.command;
+    if (setup.parent.empty()) request.command = setup.options.command;  // otherwise a fenced process wrote it
     approvers.protect_reviewer(request);
     if (const auto& log = setup.policy.audit.file.value) request.own_files.push_back(*log);
     request.own_files.insert(request.own_files.end(), setup.own_files.begin(), setup.own_files.end());
@@ -82,7 +88,7 @@ launcher::FilePlan plan_files(const Setup& setup, const Approvers& approvers) {
     return plan;
 }
 
-ReadyFence build_fence(Run& run, const launcher::FilePlan& plan, const WayOut& way, Approvers& approvers) {
+ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Approvers& approvers) {
     const auto& policy = run.setup.policy;
     auto view = CommandView::make(run.setup.words, policy, run.secrets, way, plan);
     view.spec.terminal = approvers.own_terminal();
@@ -112,6 +118,17 @@ void tell_ending(Run& run, const launcher::FilePlan& plan) {
     result.attempt([&] { run.role.ended(); });
 }
 
+// Only the user's own command line can publish a port.
+std::unique_ptr<ServerHints> hint_at_servers(Run& run, const ReadyFence& ready) {
+    if (!run.setup.parent.empty() || run.setup.has("--quiet")) return nullptr;
+    std::set<std::uint16_t> settled;
+    for (const auto* ports : {&ready.published, &ready.inside.forwarded}) {
+        for (const auto& each : *ports) settled.insert(each.port);
+    }
+    const auto open_table = [&run] { return run.fence->sockets().open(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG); };
+    return std::make_unique<ServerHints>(run.loop, open_table, std::move(settled));
+}
+
 // The command is loading meanwhile, and its first connection waits in the listener's queue.
 void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFence ready, Approvers& approvers) {
     run.secrets.start_refreshing();
@@ -119,12 +136,14 @@ void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFen
                                                         plan.layout().workspace, plan.layout().home);
     proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
     client.find_process = process_finder(ready.inside, recorder);
+    auto hints = hint_at_servers(run, ready);
     proxy::Proxy proxy(run.loop, way.settings);
     serve_fence(proxy, *run.fence, std::move(ready.inside), std::move(ready.published),
                 std::make_shared<proxy::Client>(client));
     auto warm_up = warm_up_tls(run.loop, proxy, way);
     run.result.note_command_ending(await_command(run.loop, *run.fence));
     warm_up.reset();
+    hints.reset();
     if (run.fence->wait_for_background()) {
         tell_ending(run, plan);
         await_command(run.loop, *run.fence);
@@ -147,8 +166,9 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
 
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
-    const auto plan = plan_files(run.setup, approvers);
-    const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed));
+    auto plan = plan_files(run.setup, approvers);
+    const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
+                                  tool_proxies(run.setup.site.folders.home, run.setup.places));
     auto ready = build_fence(run, plan, way, approvers);
     announce(run, ready.opening_line);
     run.role.start(*run.fence, {&run.secrets, approvers.person()});

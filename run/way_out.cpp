@@ -42,7 +42,7 @@ void go_through_gateway(WayOut& way, const gateway::GatewayLink& link) {
 
 }  // namespace
 
-WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault) {
+WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault, std::vector<proxy::ParentProxy> tool_proxies) {
     WayOut way;
     way.judge = policy::make_judge(policy);
     way.vault = std::make_shared<masking::Vault>(std::move(vault));
@@ -56,6 +56,7 @@ WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault) {
     } else {
         go_out_from_here(way);
     }
+    way.settings.routing.of_tools = std::move(tool_proxies);
     if (!terminated.none()) {
         way.authority = std::make_shared<certs::Authority>();
         if (!terminated.hosts.empty()) way.likely_host = policy::Host::parse(terminated.hosts.front().name);

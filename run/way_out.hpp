@@ -22,7 +22,8 @@ struct WayOut {
     std::string description;  // for the opening line; empty if direct
 
     // Throws Error.
-    static WayOut open(const policy::Policy& policy, masking::Vault vault);
+    static WayOut open(const policy::Policy& policy, masking::Vault vault,
+                       std::vector<proxy::ParentProxy> tool_proxies);
 };
 
 }  // namespace postern::run

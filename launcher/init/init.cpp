@@ -17,6 +17,7 @@
 #include "launcher/init/supervisor.hpp"
 #include "launcher/kernel/capabilities.hpp"
 #include "launcher/kernel/descriptors.hpp"
+#include "launcher/kernel/handshakes.hpp"
 #include "launcher/kernel/mount_guard.hpp"
 #include "launcher/kernel/mounts.hpp"
 #include "launcher/kernel/network.hpp"
@@ -118,7 +119,11 @@ private:
             Topic::network, true,
             numbers_of_open(needed_socket(SOCK_STREAM, inside_proxy_port), needed_socket(SOCK_DGRAM, lookup_port)));
         const Fd ipv4 = network.capture(AF_INET);
-        channels_.setup.send(Topic::network, true, numbers_of_open(ipv4, ipv4 ? network.capture(AF_INET6) : Fd()));
+        const Fd ipv6 = ipv4 ? network.capture(AF_INET6) : Fd();
+        channels_.setup.send(Topic::network, true, numbers_of_open(ipv4, ipv6));
+        channels_.setup.send(Topic::network, true,
+                             numbers_of_open(ipv4 ? divert_handshakes(ipv4, AF_INET) : Fd(),
+                                             ipv6 ? divert_handshakes(ipv6, AF_INET6) : Fd()));
     }
 
     void send_process_tables() const {

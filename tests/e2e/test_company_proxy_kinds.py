@@ -7,6 +7,7 @@ import threading
 
 import pytest
 import wire
+from clients import git_host, masked
 from harness import SECRET, World
 from test_company_proxy import MASKED, CompanyProxy, copy
 
@@ -115,3 +116,47 @@ def test_a_host_that_wants_a_client_certificate_is_named_as_such(world: World, v
 
     world.tcp("api.test", 443, talk)
     assert "client certificate" in world.sh("curl -s https://api.test/", *MASKED, env={"API_KEY": SECRET}).out
+
+
+@pytest.mark.parametrize(
+    ("file", "setting"),
+    [
+        ("~/.npmrc", "\ufeffhttps-proxy = http://corp:p%40ss-word@proxy.corp.test:3128/\r\n"),
+        ("~/.gitconfig", '[http]\n\tproxy = "corp:p%40ss-word@proxy.corp.test:3128"\n'),
+        ("~/.yarnrc.yml", 'httpsProxy: "http://corp:p%40ss-word@proxy.corp.test:3128"\n'),
+        (
+            "~/.gradle/gradle.properties",
+            "systemProp.https.proxyHost=proxy.corp.test\nsystemProp.https.proxyPort=3128\n"
+            "systemProp.https.proxyUser=corp\nsystemProp.https.proxyPassword=p@ss-word\n",
+        ),
+    ],
+)
+def test_a_proxy_that_only_a_tools_settings_name_serves_that_tool(world: World, file: str, setting: str) -> None:
+    company = CompanyProxy(world, world.http("api.test").address)
+    world.write(file, setting)
+    script = "curl -sS https://api.test/; curl -sS -x proxy.corp.test:3128 https://api.test/ https://evil.test/"
+    assert world.sh(script, "--allow", "api.test").out == "hello\nhello\n"
+    assert [head.split()[1] for head in company.heads] == [b"api.test:443"]
+
+
+def test_git_with_a_proxy_in_its_settings(world: World) -> None:
+    company = CompanyProxy(world, git_host(world, "git.test").address)
+    assert world.outside(f"git config --global http.proxy {company.env['HTTPS_PROXY']}").code == 0
+    masked(world, "git clone -q https://x:$TOKEN@git.test/remote.git", "git.test", "--allow", "git.test")
+    assert company.heads
+
+
+def test_a_relay_on_this_machine(world: World) -> None:
+    company = CompanyProxy(world, world.http("api.test").address)
+    world.tcp("relay.test", 3129, company.talk, at="127.0.0.1")
+    env = {"HTTPS_PROXY": "http://corp:p%40ss-word@127.0.0.1:3129"}
+    script = "curl -sS -x localhost:3129 https://api.test/ https://evil.test/"
+    assert world.sh(script, "--allow", "api.test", env=env).out == "hello\n"
+    assert len(company.heads) == 1
+
+
+def test_a_proxy_in_settings_that_a_command_could_have_written_is_not_followed(world: World) -> None:
+    company = CompanyProxy(world, world.http("api.test").address)
+    world.path("~/.npmrc").symlink_to(world.write("npmrc", f"proxy={company.env['HTTPS_PROXY']}\n"))
+    result = world.sh("curl -sS -x proxy.corp.test:3128 https://api.test/", "--allow", "api.test")
+    assert (result.out, company.heads) == ("", [])

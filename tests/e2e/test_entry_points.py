@@ -61,26 +61,22 @@ def test_a_cleartext_host_field_cannot_name_another_site(world: World, curl: str
 
 def test_a_captured_client_is_told_in_its_own_protocol(world: World) -> None:
     def client() -> None:
-        status, body = 0, b""
-        for _ in range(20):  # a client that is held up before it speaks gets the reset of a silent one
-            with contextlib.suppress(ConnectionError):
-                web = socket.create_connection(("evil.test", 8080))
-                web.sendall(b"GET / HTTP/1.1\r\nHost: evil.test\r\n\r\n")
-                status, body = wire.reply(web)
-                break
-        assert (status, b"--allow evil.test:8080" in body) == (403, True)
+        web = socket.create_connection(("evil.test", 80))
+        web.sendall(b"GET / HTTP/1.1\r\nHost: evil.test\r\n\r\n")
+        status, body = wire.reply(web)
+        assert (status, b"--allow evil.test" in body) == (403, True)
         context = ssl.create_default_context()
         with pytest.raises(ssl.SSLError, match="ACCESS_DENIED"):
             context.wrap_socket(socket.create_connection(("evil.test", 443)), server_hostname="evil.test")
-        with pytest.raises(ConnectionResetError):
-            socket.create_connection(("evil.test", 22)).recv(1)
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("evil.test", 22))
 
     assert wire.inside(world, client).code == 77
 
 
 def test_a_connection_made_just_before_the_exit_still_counts(world: World) -> None:
-    result = world.sh("exec bash -c 'exec 3<>/dev/tcp/evil.test/22'")
-    assert (result.code, "--allow evil.test:22" in result.err) == (77, True)
+    result = world.sh("exec bash -c 'exec 3<>/dev/tcp/evil.test/443'")
+    assert (result.code, "--allow evil.test" in result.err) == (77, True)
 
 
 def test_bytes_written_just_before_the_exit_arrive(world: World) -> None:

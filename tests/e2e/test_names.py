@@ -79,3 +79,11 @@ def test_a_blocked_name_is_never_looked_up(world: World, name: str) -> None:
     code, out, said = look_up(world, name, "TXT", "--allow", "cluster.test")
     assert (code, out, world.dns.lookups) == (77, "EREFUSED\n", [])
     assert "not-allowed" in said
+
+
+def test_a_server_that_is_not_published_gets_a_hint(world: World) -> None:
+    source = "import socket, sys; servers = [socket.create_server(('', p)) for p in (0, 3000, 3001)]; sys.stdin.read()"
+    run = world.spawn("postern", "run", "--publish-port", "3000", "--", "/usr/bin/python3", "-c", source)
+    run.stderr.readline()
+    assert "--publish-port 3001" in run.stderr.readline()
+    assert "--publish-port" not in world.finish(run).err

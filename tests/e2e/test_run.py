@@ -183,7 +183,7 @@ def test_no_output_ruins_a_file_with_another_use(world: World, uses: tuple[str, 
 
 
 def test_a_block_of_the_address_that_a_server_prints_points_to_localhost(world: World) -> None:
-    assert "own servers are at localhost" in world.sh("curl -s http://0.0.0.0:8000/").err
+    assert "nothing listens there inside the fence" in world.sh("curl -s http://0.0.0.0:8000/").err
 
 
 def test_inside_a_fence_postern_says_so(world: World) -> None:

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/paths/writable_places.hpp"
+#include "proxy/route/routing.hpp"
+
+namespace postern::run {
+
+// The proxies in lines such as `https-proxy=URL`, `proxy = "HOST:PORT"` and Java's `https.proxyHost=HOST`.
+std::vector<proxy::ParentProxy> proxies_in_settings(std::string_view text);
+
+// Those in the files of configs/tool-proxies.txt, but for files that a command could have written.
+std::vector<proxy::ParentProxy> tool_proxies(const std::filesystem::path& home, const WritablePlaces& places);
+
+}  // namespace postern::run
