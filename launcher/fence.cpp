@@ -114,6 +114,8 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});
     if (spec.caller) state_->channels.setup.send(Topic::orders, true, spec.caller_descriptors);
+    write_stubs(staging, orders.files, orders.guest);
+    state_->channels.setup.send(Topic::staging);
     auto sockets = state_->receive_sockets(orders);
     const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
     state_->tried = TriedStubs(staging, orders.files);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/fsuid.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -29,18 +28,6 @@ std::optional<std::uint64_t> attributes_from_outside(Kind kind) {
     return std::nullopt;
 }
 
-// setfsgid() reports no failure, but a second call tells what the first has left.
-void create_files_as(gid_t group) {
-    ::setfsgid(group);
-    require(static_cast<gid_t>(::setfsgid(group)) == group, FenceStep::mounts, "cannot change group (setfsgid)");
-}
-
-void make_stubs() {
-    make_stub(staging_path("file"), false);
-    make_stub(staging_path("folder"), true);
-    make_mount_point(std::string(private_folder), true, 0755);
-}
-
 // A folder cannot be renamed while it is a mount point anywhere in the namespace. Making it one staging, and not
 // in place, spares the command a boundary across which rename() and link() would fail.
 void pin_folder(const std::string& path, std::size_t number) {
@@ -50,7 +37,7 @@ void pin_folder(const std::string& path, std::size_t number) {
     make_mount_point(stand, true, 0);
     const Fd view = copy_tree(place, MOUNT_ATTR_RDONLY, path);
     attach_tree(view, open_place(stand), path);
-    attach_tree(copy_tree(open_place(staging_path("folder")), MOUNT_ATTR_RDONLY, path), view, path);
+    attach_tree(copy_tree(open_place(stub_path(true)), MOUNT_ATTR_RDONLY, path), view, path);
 }
 
 // Commands write in a cache, so this follows no link, and removes what is in the way if nothing is lost by that.
@@ -92,7 +79,7 @@ void make_mounts_private() {
             "cannot take over the mount namespace (mount)");
 }
 
-void mount_files(const MountList& list, const Devices& devices, std::optional<gid_t> shut_group) {
+void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest, const std::function<void()>& await_stubs) {
     // Copied before the rest is tightened, so that each keeps just the rights that it has outside.
     std::vector<Fd> from_outside;
     for (const auto& mount : list.mounts) {
@@ -100,14 +87,14 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
         const Fd place = attributes ? open_place(mount.kind == Kind::cache ? mount.source : mount.path) : Fd();
         from_outside.push_back(place ? copy_tree(place, *attributes, mount.path) : Fd());
     }
+    await_stubs();  // the next call would take their file system too
     tighten_mount("/", no_devices | (list.root_writable ? 0 : MOUNT_ATTR_RDONLY), AT_RECURSIVE);
     for (const auto& own : {std::string("/proc"), staging_path("")}) make_mount_writable(own);
 
-    const auto mask = ::umask(0);
-    if (shut_group) create_files_as(*shut_group);
+    const CreatingStubs creating(guest);
     devices.mount();
-    make_stubs();
-    const auto outlines = make_outlines(list);
+    make_mount_point(std::string(private_folder), true, 0755);
+    const auto outlines = mount_outlines();
     for (std::size_t index = 0; index < list.mounts.size(); ++index) {
         const auto& mount = list.mounts[index];
         if (mount.kind == Kind::outline)
@@ -118,8 +105,6 @@ void mount_files(const MountList& list, const Devices& devices, std::optional<gi
     for (std::size_t index = 0; index < list.pinned.size(); ++index) pin_folder(list.pinned[index], index);
     devices.refuse_others();
     tighten_mount("/dev", MOUNT_ATTR_RDONLY, 0);
-    if (shut_group) create_files_as(::getegid());
-    ::umask(mask);
 }
 
 void cover(const Mount& mount, const Fd& place) {
@@ -128,7 +113,7 @@ void cover(const Mount& mount, const Fd& place) {
     if (is_scratch) make_mount_point(content_path(mount.content), true, 0700);
     if (is_scratch || mount.kind == Kind::memory) source = open_place(content_path(mount.content));
     if (mount.kind == Kind::hidden || mount.kind == Kind::outline)
-        source = open_place(staging_path(is_folder(place) ? "folder" : "file"));
+        source = open_place(stub_path(is_folder(place)));
     const Fd& shown = mount.kind == Kind::read_only ? place : source;
     attach_tree(copy_tree(shown, is_scratch ? no_devices : MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
 }

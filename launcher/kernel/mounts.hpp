@@ -2,11 +2,13 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "base/fd.hpp"
 #include "launcher/kernel/devices.hpp"
+#include "launcher/kernel/namespaces.hpp"
 #include "launcher/plan/mount_list.hpp"
 
 namespace postern::launcher {
@@ -14,8 +16,9 @@ namespace postern::launcher {
 // Cuts this mount namespace off from later mounts outside, which would arrive writable.
 void make_mounts_private();
 
-// Gives this mount namespace the fence's files. What must stay shut belongs to `shut_group`, if there is one.
-void mount_files(const MountList& list, const Devices& devices, std::optional<gid_t> shut_group);
+// Gives this mount namespace the fence's files.
+// `await_stubs` returns once write_stubs() has.
+void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest, const std::function<void()>& await_stubs);
 
 // Mounts one that is hidden, read-only or in memory over `place`.
 void cover(const Mount& mount, const Fd& place);

@@ -3,62 +3,82 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <sys/fsuid.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
-#include "launcher/kernel/devices.hpp"
+#include "base/error.hpp"
 #include "launcher/kernel/staging.hpp"
-#include "launcher/refusal.hpp"
 
 namespace postern::launcher {
 namespace {
 
 constexpr const char* overlay_name = "overlay";
+constexpr const char* file_stub_name = "file";
+constexpr const char* folder_stub_name = "folder";
 
 std::string name_in_outlines(const OutlineEntry& entry, const MountList& list) {
     return std::to_string(entry.mount).append(entry.path, list.mounts.at(entry.mount).path.size());
 }
 
-int make_outline_entry(const std::string& path, const OutlineEntry& entry, const std::string& file_stub) {
+// The folders are writable so that they can be filled without privileges. They are mounted read-only.
+int make_outline_entry(int staging, const std::string& path, const OutlineEntry& entry) {
     switch (entry.kind) {
         case OutlineEntry::Kind::listable:
-            return ::mkdir(path.c_str(), 0555);
+            return ::mkdirat(staging, path.c_str(), 0700);
         case OutlineEntry::Kind::unlistable:
-            return ::mkdir(path.c_str(), 0111);
+            return ::mkdirat(staging, path.c_str(), 0300);
         case OutlineEntry::Kind::folder_stub:
         case OutlineEntry::Kind::folder_place:
-            return ::mkdir(path.c_str(), 0);
+            return ::mkdirat(staging, path.c_str(), 0);
         case OutlineEntry::Kind::link:
-            return ::symlink(entry.target.c_str(), path.c_str());
+            return ::symlinkat(entry.target.c_str(), staging, path.c_str());
         case OutlineEntry::Kind::file_stub:
         case OutlineEntry::Kind::file_place:
             break;
     }
-    return ::link(file_stub.c_str(), path.c_str());
+    return ::linkat(staging, file_stub_name, staging, path.c_str(), 0);
 }
 
 }  // namespace
 
-void make_stub(const std::string& path, bool folder) {
-    make_mount_point(path, folder, 0);
-    if (!folder) require(::truncate(path.c_str(), 1) == 0, FenceStep::mounts, "cannot make a stub");
+void write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
+    const CreatingStubs creating(guest);
+    const auto* what = "cannot make a stub in the fence's memory";
+    const Fd file(checked(::openat(staging.get(), file_stub_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0), what));
+    checked(::ftruncate(file.get(), 1), what);  // so that `test -s` does not take it for empty
+    checked(::mkdirat(staging.get(), folder_stub_name, 0), what);
+    for (const char* folder : {"outlines", "empty", overlay_name}) checked(::mkdirat(staging.get(), folder, 0700), what);
+    for (const auto& entry : list.outlines)
+        if (make_outline_entry(staging.get(), "outlines/" + name_in_outlines(entry, list), entry) != 0)
+            throw_errno("cannot make a stub for " + entry.path);
 }
 
-std::string make_outlines(const MountList& list) {
-    const auto plain = staging_path("outlines/");
-    const auto overlay = staging_path(overlay_name) + '/';
-    if (list.outlines.empty()) return {};
-    for (const auto& folder : {plain, overlay, staging_path("empty")}) make_mount_point(folder, true, 0555);
-    const auto file_stub = staging_path("outlined");
-    make_stub(file_stub, false);
-    for (const auto& entry : list.outlines)
-        if (make_outline_entry(plain + name_in_outlines(entry, list), entry, file_stub) != 0)
-            require(false, FenceStep::mounts, "cannot make a stub for " + entry.path);
+std::string stub_path(bool folder) {
+    return staging_path(folder ? folder_stub_name : file_stub_name);
+}
+
+std::string mount_outlines() {
+    const auto overlay = staging_path(overlay_name);
     const bool mounted = ::mount("postern", overlay.c_str(), "overlay", MS_RDONLY | MS_NOSUID | MS_NODEV,
                                  "lowerdir=outlines:empty,userxattr") == 0;
-    return mounted ? overlay : plain;
+    return (mounted ? overlay : staging_path("outlines")) + '/';
+}
+
+// setfsgid() reports no failure, but a second call tells what the first has left.
+CreatingStubs::CreatingStubs(const std::optional<Guest>& guest) : mask_(::umask(0)) {
+    if (!guest) return;
+    ::setfsgid(guest->unmapped_group);
+    if (static_cast<gid_t>(::setfsgid(guest->unmapped_group)) == guest->unmapped_group) return;
+    ::umask(mask_);
+    throw Error("cannot change the group of the fence's stubs (setfsgid)");
+}
+
+CreatingStubs::~CreatingStubs() {
+    ::setfsgid(::getegid());
+    ::umask(mask_);
 }
 
 TriedStubs::TriedStubs(const Fd& staging, const MountList& list)

@@ -1,21 +1,38 @@
 #pragma once
 
-#include <cstddef>
+#include <sys/types.h>
+
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/fd.hpp"
+#include "launcher/kernel/namespaces.hpp"
 #include "launcher/plan/mount_list.hpp"
 
 // The outlines lie in the staging folder, and are mounted through a read-only overlay. That looks a name up only when
 // it is asked for, so the kernel's cache of names tells which stubs the command has tried, at no cost to the command.
 namespace postern::launcher {
 
-// A stub is a file or folder that nobody may open. A file has a size, so that `test -s` does not take it for empty.
-void make_stub(const std::string& path, bool folder);
+// While one lasts, new files get exactly the permissions asked for, and belong to a group over which a guest has no powers.
+class CreatingStubs {
+public:
+    explicit CreatingStubs(const std::optional<Guest>& guest);
+    CreatingStubs(const CreatingStubs&) = delete;
+    CreatingStubs& operator=(const CreatingStubs&) = delete;
+    ~CreatingStubs();
 
-// For the first process. Returns the folder that holds each outline under its mount's number.
-std::string make_outlines(const MountList& list);
+private:
+    mode_t mask_;
+};
+
+// A stub is a file or folder that nobody may open. postern writes them and the outlines from outside, while the first
+// process is busy with the network.
+void write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
+
+// For the first process, after that. The second returns the folder that holds each outline under its mount's number.
+std::string stub_path(bool folder);
+std::string mount_outlines();
 
 // For postern, outside.
 class TriedStubs {

@@ -42,9 +42,9 @@ struct MountList {
     bool root_writable = false;
     std::vector<Mount> mounts;           // parents first; some may be missing
     std::vector<std::string> pinned;     // folders that must not be renamed
-    std::vector<OutlineEntry> outlines;  // parents first
+    std::vector<OutlineEntry> outlines;  // parents first; not sent, since postern writes them itself
 
-    auto fields(auto& archive) { return archive(root_writable, mounts, pinned, outlines); }
+    auto fields(auto& archive) { return archive(root_writable, mounts, pinned); }
 };
 
 // Of two `files` for one path the later counts. Throws Error for one that has nothing to cover.

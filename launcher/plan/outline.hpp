@@ -21,8 +21,6 @@ struct OutlineEntry {
     std::string target;  // of a link
 
     bool is_stub() const { return kind == Kind::folder_stub || kind == Kind::file_stub; }
-
-    auto fields(auto& archive) { return archive(mount, path, kind, target); }
 };
 
 // Fills in `list.outlines`, and takes out the mounts that a link in an outline replaces.
