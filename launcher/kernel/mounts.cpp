@@ -79,7 +79,8 @@ void make_mounts_private() {
             "cannot take over the mount namespace (mount)");
 }
 
-void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest, const std::function<void()>& await_stubs) {
+void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest,
+                 const std::function<void()>& await_stubs) {
     // Copied before the rest is tightened, so that each keeps just the rights that it has outside.
     std::vector<Fd> from_outside;
     for (const auto& mount : list.mounts) {
@@ -112,8 +113,7 @@ void cover(const Mount& mount, const Fd& place) {
     const bool is_scratch = mount.kind == Kind::scratch;
     if (is_scratch) make_mount_point(content_path(mount.content), true, 0700);
     if (is_scratch || mount.kind == Kind::memory) source = open_place(content_path(mount.content));
-    if (mount.kind == Kind::hidden || mount.kind == Kind::outline)
-        source = open_place(stub_path(is_folder(place)));
+    if (mount.kind == Kind::hidden || mount.kind == Kind::outline) source = open_place(stub_path(is_folder(place)));
     const Fd& shown = mount.kind == Kind::read_only ? place : source;
     attach_tree(copy_tree(shown, is_scratch ? no_devices : MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
 }

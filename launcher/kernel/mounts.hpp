@@ -18,7 +18,8 @@ void make_mounts_private();
 
 // Gives this mount namespace the fence's files.
 // `await_stubs` returns once write_stubs() has.
-void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest, const std::function<void()>& await_stubs);
+void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest,
+                 const std::function<void()>& await_stubs);
 
 // Mounts one that is hidden, read-only or in memory over `place`.
 void cover(const Mount& mount, const Fd& place);

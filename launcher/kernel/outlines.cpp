@@ -50,7 +50,8 @@ void write_stubs(const Fd& staging, const MountList& list, const std::optional<G
     const Fd file(checked(::openat(staging.get(), file_stub_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0), what));
     checked(::ftruncate(file.get(), 1), what);  // so that `test -s` does not take it for empty
     checked(::mkdirat(staging.get(), folder_stub_name, 0), what);
-    for (const char* folder : {"outlines", "empty", overlay_name}) checked(::mkdirat(staging.get(), folder, 0700), what);
+    for (const char* folder : {"outlines", "empty", overlay_name})
+        checked(::mkdirat(staging.get(), folder, 0700), what);
     for (const auto& entry : list.outlines)
         if (make_outline_entry(staging.get(), "outlines/" + name_in_outlines(entry, list), entry) != 0)
             throw_errno("cannot make a stub for " + entry.path);

@@ -14,7 +14,8 @@
 // it is asked for, so the kernel's cache of names tells which stubs the command has tried, at no cost to the command.
 namespace postern::launcher {
 
-// While one lasts, new files get exactly the permissions asked for, and belong to a group over which a guest has no powers.
+// While one lasts, new files get exactly the permissions asked for, and belong to a group over which a guest has no
+// powers.
 class CreatingStubs {
 public:
     explicit CreatingStubs(const std::optional<Guest>& guest);

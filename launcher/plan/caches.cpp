@@ -66,6 +66,9 @@ private:
             if (stays_real(found->path) || !uncover(found->path)) continue;
             opener_->open_links(*found);
             add(found->path, line.front());
+            // A variable's place beats the usual one, but the account's home does not beat $HOME.
+            const bool in_second_home = homes_->all().size() > 1 && is_within(named, homes_->all().back());
+            if (!in_second_home || !named_places_.contains(line.front())) named_places_[line.front()] = named;
         }
     }
 
@@ -94,16 +97,20 @@ private:
         layout_->view.caches.emplace(path, folder);
     }
 
-    void add_variables() const {
-        constexpr std::string_view slot = "{lasting}";
-        const auto lasting = join_path(store_, lasting_name);
-        if (!uncover(lasting)) return;
-        add(lasting, lasting_name);
+    void add_variables() {
+        if (const auto lasting = join_path(store_, lasting_name); uncover(lasting)) {
+            add(lasting, lasting_name);
+            named_places_[lasting_name] = lasting;
+        }
         const auto exists = [](const std::string& path) { return ::access(path.c_str(), F_OK) == 0; };
         for (const auto& line : list_->lines("variables")) {
             if (std::ranges::any_of(homes_->expand(std::span(line).subspan(2)), exists)) continue;
             std::string value(line.at(1));
-            if (value.starts_with(slot)) value.replace(0, slot.size(), lasting);
+            if (value.starts_with('{')) {
+                const auto place = named_places_.find(line[1].substr(1, value.find('}') - 1));
+                if (place == named_places_.end()) continue;
+                value.replace(0, value.find('}') + 1, place->second);
+            }
             layout_->view.variables.emplace(line.front(), std::move(value));
         }
     }
@@ -133,6 +140,7 @@ private:
     const Opener* opener_;
     FileLayout* layout_;
     std::string store_;
+    std::map<std::string_view, std::string> named_places_;
 };
 
 }  // namespace

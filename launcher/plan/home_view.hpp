@@ -41,8 +41,9 @@ struct HomeView {
     std::set<std::string> outlined;             // closed, but what is missing in them must say so
     std::map<std::string, std::string> caches;  // where each appears, and the folder that holds it; none: in memory
     std::map<std::string, Opening> opened;
-    std::set<std::string> programs;     // the folders among them that hold installations
-    std::vector<std::string> settings;  // as named, with their links
+    std::map<Opening, std::size_t> attempts;  // to open one more
+    std::set<std::string> programs;           // the folders among them that hold installations
+    std::vector<std::string> settings;        // as named, with their links
     std::map<std::string, std::string> variables;
 };
 

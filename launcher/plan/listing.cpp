@@ -27,6 +27,7 @@ EntryType type_of_entry(DIR* folder, const dirent& entry) {
 Listing list_folder(const std::string& path) {
     Listing listing;
     const Handle<DIR, ::closedir> folder(::opendir(path.c_str()));
+    listing.complete = !folder && errno == ENOENT;
     while (folder && listing.entries.size() < limits::listed_names) {
         errno = 0;
         const dirent* entry = ::readdir(folder.get());

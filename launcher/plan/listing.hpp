@@ -15,7 +15,7 @@ struct FolderEntry {
 
 struct Listing {
     std::vector<FolderEntry> entries;
-    bool complete = false;
+    bool complete = false;  // so is that of a missing folder
 };
 
 // At most limits::listed_names. A folder that cannot be read gives none, so use it to open things and never to hide.

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/limits/home.hpp"
 
 namespace postern::launcher {
 
@@ -66,6 +67,9 @@ std::optional<std::string> Opener::open(const Resolved& found, Opening why) cons
     if (layout_->hidden.at(found.path)) return std::nullopt;
     const bool is_plain = found.is_file() || (found.is_folder() && !is_too_wide(found.path));
     if (!is_plain && layout_->view.at(found.path) != Sight::real) return std::nullopt;
+    const bool is_bounded = why == Opening::program || why == Opening::argument || why == Opening::download;
+    if (is_bounded && layout_->view.at(found.path) != Sight::real && ++layout_->view.attempts[why] > limits::openings)
+        return std::nullopt;
     open_exactly(found, why);
     return found.path;
 }

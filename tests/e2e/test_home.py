@@ -37,6 +37,11 @@ def test_closed_entries_are_refused_and_never_look_empty_or_absent(world: World)
     assert succeeding(world, attempts) == attempts[:3]
 
 
+def test_a_walk_is_refused_only_what_exists(world: World) -> None:
+    refused = [line for line in world.sh("find ~ > /dev/null").err.splitlines() if line.startswith("find:")]
+    assert [".local/state/postern" in line for line in refused] == [True]
+
+
 def test_show_opens_a_part_or_all_but_the_credentials(world: World) -> None:
     names = ["Documents/a", "Music/b", ".aws/credentials"]
     assert readable(world, names, "--show", "../Documents") == names[:1]
