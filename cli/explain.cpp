@@ -158,7 +158,7 @@ std::string details_of_blocked(const policy::Policy& policy, const ExplainedRequ
     auto text = detail_line("fix", verdict.fix);
     if (!verdict.approvable) return text;
     if (verdict.fix.starts_with("--allow")) {
-        for (const auto& name : policy::presets_allowing(request.destination))
+        for (const auto& name : policy::presets_for_advice().allowing(request.destination))
             text += detail_line("or", "--preset " + name);
     }
     if (!policy.ask.value && !policy.reviewer.value) return text;

@@ -121,10 +121,6 @@ std::string FilePlan::summary() const {
     return summarise(*layout_);
 }
 
-std::string FilePlan::advice() const {
-    return advise(*layout_);
-}
-
 std::vector<HeldFile> FilePlan::hold_new_files() const {
     std::vector<HeldFile> held;
     for (const auto& path : layout_->held_if_new)

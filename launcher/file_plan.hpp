@@ -117,9 +117,6 @@ public:
     // For the opening line, as in "writable: ., /tmp; hidden here: .env".
     std::string summary() const;
 
-    // One line for when the command has failed: what was writable and hidden, and how to widen it.
-    std::string advice() const;
-
     // Call once the command has ended: renames each protected file that is new to NAME.postern-held.
     std::vector<HeldFile> hold_new_files() const;
 

@@ -12,7 +12,7 @@ std::string block_line(const audit::BlockKey& key, const audit::BlockCounts::Ent
 // Failures, advice and blocks, with the blocks last. Empty if all went well.
 std::string traffic_lines(const audit::Outcome& outcome);
 
-// Whether the fence may be why the command failed: it was found, it was not interrupted, and postern did not stop it.
+// Whether a block may be why the command failed: it was found, it was not interrupted, and postern did not stop it.
 bool failed_by_itself(const audit::Outcome& outcome);
 
 // Why the exit code is not the command's. Empty if it is.

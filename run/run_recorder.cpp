@@ -93,10 +93,7 @@ policy::Verdict RunRecorder::with_preset_as_fix(const audit::Traffic& traffic, p
     const bool is_unlisted =
         verdict.reason == policy::Reason::not_allowed || verdict.reason == policy::Reason::not_approved;
     if (!destination || !is_unlisted || verdict.fix != "--allow " + policy::rule_for(*destination)) return verdict;
-    const auto in_files = [](const policy::RegistrySource& source) {
-        return source.ask.empty() ? source.search_files() : std::vector<std::string>();
-    };
-    if (!presets_) presets_.emplace(policy::PresetContext{UserFolders::from_environment(), "/", in_files});
+    if (!presets_) presets_ = policy::presets_for_advice();
     if (const auto names = presets_->allowing(*destination); !names.empty()) {
         verdict.fix = "--preset " + names.front();
     } else if (destination->host.text().find("npm") != std::string::npos) {

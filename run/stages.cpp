@@ -99,6 +99,7 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Ap
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
     applied.kernel = run.fence->description();
+    if (!run.fence->sees_tries()) applied.kernel += ", no overlay mounts (refused reads in the home folder go unnamed)";
     return {std::move(inside), std::move(published), opening_line(policy, applied)};
 }
 
@@ -106,9 +107,10 @@ void tell_ending(Run& run, const launcher::FilePlan& plan) {
     auto& result = run.result;
     bool says_traffic = true;
     result.attempt([&] { says_traffic = run.role.gather_traffic(); });
-    if (failed_by_itself(result.outcome)) say(plan.advice());
-    say(result.redacted(refused_file_lines(result.outcome.traffic, plan.layout().workspace, plan.layout().home)));
-    if (says_traffic) say(result.redacted(traffic_lines(result.outcome)));
+    if (says_traffic) {
+        say(result.redacted(refused_file_lines(result.outcome.traffic, plan.layout().workspace, plan.layout().home) +
+                            traffic_lines(result.outcome)));
+    }
     result.attempt([&] {
         for (const auto& file : plan.hold_new_files()) {
             result.outcome.held.push_back(file.path);
@@ -135,7 +137,10 @@ void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFen
     const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic,
                                                         plan.layout().workspace, plan.layout().home);
     proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
-    client.find_process = process_finder(ready.inside, recorder);
+    client.expires = way.grant_expires;
+    client.ends_at_expiry = false;
+    find_processes_for(client, ready.inside, recorder);
+    RefusalWatch refusals(run.loop, *run.fence, plan, run.setup.policy, *recorder);
     auto hints = hint_at_servers(run, ready);
     proxy::Proxy proxy(run.loop, way.settings);
     serve_fence(proxy, *run.fence, std::move(ready.inside), std::move(ready.published),
@@ -143,10 +148,12 @@ void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFen
     auto warm_up = warm_up_tls(run.loop, proxy, way);
     run.result.note_command_ending(await_command(run.loop, *run.fence));
     warm_up.reset();
+    refusals.collect_reads();
     hints.reset();
     if (run.fence->wait_for_background()) {
         tell_ending(run, plan);
         await_command(run.loop, *run.fence);
+        refusals.collect_reads();
     }
     run.is_running = false;
     approvers.close();

@@ -1,16 +1,93 @@
 #include "run/watching.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "base/limits/refusals.hpp"
+#include "launcher/init/channel.hpp"
 #include "launcher/kernel/socket_owner.hpp"
+#include "proxy/io/socket_address.hpp"
 
 namespace postern::run {
+namespace {
 
-audit::ProcessFinder process_finder(launcher::InsideSockets& inside, std::shared_ptr<const RunRecorder> recorder) {
-    const auto tables =
-        std::make_shared<std::pair<Fd, Fd>>(std::move(inside.processes), std::move(inside.socket_table));
-    return [tables, recorder = std::move(recorder)](const ConnectionEnds& ends) {
-        auto process = launcher::find_socket_owner(tables->first, tables->second, ends);
-        return process ? std::optional(recorder->shown(std::move(*process))) : std::nullopt;
+// A client that sends and exits is often gone before its connection is judged. But it did wait for its lookup, so
+// whoever asked for an address is noted, until a connection to that address has had to be explained.
+class ProcessSearch {
+public:
+    ProcessSearch(launcher::InsideSockets& inside, std::shared_ptr<const RunRecorder> recorder)
+        : processes_(std::move(inside.processes)),
+          socket_table_(std::move(inside.socket_table)),
+          recorder_(std::move(recorder)) {}
+
+    void note_lookup(const ConnectionEnds& query, const policy::IpAddress& answer) {
+        if (lookups_noted_ == limits::process_lookups || lookups_.contains(answer)) return;
+        ++lookups_noted_;
+        lookups_[answer] = {owner_of(query), std::chrono::steady_clock::now()};
+    }
+
+    std::optional<ProcessInfo> find(const ConnectionEnds& ends) {
+        auto process = owner_of(ends);
+        const auto server = proxy::ip_address_of(reinterpret_cast<const sockaddr*>(&ends.server));
+        const auto noted = server ? lookups_.find(*server) : lookups_.end();
+        if (noted == lookups_.end()) return process;
+        const auto lookup = std::move(lookups_.extract(noted).mapped());
+        const bool is_recent = std::chrono::steady_clock::now() - lookup.time < limits::process_lookup_time;
+        return !process && is_recent ? lookup.process : process;
+    }
+
+private:
+    struct Lookup {
+        std::optional<ProcessInfo> process;
+        std::chrono::steady_clock::time_point time;
     };
+
+    std::optional<ProcessInfo> owner_of(const ConnectionEnds& ends) const {
+        auto process = launcher::find_socket_owner(processes_, socket_table_, ends);
+        return process ? std::optional(recorder_->shown(std::move(*process))) : std::nullopt;
+    }
+
+    Fd processes_;
+    Fd socket_table_;
+    std::shared_ptr<const RunRecorder> recorder_;
+    std::map<policy::IpAddress, Lookup> lookups_;
+    std::size_t lookups_noted_ = 0;
+};
+
+}  // namespace
+
+void find_processes_for(proxy::Client& client, launcher::InsideSockets& inside,
+                        std::shared_ptr<const RunRecorder> recorder) {
+    const auto search = std::make_shared<ProcessSearch>(inside, std::move(recorder));
+    client.find_process = [search](const ConnectionEnds& ends) { return search->find(ends); };
+    client.on_lookup = [search](const auto& query, const auto& answer) { search->note_lookup(query, answer); };
+}
+
+RefusalWatch::RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const launcher::FilePlan& plan,
+                           const policy::Policy& policy, RunRecorder& recorder)
+    : loop_(&loop),
+      fence_(&fence),
+      plan_(&plan),
+      recorder_(&recorder),
+      fix_with_(std::ranges::all_of(policy.locks, &policy::Lock::options) ? launcher::FixWith::options
+                                                                          : launcher::FixWith::requests),
+      next_look_(loop.after(limits::refused_reads_interval, [this] { collect_reads(); })) {
+    fence.on_report(launcher::Topic::file_attempt, [this](const launcher::Message& report, const launcher::Channel&) {
+        record(report.read<launcher::FileAttempt>());
+    });
+}
+
+RefusalWatch::~RefusalWatch() {
+    fence_->on_report(launcher::Topic::file_attempt, [](const launcher::Message&, const launcher::Channel&) {});
+}
+
+void RefusalWatch::collect_reads() {
+    for (auto& path : fence_->take_tried()) record({std::move(path)});
+    next_look_ = loop_->after(limits::refused_reads_interval, [this] { collect_reads(); });
+}
+
+void RefusalWatch::record(const launcher::FileAttempt& attempt) {
+    if (auto file = launcher::explain_attempt(attempt, *plan_, fix_with_)) recorder_->refused(std::move(*file));
 }
 
 }  // namespace postern::run

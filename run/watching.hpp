@@ -3,11 +3,38 @@
 #include <memory>
 
 #include "launcher/fence.hpp"
+#include "launcher/file_attempt.hpp"
+#include "policy/policy.hpp"
+#include "proxy/route/client.hpp"
 #include "run/run_recorder.hpp"
 
 namespace postern::run {
 
-// Takes from `inside` what it needs.
-audit::ProcessFinder process_finder(launcher::InsideSockets& inside, std::shared_ptr<const RunRecorder> recorder);
+// Lets `client` find the process behind a connection. Takes from `inside` what that needs.
+void find_processes_for(proxy::Client& client, launcher::InsideSockets& inside,
+                        std::shared_ptr<const RunRecorder> recorder);
+
+// Passes the files that a fence refuses on to a recorder, for as long as it lives.
+class RefusalWatch {
+public:
+    RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const launcher::FilePlan& plan,
+                 const policy::Policy& policy, RunRecorder& recorder);
+    RefusalWatch(const RefusalWatch&) = delete;
+    RefusalWatch& operator=(const RefusalWatch&) = delete;
+    ~RefusalWatch();
+
+    // Refused reads are not reported as they happen. Call this once more when the command has ended.
+    void collect_reads();
+
+private:
+    void record(const launcher::FileAttempt& attempt);
+
+    proxy::EventLoop* loop_;
+    launcher::Fence* fence_;
+    const launcher::FilePlan* plan_;
+    RunRecorder* recorder_;
+    launcher::FixWith fix_with_;
+    proxy::EventLoop::Subscription next_look_;
+};
 
 }  // namespace postern::run

@@ -37,6 +37,7 @@ void go_through_gateway(WayOut& way, const gateway::GatewayLink& link) {
     way.settings.load_trust = certs::origin_trust(certs::TrustSources::from_environment(),
                                                   link.profile.authority + link.profile.listener_authorities);
     way.authorities = link.profile.authority;  // for hosts that the gateway starts to terminate during the run
+    way.grant_expires = link.grant_expires;
     way.description = "through the gateway " + link.gateway.address.text();
 }
 

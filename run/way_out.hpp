@@ -19,6 +19,7 @@ struct WayOut {
     std::optional<policy::Host> likely_host;      // one that is terminated
     std::string authorities;                      // those that the command must trust besides the usual ones, as PEM
     std::vector<masking::PlaceholderVariable> placeholders;
+    std::optional<std::chrono::sys_seconds> grant_expires;
     std::string description;  // for the opening line; empty if direct
 
     // Throws Error.

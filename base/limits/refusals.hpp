@@ -43,6 +43,9 @@ inline constexpr std::size_t process_text_bytes = 300;
 inline constexpr std::size_t process_parents = 8;
 // Descriptors looked at in search of a socket's owner.
 inline constexpr std::size_t process_descriptors_searched = 50000;
+// Lookups in a run whose process is noted, in case it is gone when its connection is judged, and for how long.
+inline constexpr std::size_t process_lookups = 2000;
+inline constexpr std::chrono::seconds process_lookup_time{5};
 
 // ---- Refused files ----
 

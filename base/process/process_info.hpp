@@ -23,6 +23,7 @@ struct ProcessInfo {
 struct ConnectionEnds {
     sockaddr_storage client{};
     sockaddr_storage server{};
+    bool is_udp = false;
 };
 
 // `proc` is the folder of a procfs. Process 1 is not listed as a parent. No result if the process is gone.

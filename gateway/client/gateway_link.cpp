@@ -72,6 +72,7 @@ GatewayLink GatewayLink::open(const std::string& url) {
     const auto token = trimmed(variable ? variable : "");
     const auto grant = grant_in(token);
     link.grant_names_repos = !grant.repos.empty();
+    if (!token.empty()) link.grant_expires = grant.expires;
     GatewayLogin login{std::string(token)};
     if (!token.empty()) link.gateway.login = login.text();
     try {

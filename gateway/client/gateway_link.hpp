@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,7 @@ struct GatewayLink {
     proxy::ParentProxy gateway;  // its login holds the grant
     Profile profile;
     bool grant_names_repos = false;
+    std::optional<std::chrono::sys_seconds> grant_expires;
 
     // Shows the gateway the grant in $POSTERN_GRANT. Throws Error, without the grant.
     static GatewayLink open(const std::string& url);

@@ -115,17 +115,17 @@ bool CallService::has_no_callers() const {
 }
 
 Answer CallService::answer(const Call& call) const {
+    for (const auto& entry : deciders_) {
+        if (!is_caught(entry.trap, call)) continue;
+        const auto result = unless_thrown(Answer::fail(EIO), [&] { return entry.handler(call); });
+        if (!result.proceeds) return result;
+    }
     for (const auto& entry : observers_) {
         if (!is_caught(entry.trap, call)) continue;
         unless_thrown(Answer::proceed(), [&] {
             entry.handler(call);
             return Answer::proceed();
         });
-    }
-    for (const auto& entry : deciders_) {
-        if (!is_caught(entry.trap, call)) continue;
-        const auto result = unless_thrown(Answer::fail(EIO), [&] { return entry.handler(call); });
-        if (!result.proceeds) return result;
     }
     return Answer::proceed();
 }

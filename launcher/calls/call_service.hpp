@@ -40,7 +40,7 @@ public:
     // Where the machine has no listener the call is not trapped, so the fence must hold without `decider`.
     void decide(Trap trap, Decider decider);
 
-    // Observers run before deciders. The call goes on even if `observer` throws.
+    // Observers see the calls that no decider has answered. The call goes on even if `observer` throws.
     void observe(Trap trap, Observer observer);
 
     // Words for the opening line, should the machine have no listener: "refused writes go unnamed".

@@ -1,15 +1,18 @@
 #include "launcher/init/call_handlers.hpp"
 
+#include "launcher/calls/file_watch.hpp"
 #include "launcher/calls/group_signals.hpp"
 #include "launcher/calls/socket_broker.hpp"
 #include "launcher/kernel/landlock.hpp"
 
 namespace postern::launcher {
 
-void add_call_handlers(CallService& calls, const Orders& orders, [[maybe_unused]] const Channel& reports) {
+void add_call_handlers(CallService& calls, const Orders& orders, const Channel& reports) {
     const Landlock landlock;
     if (!landlock.guards_unix_sockets()) broker_unix_sockets(calls, orders.sockets);
     if (!landlock.guards_signals()) confine_group_signals(calls);
+    watch_files(calls, orders.watches_reads,
+                [&reports](const FileAttempt& attempt) { reports.send(Topic::file_attempt, attempt); });
 }
 
 }  // namespace postern::launcher

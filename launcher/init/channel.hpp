@@ -22,6 +22,7 @@ enum class Topic : std::uint8_t {
     network,
     forwarded,
     trapped,
+    file_attempt,
     ready,
     socket,
     stopped,

@@ -49,6 +49,7 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& stagi
     auto worked_in = layout.named_writable;
     worked_in.insert(worked_in.end(), {layout.workspace, layout.workspace + "/.git"});
     orders.guest = Guest::needed_for(worked_in);
+    orders.watches_reads = plan.hides_in_the_open();
     orders.own_group = !spec.terminal && !spec.caller && needs_own_group(spec.arguments);
     orders.caller = spec.caller;
     if (spec.has_inner_program) orders.inner_program = own_program();

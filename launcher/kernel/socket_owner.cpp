@@ -39,11 +39,12 @@ std::uint32_t client_socket_inode(const Fd& table, const ConnectionEnds& ends) {
     } request{};
     request.head = {.nlmsg_len = sizeof request, .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST};
     request.body.sdiag_family = static_cast<std::uint8_t>(ends.client.ss_family);
-    request.body.sdiag_protocol = IPPROTO_TCP;
+    request.body.sdiag_protocol = ends.is_udp ? IPPROTO_UDP : IPPROTO_TCP;
     auto& id = request.body.id;
     id.idiag_cookie[0] = id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
-    copy_socket_end(ends.client, &id.idiag_src, id.idiag_sport);
-    copy_socket_end(ends.server, &id.idiag_dst, id.idiag_dport);
+    // For UDP, the kernel takes the ends of a packet that the socket would receive.
+    copy_socket_end(ends.is_udp ? ends.server : ends.client, &id.idiag_src, id.idiag_sport);
+    copy_socket_end(ends.is_udp ? ends.client : ends.server, &id.idiag_dst, id.idiag_dport);
     struct {
         nlmsghdr head;
         inet_diag_msg body;

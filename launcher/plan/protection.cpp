@@ -75,11 +75,15 @@ private:
         for (const auto& folder : folders) {
             const auto found = locate(folder);
             refuse_marks_within(found.path);
+            layout_.own.insert(found.path);
             if (protect(found)) layout_.borrowed.emplace_back(found.path);
         }
-        for (const auto& file : request_.own_files)
-            if (const auto found = locate(file.native()); !found.exists() || found.is_file() || found.is_folder())
-                protect(found);
+        for (const auto& file : request_.own_files) {
+            const auto found = locate(file.native());
+            if (found.exists() && !found.is_file() && !found.is_folder()) continue;
+            layout_.own.insert(found.path);
+            protect(found);
+        }
     }
 
     void refuse_marks_within(const std::string& own) const {

@@ -4,17 +4,10 @@
 
 #include <algorithm>
 
-#include "base/shell_words.hpp"
 #include "launcher/plan/wording.hpp"
 
 namespace postern::launcher {
 namespace {
-
-std::string option_to_show(const std::string& path, const FileLayout& layout) {
-    const auto shown = short_path(path, layout);
-    if (shown == "~") return "--show ~";
-    return "--show " + (shown.starts_with("~/") ? "~/" + shell_word(shown.substr(2)) : shell_word(shown));
-}
 
 std::string_view reason_for(Opening opening) {
     switch (opening) {
@@ -53,8 +46,8 @@ std::optional<WhyHidden> explain_hidden(const std::string& path, const FileLayou
         return is_within(path, marked) || (is_within(marked, path) && ::access(marked.c_str(), F_OK) == 0);
     };
     const bool credential = std::ranges::any_of(layout.hidden.marks(), is_credential);
-    return WhyHidden{credential ? "it holds credentials" : "home folders are closed", option_to_show(path, layout),
-                     credential};
+    return WhyHidden{credential ? "it holds credentials" : "home folders are closed",
+                     "--show " + path_word(path, layout), credential};
 }
 
 std::vector<ViewLine> describe_view(const FileLayout& layout) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/paths/shortened_path.hpp"
+#include "base/shell_words.hpp"
 #include "base/text.hpp"
 
 namespace postern::launcher {
@@ -43,11 +45,15 @@ std::set<std::string> hidden_nearby(const FileLayout& layout) {
 }  // namespace
 
 std::string short_path(const std::string& path, const FileLayout& layout) {
-    if (path == layout.workspace) return ".";
-    if (layout.workspace != "/" && is_within(path, layout.workspace))
-        return printable(path.substr(layout.workspace.size() + 1));
-    if (layout.home != "/" && is_within(path, layout.home)) return printable('~' + path.substr(layout.home.size()));
-    return printable(path);
+    return printable(shortened_path(path, layout.workspace, layout.home));
+}
+
+std::string path_word(const std::string& path, const FileLayout& layout) {
+    auto shown = shortened_path(path, layout.workspace, layout.home);
+    const bool is_relative = !shown.starts_with('/') && is_within(path, layout.workspace);
+    if (is_relative) return shell_word(shown.starts_with('~') || shown.starts_with('-') ? "./" + shown : shown);
+    if (shown == "~") return shown;
+    return shown.starts_with("~/") ? "~/" + shell_word(shown.substr(2)) : shell_word(shown);
 }
 
 std::string summarise(const FileLayout& layout) {
@@ -62,20 +68,6 @@ std::string summarise(const FileLayout& layout) {
         text += fmt::format("; the git folder that {} names does not point back, so it needs --write",
                             short_path(layout.untrusted_git_entry, layout));
     return text;
-}
-
-std::string advise(const FileLayout& layout) {
-    std::string hidden = "credentials such as ~/.ssh and ~/.aws";
-    if (!layout.stripped.empty()) hidden += " and the tokens in " + listed_paths(layout.stripped, layout);
-    hidden += " (lift with --show PATH)";
-    if (!layout.named_hidden.empty())
-        hidden += ", and as asked " + listed_paths({layout.named_hidden.begin(), layout.named_hidden.end()}, layout);
-    const auto example = layout.git_config.empty() ? "" : ", as in --write " + short_path(layout.git_config, layout);
-    return fmt::format(
-        "the command failed; in case the fence is why: writable: {}, but not agents' settings or git's hooks and "
-        "config (widen with --write PATH{}, --mode or a tool's --preset); hidden: {}; this machine's servers need "
-        "--forward-port N or --allow-socket PATH; no second sandbox can start inside",
-        what_is_writable(layout), example, hidden);
 }
 
 }  // namespace postern::launcher

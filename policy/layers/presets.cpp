@@ -242,11 +242,11 @@ bool PresetCatalog::mentions(const std::string& preset, const Destination& desti
     return std::ranges::any_of(rules_.at(preset), [&](const Rule& rule) { return rule.hosts.matches(destination); });
 }
 
-std::vector<std::string> presets_allowing(const Destination& destination) {
+PresetCatalog presets_for_advice() {
     const auto in_files = [](const RegistrySource& source) {
         return source.ask.empty() ? source.search_files() : std::vector<std::string>();
     };
-    return PresetCatalog({UserFolders::from_environment(), "/", in_files}).allowing(destination);
+    return PresetCatalog({UserFolders::from_environment(), "/", in_files});
 }
 
 }  // namespace postern::policy

@@ -49,6 +49,6 @@ private:
 };
 
 // For advice while a command runs. It starts no program, so it knows a registry only from a settings file.
-std::vector<std::string> presets_allowing(const Destination& destination);
+PresetCatalog presets_for_advice();
 
 }  // namespace postern::policy

@@ -115,7 +115,7 @@ DnsReply answer_dns_query(std::string_view query, StandInNames& names) {
         append_two_bytes(reply, {pointer_to_question, ns_t_a, ns_c_in, 0, seconds_to_live, NS_INADDRSZ});
         reply.append(answer.address->bytes().begin(), answer.address->bytes().end());
     }
-    return {reply, answer.code == ns_r_servfail, answer.question};
+    return {reply, answer.code == ns_r_servfail, answer.question, answer.address};
 }
 
 void DnsReply::refuse() {

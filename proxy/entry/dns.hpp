@@ -20,6 +20,7 @@ struct DnsReply {
     std::string message;  // empty: no reply is due
     bool table_full = false;
     std::optional<RecordQuestion> question;  // if set, `message` says "not implemented" until one of these amends it
+    std::optional<policy::IpAddress> stand_in;
 
     void refuse();
     void fail();

@@ -37,6 +37,8 @@ bool NameServer::answer_one() {
     const auto size = ::recvfrom(watch_.get(), query.data(), query.size(), MSG_DONTWAIT, client.get(), &client.size());
     if (size < 0) return false;
     DnsReply reply = answer({query.data(), static_cast<std::size_t>(size)});
+    if (reply.stand_in && client_->on_lookup)
+        client_->on_lookup({client.storage(), SocketAddress::local_of(watch_.get()).storage(), true}, *reply.stand_in);
     if (reply.question && fetches_.size() < limits::parallel_lookups) {
         fetches_.emplace_back(fetch_and_send(std::move(reply), client)).start();
         return true;

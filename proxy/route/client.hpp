@@ -40,6 +40,8 @@ struct Client {
     std::optional<std::chrono::system_clock::time_point> expires;  // when its grant ends
     bool ends_at_expiry = true;         // its connections are closed then; false where a gateway further on does that
     audit::ProcessFinder find_process;  // may be empty
+    // If set, hears of each stand-in address that is given out, while the process that asked is still waiting.
+    std::function<void(const ConnectionEnds& query, const policy::IpAddress& answer)> on_lookup;
     // The proxy's own note of the hosts and TLS libraries, hashed, for which the authority has been accepted.
     std::set<std::size_t> accepted_certificate;
 

@@ -21,6 +21,10 @@ TrafficCount count_for(const audit::BlockKey& key, const audit::FirstBlock& bloc
     return {.destination = key.destination ? key.destination->text() : "", .block = block};
 }
 
+TrafficCount count_for(const audit::FileKey& /*key*/, const RefusedFile& file) {
+    return {.file = file};
+}
+
 void add_gains(std::vector<TrafficCount>& counts, CountKind kind, const auto& now, const auto& earlier) {
     for (const auto& [key, entry] : now.entries) {
         const auto known = earlier.entries.find(key);
@@ -31,8 +35,8 @@ void add_gains(std::vector<TrafficCount>& counts, CountKind kind, const auto& no
     }
 }
 
-template <typename Key, typename Detail>
-void add_many(audit::Counts<Key, Detail>& counts, const Key& key, const Detail& detail, std::uint64_t count) {
+template <typename Key, typename Detail, std::size_t Most>
+void add_many(audit::Counts<Key, Detail, Most>& counts, const Key& key, const Detail& detail, std::uint64_t count) {
     counts.add(key, detail);
     const auto found = counts.entries.find(key);
     (found == counts.entries.end() ? counts.unlisted : found->second.count) += count - 1;
@@ -48,11 +52,16 @@ std::vector<TrafficCount> counts_of(const audit::Tally& tally, const audit::Tall
     add_gains(counts, CountKind::blocked, tally.blocked, earlier.blocked);
     add_gains(counts, CountKind::foreseen, tally.foreseen, earlier.foreseen);
     add_gains(counts, CountKind::advice, tally.advice, earlier.advice);
+    add_gains(counts, CountKind::file, tally.credentials, earlier.credentials);
+    add_gains(counts, CountKind::file, tally.files, earlier.files);
     return counts;
 }
 
 void add_counts(audit::Tally& tally, const std::vector<TrafficCount>& counts) {
-    for (const auto& [kind, name, count, text, block] : counts) {
+    for (const auto& [kind, name, count, text, block, file] : counts) {
+        if (kind == CountKind::file)
+            add_many(file.credential ? tally.credentials : tally.files, {file.path, file.access, file.setting}, file,
+                     count);
         const auto destination = policy::Destination::parse(name);
         if (kind == CountKind::blocked || kind == CountKind::foreseen)
             add_many(kind == CountKind::blocked ? tally.blocked : tally.foreseen, {destination, block.reason}, block,

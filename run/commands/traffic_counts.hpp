@@ -11,17 +11,18 @@ namespace postern::run {
 
 // One entry of a tally, on its way from a command's worker to the run.
 struct TrafficCount {
-    enum class Kind : std::uint8_t { allowed, learned, failed, blocked, foreseen, advice };
+    enum class Kind : std::uint8_t { allowed, learned, failed, blocked, foreseen, advice, file };
 
     Kind kind = Kind::allowed;
     std::string destination;
     std::uint64_t count = 0;
     std::string text;
     audit::FirstBlock block;
+    RefusedFile file;
 
     auto fields(auto& archive) {
         return archive(kind, destination, count, text, block.reason, block.rule, block.source.kind, block.source.text,
-                       block.why, block.fix, block.foreseen, block.approvable, block.asker);
+                       block.why, block.fix, block.foreseen, block.approvable, block.asker, file);
     }
 };
 

@@ -97,11 +97,6 @@ def test_a_block_is_said_while_the_command_goes_on_and_again_after_a_signal(worl
     assert "--allow evil.test" in result.err
 
 
-def test_a_failed_command_is_told_what_was_fenced(world: World) -> None:
-    advice = world.sh("touch ~/outside", "--quiet").err
-    assert all(option in advice for option in ("--write", "--show", "--forward-port"))
-
-
 def test_the_report_has_the_whole_outcome(world: World) -> None:
     world.http("api.test")
     world.host("down.test")

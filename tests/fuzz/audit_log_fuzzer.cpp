@@ -3,8 +3,9 @@
 
 #include "audit/reading/log_reader.hpp"
 #include "audit/reading/summary_json.hpp"
+#include "audit/reading/summary_markdown.hpp"
 #include "audit/reading/summary_page.hpp"
-#include "audit/reading/tables.hpp"
+#include "audit/reading/summary_text.hpp"
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 
@@ -27,7 +28,12 @@ void fuzz_audit_log(std::string_view log) {
     const auto summary = summary_in_pieces(log, log.size());
     if (audit::summary_json(summary) != audit::summary_json(summary_in_pieces(log, 7))) std::abort();
     if (audit::summary_page(summary).find("<script") != std::string::npos) std::abort();
-    const auto table = audit::aligned_text(audit::run_table(summary.runs()));
+    bool in_code = false;
+    for (const char letter : audit::summary_markdown(summary)) {
+        in_code = in_code != (letter == '`');
+        if (in_code && (letter == '|' || letter == '\n')) std::abort();
+    }
+    const auto table = audit::summary_text(summary, audit::SummaryView::overview);
     if (std::ranges::any_of(table, [](char byte) { return byte >= 0 && byte < ' ' && byte != '\n'; })) std::abort();
 }
 

@@ -117,4 +117,19 @@ TEST_CASE("hosts are added to a file in its own layout") {
     CHECK_THROWS_WITH(with_additions("notes: 1", "p.yaml", {{}, hosts}), doctest::Contains("p.yaml:1"));
 }
 
+TEST_CASE("paths are added under files, in the file's own layout") {
+    for (const auto& [before, after] : std::initializer_list<std::pair<std::string, std::string>>{
+             {"", "files:\n  show:\n    - /b\n"},
+             {"files: # none\nask: true\n", "files: # none\n  show:\n    - /b\nask: true\n"},
+             {"files:\n    hide: [a]\n", "files:\n    show:\n      - /b\n    hide: [a]\n"},
+             {"files:\n  show:\n  - /a\nask: true\n", "files:\n  show:\n  - /a\n  - /b\nask: true\n"},
+             {"files: {hide: [a]}\n", "files: {\"show\": [\"/b\"], hide: [a]}\n"},
+             {"{\"ask\": true}\n", "{\"files\": {\"show\": [\"/b\"]}, \"ask\": true}\n"},
+             {"files: {show: /b/}", "files: {show: /b/}"}}) {
+        CHECK(with_additions(before, "p.yaml", {.show = {"/b"}}) == after);
+    }
+    CHECK(can_be_saved("~/my notes"));
+    for (const auto* path : {"/a*", "/a\nallow: b", "/a\"", "/${HOME}"}) CHECK_FALSE(can_be_saved(path));
+}
+
 }  // namespace postern::policy
