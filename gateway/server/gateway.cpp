@@ -46,7 +46,17 @@ int Gateway::serve() {
     prepare_to_serve();
     configuration_ = load_configuration(*options_, nullptr);
     watchdog_.emplace(metrics_, [this](int number) { on_signal(number); }, on_failure());
+    try {
+        serve_until_stopped();
+    } catch (const Error& error) {
+        if (failure_.empty()) failure_ = error.what();
+    }
+    watchdog_->expect_exit_within(limits::gateway_exit_time);
+    say(failure_);  // here, while the watchdog can still end a write that blocks
+    return failure_.empty() ? 0 : exit_code::refused;
+}
 
+void Gateway::serve_until_stopped() {
     auto listeners = listen_on(options_->listen, options_->threads > 0 ? options_->threads : usable_cores());
     if (options_->admin) admin_listener_ = std::move(listen_on(*options_->admin, 1).front());
     open_log();
@@ -61,8 +71,6 @@ int Gateway::serve() {
     watchdog_->expect_exit_within(limits::gateway_exit_time);
     loops_.clear();
     audit::log_end(*log_, {.exit_code = failure_.empty() ? 0 : exit_code::refused, .error = failure_});
-    say(failure_);  // here, while the watchdog can still end a write that blocks
-    return failure_.empty() ? 0 : exit_code::refused;
 }
 
 void Gateway::open_log() {

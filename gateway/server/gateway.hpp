@@ -18,6 +18,7 @@ public:
     int serve();
 
 private:
+    void serve_until_stopped();
     void open_log();
     void start_loops(std::vector<Fd> listeners);
     LoopThread::OnFailure on_failure();

@@ -149,12 +149,18 @@ def test_a_get_on_a_connection_whose_path_has_gone_is_sent_again(world: World, p
     run = world.spawn(world.program, "run", "--allow", "api.test", "--inspect", "--", "sh", "-c", script)
     assert line_of(run) == "hello"
     sockets = subprocess.check_output(["ss", "-Htn", "state", "established", "dst", api.address], text=True)
-    rule = ["ipproto", "tcp", "sport", sockets.split()[2].rpartition(":")[2], "blackhole"]
-    subprocess.run(["ip", "rule", "add", *rule], check=True)
+    port = sockets.split()[2].rpartition(":")[2]
+
+    def black_hole(verb: str) -> None:
+        subprocess.run(["ip", "rule", verb, "ipproto", "tcp", "sport", port, "blackhole"], check=True)
+        with world.network.far_side():
+            subprocess.run(["ip", "rule", verb, "ipproto", "tcp", "dport", port, "blackhole"], check=True)
+
+    black_hole("add")
     try:
         assert world.finish(run, "\n").out == "hello\n"
     finally:
-        subprocess.run(["ip", "rule", "del", *rule], check=True)
+        black_hole("del")
 
 
 @both_doors
