@@ -72,31 +72,33 @@ bool is_real_home(const Resolved& home) {
            (status.st_uid != 0 || ::geteuid() == 0 || ::access(home.path.c_str(), W_OK) == 0);
 }
 
-// Accounts of a directory service are not in /etc/passwd, but their homes lie side by side.
-std::set<std::string> other_users_homes(const std::string& own) {
+// The folders in which homes lie side by side. That covers the accounts of a directory service, which /etc/passwd
+// lacks, and the host's homes as WSL and the virtual machines of a Mac show them.
+std::set<std::string> folders_of_homes(const std::string& own) {
+    std::set<std::string> folders{"/home", "/Users", "/mnt/c/Users"};
+    for (auto folder = parent_of(own); folder != "/"; folder = parent_of(folder)) {
+        const auto name = lowered(folder.substr(folder.rfind('/')));
+        if (name == "/home" || name == "/homes" || name == "/users") folders.emplace(folder);
+    }
+    return folders;
+}
+
+std::set<std::string> other_accounts_homes() {
     constexpr unsigned first_person = 1000;
-    constexpr unsigned nobody = 65534;
-    std::set<std::string> homes{"/home", "/root"};
-    for (auto folder = parent_of(own); folder != "/"; folder = parent_of(folder))
-        if (const auto name = lowered(folder.substr(folder.rfind('/')));
-            name == "/home" || name == "/homes" || name == "/users")
-            homes.emplace(folder);
+    std::set<std::string> homes{"/root"};
     const auto accounts = read_kernel_file("/etc/passwd");
     for (const auto line : split_list(accounts, '\n')) {
         const auto fields = split_list(line, ':');
-        unsigned user = 0;
         if (fields.size() < 6 || line.ends_with("nologin") || line.ends_with("false")) continue;
+        unsigned user = 0;
         std::from_chars(fields[2].data(), fields[2].data() + fields[2].size(), user);
-        const auto home = fields[fields.size() - 2];
-        if (user >= first_person && user != nobody && home.starts_with('/') && !is_within(home, "/home"))
-            homes.emplace(home);
+        const std::string home(fields[fields.size() - 2]);
+        if (user < first_person || user == ::geteuid() || is_within(home, "/home")) continue;
+        // An account may name a folder that all share.
+        struct stat status{};
+        if (home.starts_with('/') && ::stat(home.c_str(), &status) == 0 && status.st_uid != 0) homes.insert(home);
     }
     return homes;
-}
-
-bool belongs_to_root(const std::string& folder) {
-    struct stat status{};
-    return ::stat(folder.c_str(), &status) != 0 || status.st_uid == 0;
 }
 
 }  // namespace
@@ -112,15 +114,18 @@ void close_homes(const FileRequest& request, const Homes& homes, Resolver& resol
     if (table.empty()) throw Error("cannot read /proc/self/mountinfo, to find where else the home folder is mounted");
     const auto trees = parse_mount_table(table);
 
-    for (const auto& named : other_users_homes(layout.home)) {
-        if (::access(named.c_str(), X_OK) != 0) continue;
-        const auto home = resolve(named);
-        const bool is_shared =
-            named != "/home" && named != "/root" && !is_within(layout.home, named) && belongs_to_root(named);
-        if (!home.is_folder() || home.path == "/" || is_shared) continue;
-        close_unless_asked(home.path);
-        for (const auto& path : second_mounts(home.path, trees)) close_unless_asked(path);
-    }
+    const auto close_others = [&](const std::string& named) -> std::vector<std::string> {
+        const auto folder = ::access(named.c_str(), X_OK) == 0 ? resolve(named) : Resolved();
+        if (!folder.is_folder() || folder.path == "/") return {};
+        auto paths = second_mounts(folder.path, trees);
+        paths.push_back(folder.path);
+        std::ranges::for_each(paths, close_unless_asked);
+        return paths;
+    };
+    for (const auto& named : folders_of_homes(layout.home))
+        for (auto& path : close_others(named)) view.folders_of_homes.insert(std::move(path));
+    for (const auto& named : other_accounts_homes())
+        for (auto& path : close_others(named)) view.other_homes.insert(std::move(path));
     for (const auto& named : homes.all()) {
         const auto home = resolve(named);
         if (!is_real_home(home)) continue;

@@ -36,9 +36,11 @@ struct HomeView {
 
     Regions closed;
     Regions cached;
-    Regions shown;                              // by --show, other than with a whole home folder
-    std::vector<std::string> own_homes;         // by each of their paths
-    std::set<std::string> outlined;             // closed, but what is missing in them must say so
+    Regions shown;                       // by --show, other than with a whole home folder
+    std::vector<std::string> own_homes;  // by each of their paths
+    std::set<std::string> other_homes;
+    std::set<std::string, std::less<>> folders_of_homes;  // such as /home
+    std::set<std::string> outlined;                       // closed, but what is missing in them must say so
     std::map<std::string, std::string> caches;  // where each appears, and the folder that holds it; none: in memory
     std::map<std::string, Opening> opened;
     std::map<Opening, std::size_t> attempts;  // to open one more

@@ -18,10 +18,10 @@ std::optional<Resolved> Opener::find(const std::string& named) const try {
 }
 
 bool Opener::is_home(const std::string& path) const {
-    return parent_of(path) == "/home" || path == "/root" ||
-           std::ranges::any_of(layout_->view.own_homes, [&](const auto& home) {
-               return is_within(home, path) || (parent_of(home) == parent_of(path) && layout_->view.closed.above(home));
-           });
+    const auto& view = layout_->view;
+    return view.folders_of_homes.contains(path) || view.folders_of_homes.contains(parent_of(path)) ||
+           view.other_homes.contains(path) ||
+           std::ranges::any_of(view.own_homes, [&](const auto& home) { return is_within(home, path); });
 }
 
 bool Opener::is_too_wide(const std::string& path) const {
@@ -31,7 +31,7 @@ bool Opener::is_too_wide(const std::string& path) const {
         const char* value = std::getenv(variable);
         return value && is_within(value, path);
     };
-    return path == "/home" || is_home(path) || layout_->view.caches.contains(path) ||
+    return is_home(path) || layout_->view.caches.contains(path) ||
            std::ranges::any_of(endings, [&](const char* ending) { return path.ends_with(ending); }) ||
            std::ranges::any_of(variables, is_named_by);
 }

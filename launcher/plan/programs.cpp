@@ -26,7 +26,7 @@ public:
 
     void add_search_folder(const std::string& named) {
         // WSL puts dozens of Windows folders on PATH, and each look at one takes milliseconds.
-        if (named.starts_with("/mnt/") && !layout_->view.closed.at(named)) return;
+        if (named.starts_with("/mnt/c/")) return;
         const auto folder = opener_->find(named);
         if (!folder || !folder->is_folder() || layout_->places.reach(folder->path)) return;
         if (!trusts_caller_ && !is_bin_folder(folder->path)) return;

@@ -42,6 +42,25 @@ def test_a_walk_is_refused_only_what_exists(world: World) -> None:
     assert [".local/state/postern" in line for line in refused] == [True]
 
 
+REFUSE_OVERLAY = """
+    import ctypes, os, platform, struct, sys
+    mount, its_flags = 165 if platform.machine() == "x86_64" else 40, 7
+    steps = [(0x20, 0, 0, 0), (0x15, 0, 3, mount), (0x20, 0, 0, 40), (0x15, 0, 1, its_flags), (6, 0, 0, 0x50001)]
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *s) for s in [*steps, (6, 0, 0, 0x7FFF0000)]))
+    prctl = ctypes.CDLL(None).prctl
+    assert prctl(38, 1, 0, 0, 0) == 0
+    assert prctl(22, 2, struct.pack("HP", len(steps) + 1, ctypes.addressof(program)), 0, 0) == 0
+    os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
+def test_the_home_is_closed_where_no_overlay_can_be_mounted(world: World) -> None:
+    world.write("~/diary", "private")
+    script = "stat -fc %T ~; chmod 600 ~/diary; cat ~/diary; touch ~/new && echo made"
+    result = world.call("python3", world.write("refuse.py", REFUSE_OVERLAY), "postern", "run", "--", "sh", "-c", script)
+    assert (result.out, "diary: Permission denied" in result.err) == ("tmpfs\n", True)
+
+
 def test_show_opens_a_part_or_all_but_the_credentials(world: World) -> None:
     names = ["Documents/a", "Music/b", ".aws/credentials"]
     assert readable(world, names, "--show", "../Documents") == names[:1]
@@ -61,10 +80,16 @@ def test_the_rest_of_the_repository_is_open(world: World) -> None:
 
 
 @pytest.mark.root
+@pytest.mark.many_users
 def test_other_users_homes_are_closed_to_root(world: World) -> None:
     Path("/home/other").mkdir(exist_ok=True)
     Path("/home/other/notes").write_text("private")
-    assert succeeding(world, ["cat /home/other/notes"]) == []
+    service = Path("/run/service")
+    service.mkdir(exist_ok=True)
+    (service / "notes").write_text("private")
+    os.chown(service, 2001, 2001)
+    world.write("/etc/passwd", world.read("/etc/passwd") + f"service:x:2001:2001::{service}:/bin/sh\n")
+    assert succeeding(world, ["cat /home/other/notes", f"cat {service}/notes"]) == []
     assert succeeding(world, ["cat /home/other/notes"], "--show", "/home/other") != []
 
 
