@@ -16,7 +16,10 @@ tokens:
     automatic: true
 state: ~/.claude
 read_only_folders: [~/.claude/plugins]
-scratch_folders: [~/.claude/shell-snapshots, ~/.claude/session-env]  # scripts that sessions outside the fence run too
+scratch_folders:
+  - ~/.claude/shell-snapshots  # scripts that sessions outside the fence run too
+  - ~/.claude/session-env
+  - ~/.claude/backups  # of ~/.claude.json, with its keys
 files:
   protect:
     - ~/.claude/settings.json

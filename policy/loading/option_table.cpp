@@ -93,7 +93,7 @@ constexpr std::array rows = std::to_array<PolicyOption>({
     {"--write", "PATH", many, refused, explain, "Make one more path writable, or lift one protection",
      [](Value v) { add_path(v.policy.files.write, v); }},
     {"--hide", "PATH", many, accepted, explain, "Make one more path unreadable: .env, '.env.*'", add_hidden},
-    {"--show", "PATH", many, refused, explain, "Let the command read a path that is hidden by default",
+    {"--show", "PATH", many, refused, explain, "Let the command read a path that is closed or hidden",
      [](Value v) { add_path(v.policy.files.show, v); }},
     {"--allow-socket", "PATH", many, refused, explain, "Let the command reach one Unix socket outside the fence",
      [](Value v) { add_path(v.policy.sockets, v); }},
