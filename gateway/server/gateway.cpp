@@ -45,7 +45,7 @@ int Gateway::serve() {
     checked(::prctl(PR_SET_DUMPABLE, 0), "cannot keep secrets out of core dumps");
     prepare_to_serve();
     configuration_ = load_configuration(*options_, nullptr);
-    watchdog_.emplace(metrics_, [this](int number) { on_signal(number); }, on_failure());
+    watchdog_.emplace(metrics_, std::bind_front(&Gateway::on_signal, this), on_failure());
     try {
         serve_until_stopped();
     } catch (const Error& error) {
@@ -117,18 +117,18 @@ std::function<void()> Gateway::once_all_loops_call(std::function<void()> then) {
 }
 
 // On the watchdog's thread, since the gateway's own may be stuck in a reload or on the log.
-void Gateway::on_signal(int number) {
+void Gateway::on_signal(Watchdog& watchdog, int number) {
     if (number == SIGHUP) {
         control_.post([this] { reload(); });
     } else if (metrics_.draining.exchange(true)) {
-        watchdog_->expect_exit_within(metrics_.stalled ? std::chrono::seconds(0) : limits::gateway_exit_time);
+        watchdog.expect_exit_within(metrics_.stalled ? std::chrono::seconds(0) : limits::gateway_exit_time);
         control_.post([this] {
             say(fmt::format("stopping at once, with {} open", counted(metrics_.connections, "connection")));
             control_.stop();
         });
     } else {
         stopping_.request_stop();
-        watchdog_->expect_exit_within(options_->drain_delay + options_->drain_timeout + limits::gateway_exit_time);
+        watchdog.expect_exit_within(options_->drain_delay + options_->drain_timeout + limits::gateway_exit_time);
         control_.post([this] {
             say("draining; a second signal stops at once");
             next_step_ = control_.after(options_->drain_delay, [this] { drain(); });

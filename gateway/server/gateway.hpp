@@ -23,7 +23,7 @@ private:
     void start_loops(std::vector<Fd> listeners);
     LoopThread::OnFailure on_failure();
     std::function<void()> once_all_loops_call(std::function<void()> then);
-    void on_signal(int number);
+    void on_signal(Watchdog& watchdog, int number);
     void reload();
     void drain();
     std::string policy_in_brief() const;

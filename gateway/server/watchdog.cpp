@@ -48,7 +48,7 @@ struct Watchdog::Pulse {
     proxy::EventLoop::Subscription next;
 };
 
-Watchdog::Watchdog(Metrics& metrics, std::function<void(int signal)> on_signal, LoopThread::OnFailure on_failure)
+Watchdog::Watchdog(Metrics& metrics, OnSignal on_signal, LoopThread::OnFailure on_failure)
     : metrics_(&metrics),
       signals_(take_gateway_signals()),
       thread_([this, on_signal = std::move(on_signal)](proxy::EventLoop& loop) { serve(loop, on_signal); },
@@ -67,10 +67,10 @@ void Watchdog::expect_exit_within(std::chrono::seconds time) {
     ticks_to_exit_ = std::min<std::int64_t>(ticks_to_exit_.value_or(INT64_MAX), time / watchdog_tick);
 }
 
-void Watchdog::serve(proxy::EventLoop& loop, const std::function<void(int signal)>& on_signal) {
+void Watchdog::serve(proxy::EventLoop& loop, const OnSignal& on_signal) {
     const auto taking = loop.when_readable(signals_.get(), [&] {
         signalfd_siginfo signal{};
-        if (::read(signals_.get(), &signal, sizeof signal) > 0) on_signal(static_cast<int>(signal.ssi_signo));
+        if (::read(signals_.get(), &signal, sizeof signal) > 0) on_signal(*this, static_cast<int>(signal.ssi_signo));
     });
     proxy::EventLoop::Subscription next;
     tick(loop, next);

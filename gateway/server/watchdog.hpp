@@ -15,8 +15,10 @@ namespace postern::gateway {
 // ends the process with 125 if a loop stands still or a shutdown overruns.
 class Watchdog {
 public:
+    using OnSignal = std::function<void(Watchdog& watchdog, int signal)>;
+
     // Blocks the signals for this thread and those that it starts later. Callbacks come from the watchdog's thread.
-    Watchdog(Metrics& metrics, std::function<void(int signal)> on_signal, LoopThread::OnFailure on_failure);
+    Watchdog(Metrics& metrics, OnSignal on_signal, LoopThread::OnFailure on_failure);
 
     // For as long as the result lives. Call it on the loop's thread.
     [[nodiscard]] proxy::EventLoop::Subscription watch(proxy::EventLoop& loop);
@@ -27,7 +29,7 @@ public:
 private:
     struct Pulse;
 
-    void serve(proxy::EventLoop& loop, const std::function<void(int signal)>& on_signal);
+    void serve(proxy::EventLoop& loop, const OnSignal& on_signal);
     void tick(proxy::EventLoop& loop, proxy::EventLoop::Subscription& next);
 
     Metrics* metrics_;
