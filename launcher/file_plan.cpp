@@ -90,6 +90,11 @@ void FilePlan::hide(const std::string& named) {
     layout_->links.insert(found.links.begin(), found.links.end());
 }
 
+void FilePlan::cover(MemoryFile copy, bool lacks_credentials) {
+    if (lacks_credentials) layout_->stripped.insert(copy.path);
+    layout_->copies.push_back(std::move(copy));
+}
+
 void FilePlan::add_scratch(const std::string& folder) {
     Resolver resolve;
     const Opener opener(*layout_, resolve);

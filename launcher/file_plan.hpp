@@ -106,6 +106,7 @@ public:
     // opens nothing that is hidden; it returns whether the command can read it now.
     bool open_file(const std::string& named);
     void hide(const std::string& named);
+    void cover(MemoryFile copy, bool lacks_credentials);
     void add_scratch(const std::string& folder);  // empty, writable and for one run; the real one need not exist
 
     std::vector<ViewLine> describe() const;

@@ -1,11 +1,15 @@
 #include "run/command_view.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "certs/browser_trust.hpp"
 #include "certs/command_trust.hpp"
 #include "launcher/plan/layout.hpp"
 #include "run/proxy_variables.hpp"
+#include "run/tool_files.hpp"
+#include "secrets/settings/settings_files.hpp"
 
 namespace postern::run {
 namespace {
@@ -86,26 +90,42 @@ std::vector<std::string> take_out_credentials(Environment& environment, const po
     return withheld;
 }
 
-std::vector<std::string> secret_names(const policy::Policy& policy, const WayOut& way) {
+// One whose value the command can read is not masked.
+std::vector<std::string> masked_names(const secrets::Secrets& secrets, const WayOut& way,
+                                      const secrets::SettingsNotes& notes) {
     std::vector<std::string> names;
-    names.reserve(way.placeholders.size());
     for (const auto& variable : way.placeholders) names.push_back(variable.name);
-    for (const auto& secret : policy.secrets) {
-        if (std::holds_alternative<policy::FromMaskedFile>(secret.from) && !secret.optional)
-            names.push_back(secret.name);
-    }
+    std::ranges::copy(secrets.masked_file_names(), std::back_inserter(names));
+    std::erase_if(names, [&](const auto& name) { return notes.readable.contains(name); });
+    for (auto& name : names)
+        if (secrets.is_from_dotenv(name)) name += " (from .env)";
     return names;
+}
+
+std::string notes_text(const secrets::SettingsNotes& notes) {
+    constexpr std::size_t most_named = 10;
+    std::string text;
+    for (const auto& [name, path] : notes.readable) text += fmt::format("; {} is readable in {}", name, path);
+    const auto named = std::span(notes.hidden).first(std::min(notes.hidden.size(), most_named));
+    if (!named.empty()) text += fmt::format("; hidden until --show names them: {}", fmt::join(named, ", "));
+    if (notes.hidden.size() > most_named) text += fmt::format(" and {} more", notes.hidden.size() - most_named);
+    return text;
 }
 
 }  // namespace
 
-CommandView CommandView::make(std::span<const std::string> command, const policy::Policy& policy,
-                              const secrets::Secrets& secrets, const WayOut& way, launcher::FilePlan& plan) {
+CommandView CommandView::make(std::span<const std::string> command, const policy::Site& site,
+                              const policy::Policy& policy, const secrets::Secrets& secrets, const WayOut& way,
+                              launcher::FilePlan& plan) {
+    const auto filter = secrets::filter_for(policy, *way.vault);
+    const auto notes = secrets::filter_settings(site, policy, filter, plan);
+    copy_tool_settings(policy, filter, plan);
     CommandView view{.spec = {.arguments = secrets::masked_words(command, *way.vault),
                               .environment = current_environment(),
-                              .files = secrets.masked_files(*way.vault, plan),
+                              .files = secrets.masked_files(filter, plan),
                               .forward_ports = ports_to_forward(policy, way.settings.routing)},
-                     .masked = secret_names(policy, way)};
+                     .masked = masked_names(secrets, way, notes),
+                     .notes = notes_text(notes)};
     auto& environment = view.spec.environment;
     view.withheld = take_out_credentials(environment, policy, way);
     for (const auto& [variable, source] : policy.environment) variable.apply_to(environment[variable.name]);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "launcher/fence.hpp"
+#include "policy/site.hpp"
 #include "run/way_out.hpp"
 #include "secrets/secrets.hpp"
 
@@ -15,9 +16,12 @@ struct CommandView {
     launcher::FenceSpec spec;
     std::vector<std::string> masked;    // names of secrets
     std::vector<std::string> withheld;  // names of variables
+    std::string notes;                  // on settings, for the opening line
 
-    static CommandView make(std::span<const std::string> command, const policy::Policy& policy,
-                            const secrets::Secrets& secrets, const WayOut& way, launcher::FilePlan& plan);
+    // Covers the plan's settings files with their copies.
+    static CommandView make(std::span<const std::string> command, const policy::Site& site,
+                            const policy::Policy& policy, const secrets::Secrets& secrets, const WayOut& way,
+                            launcher::FilePlan& plan);
 };
 
 }  // namespace postern::run

@@ -44,10 +44,9 @@ std::optional<std::size_t> credential_start(std::string_view before, std::string
     const bool follows_name =
         (before.starts_with("--") || before.ends_with(':')) && before.find('=') == std::string_view::npos;
     const bool follows_scheme = equals_ignoring_case(before, "bearer") || before == "Basic" || before == "token";
-    if (is_value(text) && (follows_scheme || (follows_name && looks_like_credential(before, "")))) return 0;
+    if (is_value(text) && (follows_scheme || (follows_name && is_credential_name(before)))) return 0;
     const auto at = text.find_first_of("=:");
-    if (at < text.find('/') && looks_like_credential(text.substr(0, at), "") && is_value(text.substr(at + 1)))
-        return at + 1;
+    if (at < text.find('/') && is_credential_name(text.substr(0, at)) && is_value(text.substr(at + 1))) return at + 1;
     return std::nullopt;
 }
 

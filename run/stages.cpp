@@ -83,18 +83,16 @@ launcher::FilePlan plan_files(const Setup& setup, const Approvers& approvers) {
     approvers.protect_reviewer(request);
     if (const auto& log = setup.policy.audit.file.value) request.own_files.push_back(*log);
     request.own_files.insert(request.own_files.end(), setup.own_files.begin(), setup.own_files.end());
-    launcher::FilePlan plan(request);
-    copy_tool_settings(setup.policy, plan);
-    return plan;
+    return launcher::FilePlan(request);
 }
 
 ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Approvers& approvers) {
     const auto& policy = run.setup.policy;
-    auto view = CommandView::make(run.setup.words, policy, run.secrets, way, plan);
+    auto view = CommandView::make(run.setup.words, run.setup.site, policy, run.secrets, way, plan);
     view.spec.terminal = approvers.own_terminal();
     run.role.complete(view.spec);
     auto published = listen_on_loopback(policy::values_of(policy.publish_ports));
-    Applied applied{view.masked, view.withheld, way.description, plan.summary()};
+    Applied applied{view.masked, view.withheld, way.description, plan.summary() + view.notes};
     if (!run.setup.notes.empty()) applied.files += "; " + run.setup.notes;
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);

@@ -12,8 +12,9 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
+#include "base/paths/path_resolver.hpp"
 #include "base/paths/private_folder.hpp"
-#include "launcher/plan/layout.hpp"
+#include "base/paths/regions.hpp"
 #include "policy/layers/layer.hpp"
 
 namespace postern::run {
@@ -63,11 +64,29 @@ bool reads_otherwise_inside(const std::filesystem::path& real, const policy::Pol
     const auto is_source = [&](const policy::SecretSpec& secret) {
         return policy::with_links_resolved(policy::file_of(secret.from)) == real;
     };
-    return plan.is_hidden(real) || plan.layout().stripped.contains(real) || is_within(real.native(), "/proc") ||
-           std::ranges::any_of(policy.secrets, is_source);
+    return plan.is_hidden(real) || is_within(real.native(), "/proc") || std::ranges::any_of(policy.secrets, is_source);
 }
 
-void copy_settings_file(policy::ToolFile file, const policy::Policy& policy, const launcher::FilePlan& plan) {
+// Nothing if the filter cannot follow it. Removes an earlier copy that has a credential of the original's, as after
+// --show, or placeholders of another run.
+std::optional<std::string> filtered_settings(const policy::ToolFile& file, std::string_view text,
+                                             const secrets::SettingsFilter& filter) {
+    try {
+        const auto format = secrets::format_of(file.copy_of.native(), text);
+        const auto settings = secrets::read_settings(format, text);
+        const auto credentials = filter.credentials_in(text, format, settings);
+        const auto earlier = credentials.empty() ? "" : read_settings_file(file.path).value_or("");
+        const auto is_in_earlier = [&](std::string_view value) { return earlier.find(value) != std::string::npos; };
+        if (std::ranges::any_of(credentials, is_in_earlier) || !filter.vault.find(text).empty())
+            ::unlink(file.path.c_str());
+        return filter.copy_of(text, format, settings);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+void copy_settings_file(policy::ToolFile file, const policy::Policy& policy, const secrets::SettingsFilter& filter,
+                        const launcher::FilePlan& plan) {
     const auto real = plan.places().resolve_unless_redirected(file.copy_of);
     struct stat status{};
     if (reads_otherwise_inside(real, policy, plan)) {
@@ -75,8 +94,14 @@ void copy_settings_file(policy::ToolFile file, const policy::Policy& policy, con
         file.link_to = file.copy_of;
     } else if (const Fd original = open_without_links(real, O_RDONLY | O_NONBLOCK | O_NOCTTY)) {
         if (::fstat(original.get(), &status) != 0 || !S_ISREG(status.st_mode)) return;
-        if (is_outdated_copy(file.path, status)) ::unlink(file.path.c_str());
-        file.content = with_json_changes(read_all(original.get(), limits::settings_file, real.native()), file.content);
+        const auto text = read_all(original.get(), limits::settings_file, real.native());
+        const auto shown = plan.is_shown(real) ? std::optional(text) : filtered_settings(file, text, filter);
+        if (!shown || is_outdated_copy(file.path, status)) ::unlink(file.path.c_str());
+        if (shown) {
+            file.content = with_json_changes(*shown, file.content);
+        } else {
+            file.link_to = file.copy_of;  // which the fence hides
+        }
     } else if (errno != ENOENT) {
         throw_errno("cannot read " + real.native());
     }
@@ -96,9 +121,10 @@ void make_tool_files(const policy::FilePolicy& files, const WritablePlaces& plac
     }
 }
 
-void copy_tool_settings(const policy::Policy& policy, const launcher::FilePlan& plan) {
+void copy_tool_settings(const policy::Policy& policy, const secrets::SettingsFilter& filter,
+                        const launcher::FilePlan& plan) {
     for (const auto& file : policy.files.tool_files)
-        if (!file.copy_of.empty()) copy_settings_file(file, policy, plan);
+        if (!file.copy_of.empty()) copy_settings_file(file, policy, filter, plan);
 }
 
 }  // namespace postern::run

@@ -2,6 +2,7 @@
 
 #include "launcher/file_plan.hpp"
 #include "policy/policy.hpp"
+#include "secrets/settings/filter.hpp"
 
 // What presets put into their tools' folders. Both throw Error.
 namespace postern::run {
@@ -10,6 +11,7 @@ namespace postern::run {
 void make_tool_files(const policy::FilePolicy& files, const WritablePlaces& places);
 
 // The copies of the user's settings. A file that the command may not read as it is gets a link instead.
-void copy_tool_settings(const policy::Policy& policy, const launcher::FilePlan& plan);
+void copy_tool_settings(const policy::Policy& policy, const secrets::SettingsFilter& filter,
+                        const launcher::FilePlan& plan);
 
 }  // namespace postern::run

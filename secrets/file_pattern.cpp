@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "policy/request_path.hpp"
 #include "policy/secret_spec.hpp"
+#include "secrets/formats/format.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -58,8 +59,6 @@ masking::SecretText as_read(std::string_view value, std::string_view file) {
     return masking::SecretText(decoded ? *std::move(decoded) : std::string(value));
 }
 
-}  // namespace
-
 std::vector<std::string_view> first_groups(const std::string& pattern, std::string_view content) {
     RE2::Options options;
     options.set_log_errors(false);
@@ -81,14 +80,7 @@ std::vector<std::string_view> first_groups(const std::string& pattern, std::stri
     return values;
 }
 
-bool is_variable_in_file(std::string_view value) {
-    return value.starts_with("${") && value.ends_with('}');
-}
-
-bool is_json_text(std::string_view content) {
-    content = trimmed(without_byte_order_mark(content));
-    return content.starts_with('{') || (content.starts_with('[') && trimmed(content.substr(1)).starts_with('{'));
-}
+}  // namespace
 
 std::vector<masking::Secret> secrets_in_file(const std::shared_ptr<const policy::SecretSpec>& spec,
                                              std::string_view content) {
@@ -97,7 +89,8 @@ std::vector<masking::Secret> secrets_in_file(const std::shared_ptr<const policy:
     auto values = first_groups(from.pattern, clean.reveal());
     if (values.empty() && !spec->optional)
         throw Error(fmt::format("its pattern matches nothing in {}", from.path.native()));
-    std::erase_if(values, is_variable_in_file);
+    // As in _authToken=${NPM_TOKEN}: the file's reader fills it in.
+    std::erase_if(values, [](auto value) { return value.starts_with("${") && value.ends_with('}'); });
     if (values.size() > limits::secrets_in_one_file) {
         throw Error(fmt::format("its pattern matches more than {} times in {}", limits::secrets_in_one_file,
                                 from.path.native()));

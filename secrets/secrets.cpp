@@ -5,31 +5,28 @@
 #include <algorithm>
 #include <list>
 
-#include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/vault/placeholders.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
-#include "secrets/masked_copy.hpp"
 #include "secrets/refresher.hpp"
 #include "secrets/source.hpp"
 #include "secrets/source_command.hpp"
 #include "secrets/source_files.hpp"
+#include "secrets/variables.hpp"
 
 namespace postern::secrets {
 namespace {
 
-// The value is the placeholder, bare or after its scheme, or a URL with the placeholder for its password.
-bool is_only_credential(std::string_view placeholder, std::string_view value) {
-    const std::size_t at = value.find(placeholder);
-    if (at == std::string_view::npos) return false;
-    const std::string_view before = value.substr(0, at);
-    const std::string_view after = value.substr(at + placeholder.size());
-    if (after.empty()) return before.empty() || before == "Bearer ";
-    const bool is_password =
-        before.ends_with(':') && after.starts_with('@') && before.find("://") != std::string_view::npos;
-    return is_password && !looks_like_credential("", before) && !looks_like_credential("", after);
+// Masking one credential of a file does not show the others.
+std::string masked_copy(const std::filesystem::path& path, std::string_view text, const SettingsFilter& filter) {
+    try {
+        const Format format = format_of(path.native(), text);
+        return filter.copy_of(text, format, read_settings(format, text));
+    } catch (const Error& error) {
+        throw Error(fmt::format("cannot mask {}: {}", path.native(), error.what()));
+    }
 }
 
 SourceReading reading_among(std::span<const KnownValue> known, const policy::SecretSpec& spec) {
@@ -91,7 +88,7 @@ std::string Secrets::redact(std::string_view text) const {
     return state_->keyring->redact(text);
 }
 
-std::vector<launcher::MemoryFile> Secrets::masked_files(const masking::Vault& vault,
+std::vector<launcher::MemoryFile> Secrets::masked_files(const SettingsFilter& filter,
                                                         const launcher::FilePlan& plan) const {
     std::vector<launcher::MemoryFile> files;
     for (const State::Entry& entry : state_->entries) {
@@ -99,9 +96,26 @@ std::vector<launcher::MemoryFile> Secrets::masked_files(const masking::Vault& va
         if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
         const auto& path = std::get<policy::FromMaskedFile>(entry.source.spec().from).path;
         // Another secret may have the same value, but its placeholder is for other hosts.
-        files.push_back({path, masked_copy(path, entry.file->reveal(), vault.only(entry.source.spec().name), plan)});
+        SettingsFilter own = filter;
+        own.vault = filter.vault.only(entry.source.spec().name);
+        const auto text = entry.file->reveal();
+        files.push_back({path, plan.is_shown(path) ? own.vault.mask(text) : masked_copy(path, text, own)});
     }
     return files;
+}
+
+std::vector<std::string> Secrets::masked_file_names() const {
+    std::vector<std::string> names;
+    for (const State::Entry& entry : state_->entries)
+        if (entry.file && entry.values > 0) names.push_back(entry.source.spec().name);
+    return names;
+}
+
+bool Secrets::is_from_dotenv(std::string_view name) const {
+    return std::ranges::any_of(state_->entries, [&](const State::Entry& entry) {
+        const auto* variable = std::get_if<policy::FromVariable>(&entry.source.spec().from);
+        return entry.source.spec().name == name && variable && !value_in_environment(variable->name);
+    });
 }
 
 void Secrets::start_refreshing() {
@@ -152,22 +166,18 @@ std::vector<std::string> masked_words(std::span<const std::string> words, const 
 }
 
 std::vector<std::string> mask_environment(Environment& environment, const masking::Vault& vault) {
-    std::vector<std::string> placeholders;
-    for (const masking::UsableSecret& usable : vault.placeholders()->secrets())
-        placeholders.push_back(usable.placeholders.front());
-    if (placeholders.empty()) return {};
-
+    const SettingsFilter filter{vault};
+    std::vector<std::string> harmless;
     for (auto& [name, value] : environment) {
+        if (vault.find(value).empty()) continue;
+        if (!filter.has_other_credential(name, value)) harmless.push_back(name);
         std::string masked = vault.mask(value);
         masking::wipe(value);
         value = std::move(masked);
     }
-    for (auto& [name, placeholder] : vault.variables()) environment[name] = std::move(placeholder);
-
-    std::vector<std::string> harmless;
-    for (const auto& [name, value] : environment) {
-        const auto is_all_of_it = [&](std::string_view placeholder) { return is_only_credential(placeholder, value); };
-        if (std::ranges::any_of(placeholders, is_all_of_it)) harmless.push_back(name);
+    for (auto& [name, placeholder] : vault.variables()) {
+        environment[name] = std::move(placeholder);
+        harmless.push_back(name);
     }
     return harmless;
 }

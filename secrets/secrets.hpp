@@ -14,6 +14,7 @@
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/vault/keyring.hpp"
 #include "proxy/masking/vault/vault.hpp"
+#include "secrets/settings/filter.hpp"
 
 namespace postern::secrets {
 
@@ -49,7 +50,11 @@ public:
     std::string redact(std::string_view text) const;
 
     // What the command reads in the place of each `mask_file`.
-    std::vector<launcher::MemoryFile> masked_files(const masking::Vault& vault, const launcher::FilePlan& plan) const;
+    std::vector<launcher::MemoryFile> masked_files(const SettingsFilter& filter, const launcher::FilePlan& plan) const;
+
+    // For the opening line.
+    std::vector<std::string> masked_file_names() const;
+    bool is_from_dotenv(std::string_view name) const;
 
     // Starts a thread if any secret has `refresh:`. The thread takes no signals, and reports a failed refresh with
     // say(). The old value then stays in use.
@@ -72,7 +77,7 @@ std::vector<std::string> withhold_source_variables(const policy::SecretOrigin& o
 // Turns each real value in `words` into its placeholder. For the command's arguments.
 std::vector<std::string> masked_words(std::span<const std::string> words, const masking::Vault& vault);
 
-// Does the same to every value, and sets vault.variables(). Returns the names that now hold nothing but a
+// Does the same to every value, and sets vault.variables(). Returns the names that now hold no credential but a
 // placeholder: pass them to withhold_credentials(), which comes next.
 std::vector<std::string> mask_environment(Environment& environment, const masking::Vault& vault);
 

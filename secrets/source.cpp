@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 
-#include <cstdlib>
-
 #include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -14,15 +12,19 @@
 #include "secrets/aws_keys.hpp"
 #include "secrets/file_pattern.hpp"
 #include "secrets/source_command.hpp"
+#include "secrets/variables.hpp"
 
 namespace postern::secrets {
 namespace {
 
-masking::SecretText read_variable(const std::string& name) {
-    const char* const value = std::getenv(name.c_str());
-    if (!value)
-        throw Error(fmt::format("${} is not set. Set it, or say in a policy file where it comes `from:`", name));
-    return masking::SecretText(value);
+masking::SecretText read_variable(const std::string& name, const WritablePlaces& places) {
+    auto value = value_in_environment(name);
+    if (!value) value = value_in_dotenv(name, places);
+    if (!value) {
+        throw Error(
+            fmt::format("${} is not set, nor in .env. Set it, or say in a policy file where it comes `from:`", name));
+    }
+    return *value;
 }
 
 // A pipe, such as a password manager's, gets as long as a command.
@@ -96,7 +98,8 @@ SourceReading SecretSource::read(const std::stop_token& stop) const {
 }
 
 masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
-    if (const auto* variable = std::get_if<policy::FromVariable>(&spec_->from)) return read_variable(variable->name);
+    if (const auto* variable = std::get_if<policy::FromVariable>(&spec_->from))
+        return read_variable(variable->name, places_);
     if (const auto* command = std::get_if<policy::FromCommand>(&spec_->from))
         return run_source_command(*command, places_, stop);
     const auto* file = std::get_if<policy::FromFile>(&spec_->from);

@@ -1,14 +1,42 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
-// What a credential looks like, by its name or by its value.
+// What a credential looks like, by its name or by its value. Variables, files and logs all ask here.
 namespace postern {
 
-// For a variable: a name with a word such as TOKEN or PASSWORD, or a value that holds a URL with a password.
+// What a variable's or a setting's name says of its value.
+enum class NameHint : std::uint8_t {
+    none,
+    describes,  // KEY_FILE, tokenUrl: about a credential
+    maybe,      // auth, key: as often a switch or a word
+    likely,     // API_KEY, DB_PASS
+    sure,       // GITHUB_TOKEN, PGPASSWORD
+};
+
+NameHint hint_of_name(std::string_view name);
+
+inline bool is_credential_name(std::string_view name) {
+    return hint_of_name(name) >= NameHint::likely;
+}
+
+// Whether all of `value` is a credential, under a name with that hint. The weaker the hint, the more random it must
+// look. A switch or a path never is one.
+bool is_credential_value(NameHint hint, std::string_view value);
+
+// The credentials in any text, as parts of it: tokens with a well-known prefix, private keys, the passwords of URLs
+// other than localhost's, and what follows a label, as in "Authorization: …", "password=…" and "--token …".
+std::vector<std::string_view> find_credentials(std::string_view text);
+
+// By its name or by its value.
 bool looks_like_credential(std::string_view name, std::string_view value);
 
-// Authorization, X-Api-Key and their like. Real values are put into these, so it is narrower than the test above.
+// "Bearer " or its like at the start of `value`, or nothing.
+std::string_view leading_scheme(std::string_view value);
+
+// Authorization, X-Api-Key and their like. Real values are put into these, so it is narrower than hint_of_name().
 bool is_credential_header(std::string_view name);
 
 // The same for a parameter of a query, such as access_token.

@@ -90,25 +90,6 @@ constexpr auto hidden = std::to_array<std::string_view>({
 constexpr auto public_in_ssh =
     std::to_array<std::string_view>({"config", "config.d", "conf.d", "known_hosts", "allowed_signers", ".pub"});
 
-// The command reads a copy without the tokens.
-constexpr auto mixed = std::to_array<std::string_view>({
-    "~/.npmrc",
-    "$NPM_CONFIG_USERCONFIG",
-    "$npm_config_userconfig",
-    "~/.config/pnpm/rc",
-    "~/.yarnrc",
-    "~/.yarnrc.yml",
-    "~/.bunfig.toml",
-    "~/.config/pip/pip.conf",
-    "~/.pip/pip.conf",
-    "~/.config/uv/uv.toml",
-    "~/.cargo/config.toml",
-    "~/.gradle/gradle.properties",
-    "~/.m2/settings.xml",
-    "~/.gitconfig",
-    "~/.config/git/config",
-});
-
 // In the workspace, and at the top of its repository: read-only, and held if new.
 constexpr auto agent_settings =
     std::to_array<std::string_view>({".claude", ".codex", ".agents", ".gemini", ".mcp.json"});

@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "base/token_free.hpp"
 #include "launcher/plan/default_paths.hpp"
 #include "launcher/plan/listing.hpp"
 
@@ -34,8 +33,6 @@ public:
         for (const auto& [path, shown] : shown_.marks()) uncover(path);
         layout_.view.shown = shown_;
         if (hides_home_) uncover_writable();
-        for (const auto& path : homes_.expand(default_paths::mixed)) copy_without_tokens(locate(path));
-        for (const auto& path : layout_.all_git_configs) copy_without_tokens(locate(path));  // CI systems put one there
         for (const auto& path : request.write) refuse_if_covered(locate(path.native()).path);
         std::erase_if(layout_.named_writable, [&](const auto& path) { return layout_.hidden.at(path); });
         if (layout_.hidden.at(layout_.workspace))
@@ -132,23 +129,9 @@ private:
             if (writable) uncover_unless_secret(path);
     }
 
-    void copy_without_tokens(const Resolved& found) {
-        if (!found.is_file() || shown_.at(found.path) || layout_.hidden.at(found.path) ||
-            layout_.stripped.contains(found.path))
-            return;
-        const auto settings = read_settings_file(found.path).value_or("");
-        if (auto copy = without_tokens(settings); copy != settings) {
-            layout_.stripped.insert(found.path);
-            layout_.copies.push_back({found.path, std::move(copy)});
-            layout_.links.insert(found.links.begin(), found.links.end());
-        }
-    }
-
     void refuse_if_covered(const std::string& path) const {
-        const bool stripped = layout_.stripped.contains(path);
-        if (stripped || (layout_.hidden.at(path) && !firm_.at(path)))
-            throw Error(fmt::format("cannot make {0} writable: {1}; add --show {0}", path,
-                                    stripped ? "it holds a token" : "it is hidden"));
+        if (layout_.hidden.at(path) && !firm_.at(path))
+            throw Error(fmt::format("cannot make {0} writable: it is hidden; add --show {0}", path));
     }
 
     const Homes& homes_;

@@ -61,8 +61,7 @@ std::string summarise(const FileLayout& layout) {
     if (!layout.missing.empty()) text += "; missing, so not writable: " + listed_paths(layout.missing, layout);
     if (const auto hidden = hidden_nearby(layout); !hidden.empty())
         text += "; hidden here: " + listed_paths(hidden, layout);
-    if (layout.stripped.contains(layout.git_config))
-        text += "; without its tokens: " + short_path(layout.git_config, layout);
+    if (!layout.stripped.empty()) text += "; without their credentials: " + listed_paths(layout.stripped, layout);
     if (!layout.sockets.empty()) text += "; sockets: " + listed_paths(layout.sockets, layout);
     if (!layout.untrusted_git_entry.empty())
         text += fmt::format("; the git folder that {} names does not point back, so it needs --write",

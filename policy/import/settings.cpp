@@ -123,7 +123,7 @@ private:
         const auto name = entry.member("name").text();
         const bool is_partial = !entry.member("extract").value.is_null();
         if (bind_secret(entry, name, "", is_partial ? "postern masks a variable's whole value" : "")) return;
-        if (!looks_like_credential(name, "")) {
+        if (!is_credential_name(name)) {
             draft_.skip_restriction(fmt::format("{} '{}'", entry.name, name),
                                     "postern withholds only names that look like credentials");
         }

@@ -79,8 +79,7 @@ private:
             state += fmt::format("\n{} {}", text.size(), text);
             // As in registry=${MIRROR}. A token changes often and names no host.
             for (const auto& [name, value] : environment_)
-                if (text.find("${" + name) != std::string::npos && !looks_like_credential(name, ""))
-                    state += '\n' + value;
+                if (text.find("${" + name) != std::string::npos && !is_credential_name(name)) state += '\n' + value;
         }
         return sha256_hex(state);
     }

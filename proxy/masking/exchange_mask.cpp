@@ -55,7 +55,7 @@ struct ExchangeMask::State {
         for (const UsableSecret& usable : placeholders->secrets()) {
             if (usable.spec().binds(destination)) bound.push_back(&usable);
         }
-        for (const policy::SecretSpec* spec : placeholders->withsecrets()) {
+        for (const policy::SecretSpec* spec : placeholders->withheld()) {
             if (spec->binds(destination)) withheld.push_back(spec);
         }
     }

@@ -98,7 +98,6 @@ def test_hidden_paths_in_the_workspace_are_named_and_stay_put(world: World) -> N
     assert succeeding(world, attempts, "--hide", "deploy/keys") == attempts[:1]
     result = world.sh("false", "--hide", "deploy/keys")
     assert "hidden here: deploy/keys" in result.err.splitlines()[0]
-    assert all(word in result.err.splitlines()[1] for word in ("deploy/keys", "--write", "--show"))
 
 
 def test_hiding_the_home_folder_keeps_the_workspace(world: World) -> None:
@@ -147,7 +146,8 @@ def test_files_that_appear_or_are_replaced_outside_are_covered_again(world: Worl
 def test_npmrc_is_read_without_its_tokens(world: World) -> None:
     original = "registry=https://npm.example.test/\n//npm.example.test/:_authToken=private\nfund=false\n"
     world.write("~/.npmrc", original)
-    assert world.sh("cat ~/.npmrc").out == "registry=https://npm.example.test/\nfund=false\n"
+    shown = world.sh("cat ~/.npmrc").out
+    assert ("private" in shown, len(shown), shown.endswith("\nfund=false\n")) == (False, len(original), True)
     assert world.sh("cat ~/.npmrc", "--show", "../.npmrc").out == original
 
 

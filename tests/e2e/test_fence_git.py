@@ -94,8 +94,7 @@ def test_tokens_in_gits_settings_stay_outside(world: World) -> None:
     result = world.sh(f"{COMMIT} && git config --list; false")
     assert "url.https://code.test/.insteadof=code:" in result.out
     assert "private" not in result.out
-    assert "without its tokens: .git/config" in result.err
-    assert "--write .git/config" in result.err
+    assert "without their credentials: ~/.gitconfig, .git/config" in result.err
     assert "--show" in refusal(world, "--write", ".git/config")
 
 

@@ -81,8 +81,9 @@ def test_an_agent_that_writes_to_its_settings_gets_a_copy(world: World) -> None:
     settings = world.write("~/.codex/config.toml", b"one ")
     world.sh('for f in "$CODEX_HOME"/*.md "$CODEX_HOME"/*.toml ~/.codex/*; do echo x >> $f; done', "--preset", "codex")
     assert (settings.read_text(), world.read("~/.codex/AGENTS.md")) == ("one ", "notes")
+    settings.write_text("two ")
+    assert seen() == "two notes"
     settings.write_text(f"key={SECRET} ")
-    assert seen() == f"key={SECRET} notes"
     assert seen("--hide", str(settings)) == "notes"
     world.write("p.yaml", "secrets: {K: {mask_file: ~/.codex/config.toml, pattern: 'key=(\\S+)', hosts: a.test}}")
     masked = seen("--policy", "p.yaml")

@@ -160,8 +160,9 @@ def test_masking_one_token_of_npmrc_does_not_show_the_others(world: World) -> No
     world.write("~/.npmrc", f"fund=false\n//api.test/:_authToken={SECRET}\n//other.test/:_authToken={OTHER}\n")
     options = policy(world, r"mask_file: ~/.npmrc, pattern: '//api\.test/:_authToken=(\S+)'", "npmrc")
     result = world.sh("cat ~/.npmrc", *options)
-    assert re.fullmatch(r"fund=false\n//api.test/:_authToken=sk-\w+\n", result.out)
+    assert re.fullmatch(r"fund=false\n//api.test/:_authToken=sk-\w+\n//other.test/:_authToken=\w+\n", result.out)
     assert SECRET not in result.out
+    assert OTHER not in result.out
 
 
 def test_each_token_of_a_json_login_gets_its_own_placeholder(world: World) -> None:

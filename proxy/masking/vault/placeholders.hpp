@@ -35,7 +35,7 @@ public:
 
     const Snapshot& snapshot() const { return *snapshot_; }
     std::span<const UsableSecret> secrets() const { return secrets_; }
-    std::span<const policy::SecretSpec* const> withsecrets() const { return withsecrets_; }
+    std::span<const policy::SecretSpec* const> withheld() const { return withsecrets_; }
 
     // What takes the place of a needle. Secrets that the client does not hold are masked too.
     std::string stand_in(std::size_t needle, const policy::Destination* origin) const;

@@ -11,6 +11,7 @@
 #include "base/base64.hpp"
 #include "base/credentials/credentials.hpp"
 #include "base/digest.hpp"
+#include "base/random.hpp"
 #include "proxy/masking/matching/encoding.hpp"
 
 namespace postern::masking {
@@ -27,12 +28,12 @@ using Shape = std::vector<std::string_view>;
 
 class Dice {
 public:
-    // Placeholders of two lengths must not start alike.
+    // Placeholders of two lengths must not start alike. With no seed it is random.
     Dice(std::string_view seed, std::size_t length) : seed_(seed), length_(length) {}
 
     char pick(std::string_view choices) {
         if (used_ == block_.size()) {
-            block_ = hmac_sha256(seed_, fmt::format("{} {}", length_, blocks_++));
+            block_ = seed_.empty() ? random_bytes(64) : hmac_sha256(seed_, fmt::format("{} {}", length_, blocks_++));
             used_ = 0;
         }
         return choices[static_cast<unsigned char>(block_[used_++]) % choices.size()];
@@ -168,6 +169,13 @@ std::string placeholder_for(std::string_view value, std::string_view seed) {
     if (auto jwt = placeholder_jwt(value, dice)) return *std::move(jwt);
     if (auto login = placeholder_login(value, dice)) return *std::move(login);
     return placeholder_in_shape(value, dice);
+}
+
+std::string placeholder_for_nothing(std::string_view value) {
+    std::string text = placeholder_for(value, {});
+    std::ranges::replace_if(text, [](char c) { return c == '"' || c == '\\'; }, 'x');
+    if (text.starts_with('0')) text.front() = '1';  // as a number in JSON
+    return text;
 }
 
 }  // namespace postern::masking

@@ -18,4 +18,7 @@ SecretText login_inside(std::string_view value);
 // value's shape alone, and has that shape itself, so a placeholder is its own placeholder.
 std::string placeholder_for(std::string_view value, std::string_view seed);
 
+// A random one, which stands for nothing and needs no escape in any file.
+std::string placeholder_for_nothing(std::string_view value);
+
 }  // namespace postern::masking

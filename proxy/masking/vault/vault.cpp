@@ -69,6 +69,16 @@ std::string Vault::mask(std::string_view text) const {
     return ValueMask(*this).replace_in(text);
 }
 
+std::vector<FoundSecret> Vault::find(std::string_view text) const {
+    const Snapshot& snapshot = placeholders()->snapshot();
+    std::vector<FoundSecret> found;
+    while (const auto match = snapshot.matcher.find(text)) {
+        found.push_back({text.substr(match->at, match->length), snapshot.meanings[match->needle].secret->spec->name});
+        text.remove_prefix(match->at + match->length);
+    }
+    return found;
+}
+
 Vault Vault::only(const std::string& name) const {
     Vault part = *this;
     part.state_ = std::make_shared<State>(State{state_->keyring, state_->seed, std::vector{name}});

@@ -22,6 +22,11 @@ struct PlaceholderVariable {
     std::string placeholder;
 };
 
+struct FoundSecret {
+    std::string_view text;
+    std::string name;
+};
+
 // One client's secrets, each with its placeholder and its hosts. Used by one thread. Copies are the same vault.
 class Vault {
 public:
@@ -54,6 +59,9 @@ public:
 
     // `text` with each real value, in any form that is masked, turned into its placeholder.
     std::string mask(std::string_view text) const;
+
+    // The parts of `text` that mask() replaces, in order.
+    std::vector<FoundSecret> find(std::string_view text) const;
 
     // The same placeholders, of one secret alone.
     Vault only(const std::string& name) const;

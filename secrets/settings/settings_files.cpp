@@ -1,0 +1,252 @@
+#include "secrets/settings/settings_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/kernel_files.hpp"
+#include "base/limits/settings.hpp"
+#include "base/paths/path_resolver.hpp"
+#include "base/say.hpp"
+#include "base/text.hpp"
+#include "launcher/plan/layout.hpp"
+#include "launcher/plan/wording.hpp"
+#include "proxy/masking/matching/secret_text.hpp"
+#include "secrets/settings/env_files.hpp"
+#include "secrets/settings/git_index.hpp"
+#include "secrets/settings/sourced_files.hpp"
+
+namespace postern::secrets {
+namespace {
+
+// Agents' settings in the workspace, which give MCP servers their keys.
+constexpr auto workspace_settings = std::to_array<std::string_view>(
+    {".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml", ".gemini/settings.json",
+     ".cursor/mcp.json", ".vscode/mcp.json"});
+
+// Settings that name a file of certificates, which their tool must then be able to read.
+constexpr auto certificate_settings =
+    std::to_array<std::string_view>({"cafile", "cert", "sslcainfo", "cainfo", "ssl_verify", "httpscafilepath"});
+
+class SettingsPlanner {
+public:
+    SettingsPlanner(const policy::Policy& policy, const SettingsFilter& filter, launcher::FilePlan& plan)
+        : policy_(&policy), filter_(&filter), plan_(&plan), sourced_(plan.layout().home) {}
+
+    SettingsNotes run(const policy::Site& site) {
+        for (const auto& path : policy_->files.show) note_readable_if_file(path.value);
+        for (const auto& path : std::vector(plan_->settings())) visit(path, Found::listed);
+        visit("/etc/environment", Found::listed);
+        visit_workspace(site);
+        return std::move(notes_);
+    }
+
+private:
+    enum class Found : std::uint8_t { listed, sourced, in_workspace };
+
+    std::string shown(const std::string& path) const { return launcher::short_path(path, plan_->layout()); }
+
+    void visit_workspace(const policy::Site& site) {
+        const auto& layout = plan_->layout();
+        std::vector<std::string> roots{layout.workspace};
+        if (!layout.git_top.empty() && layout.git_top != layout.workspace) roots.push_back(layout.git_top);
+        auto found = find_env_files(roots);
+        for (const auto& folder : found.shut_folders) hide(folder, "it cannot be searched for .env files");
+        if (found.is_cut_short) {
+            std::ranges::copy_if(remembered_env_files(site.folders.state), std::back_inserter(found.paths),
+                                 [&](const auto& path) { return is_within(path, roots.back()); });
+        }
+        std::erase_if(found.paths, [&](const auto& path) { return !visit(path, Found::in_workspace); });
+        for (const auto& root : roots)
+            for (const auto name : workspace_settings) visit(join_path(root, name), Found::in_workspace);
+        try {
+            remember_env_files(site.folders.state, found.paths);
+        } catch (const Error& error) {
+            say(fmt::format("cannot keep the list of .env files: {}", error.what()));
+        }
+    }
+
+    // Returns whether it has credentials.
+    bool visit(const std::string& named, Found how) {
+        const Resolved found = resolve(named);
+        if (!found.exists() || found.is_folder() || S_ISCHR(found.mode) || plan_->is_hidden(found.path)) return false;
+        // A command may have left the link, and a copy must not show what is closed.
+        if (how == Found::in_workspace && !plan_->can_read(found.path)) return false;
+        if (how == Found::sourced && !plan_->open_file(named)) return false;
+        if (!seen_.insert(found.path).second) return false;
+        std::string copy;
+        try {
+            const masking::SecretText text = read(found);
+            copy = filtered(named, found.path, text.reveal(), how);
+            if (copy == text.reveal()) {
+                // The real file would show a key that is added to it during the run.
+                if (is_users_own(found.path) && !plan_->is_shown(found.path)) plan_->cover({found.path, copy}, false);
+                return false;
+            }
+        } catch (const Error& error) {
+            if (!plan_->is_shown(found.path)) hide(found.path, error.what());
+            return false;
+        }
+        refuse_writing(found.path);
+        plan_->cover({found.path, std::move(copy)}, true);
+        return true;
+    }
+
+    // Gives `text` itself if the command may read that.
+    std::string filtered(const std::string& named, const std::string& path, std::string_view text, Found how) {
+        const Format format = format_for(named, text, how);
+        Settings settings;
+        try {
+            settings = read_settings(format, text);
+        } catch (const Error&) {
+            if (how != Found::in_workspace || !is_in_git_index(path, text)) throw;
+        }
+        if (how != Found::in_workspace && is_users_own(path) && !plan_->places().reach(named))
+            follow(path, format, settings);
+        auto copy = filter_->copy_of(text, format, settings);
+        if (copy == text) return copy;
+        if (!plan_->is_shown(path) && (how != Found::in_workspace || !is_in_git_index(path, text))) return copy;
+        note_readable(path, text);
+        return std::string(text);
+    }
+
+    Format format_for(const std::string& named, std::string_view text, Found how) const {
+        const auto& configs = plan_->layout().all_git_configs;
+        if (std::ranges::count(configs, named) > 0) return Format::git_config;
+        const Format format = format_of(named, text);
+        return how == Found::sourced && format != Format::fish ? Format::shell : format;
+    }
+
+    // What no command can write.
+    bool is_users_own(const std::string& path) const {
+        return is_within(path, plan_->layout().home) && !plan_->can_write(path) && !plan_->places().reach(path);
+    }
+
+    void follow(const std::string& path, Format format, const Settings& settings) {
+        if (format != Format::shell && format != Format::fish) {
+            for (const Setting& setting : settings)
+                if (std::ranges::count(certificate_settings, lowered(setting.name)) > 0)
+                    open_certificates(setting.value);
+            return;
+        }
+        const auto is_sourcing = [](const Setting& setting) { return setting.role == Setting::Role::sourced_file; };
+        if (std::ranges::none_of(settings, is_sourcing)) return;
+        for (const auto& named : sourced_.named_in(settings, format == Format::fish ? Shell::fish : Shell::posix, path))
+            follow_file(named);
+    }
+
+    void open_certificates(std::string_view name) {
+        const auto& home = plan_->layout().home;
+        const auto named = name.starts_with("~/") ? home + std::string(name.substr(1)) : std::string(name);
+        const Resolved found = named.starts_with('/') ? resolve(named) : Resolved();
+        if (!found.is_file() || plan_->can_read(found.path)) return;
+        try {
+            const masking::SecretText text = read(found);
+            const auto has = [&](std::string_view part) { return text.reveal().find(part) != std::string_view::npos; };
+            if (has("CERTIFICATE-----") && !has("PRIVATE KEY")) plan_->open_file(named);
+        } catch (const Error&) {
+            return;  // it stays closed, and a try is named like any other
+        }
+    }
+
+    void follow_file(const std::string& named) {
+        if (followed_ == limits::sourced_files) return;
+        const Resolved found = resolve(named);
+        const bool is_systems = is_within(found.path, "/usr") || is_within(found.path, "/nix");
+        if (!found.exists() || is_systems || plan_->is_program(found.path)) return;
+        ++followed_;
+        visit(named, plan_->places().reach(named) ? Found::in_workspace : Found::sourced);
+    }
+
+    // Gives a missing file for a loop of links, and for what lies in a folder that is shut, which is then hidden.
+    Resolved resolve(const std::string& named) {
+        for (std::string_view path = named; path != "/"; path = parent_of(path)) {
+            try {
+                const Resolved found = resolve_(path);
+                if (path == named) return found;
+                if (::access(found.path.c_str(), X_OK) != 0) hide(found.path, "it cannot be searched");
+                break;
+            } catch (const Error&) {
+                continue;
+            }
+        }
+        return {};
+    }
+
+    masking::SecretText read(const Resolved& found) {
+        if (!found.is_file()) throw Error("it is not a regular file");
+        const Fd file = open_without_links(found.path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+        if (!file) throw_errno("it cannot be read");
+        if (bytes_ > limits::filtered_bytes) throw Error("there are too many settings to read");
+        bytes_ += limits::filtered_file_bytes;
+        masking::SecretText text(read_all(file.get(), limits::filtered_file_bytes, "it"));
+        bytes_ -= limits::filtered_file_bytes - text.reveal().size();
+        return text;
+    }
+
+    void hide(const std::string& path, std::string_view reason) {
+        if (plan_->is_hidden(path) || is_within(plan_->layout().workspace, path)) return;
+        plan_->hide(path);
+        notes_.hidden.push_back(fmt::format("{} ({})", shown(path), reason));
+    }
+
+    void refuse_writing(const std::string& path) {
+        for (const auto& named : policy_->files.write) {
+            if (resolve(join_path(plan_->layout().workspace, named.value.native())).path == path)
+                throw Error(fmt::format("cannot make {0} writable: it has a credential; add --show {0}", path));
+        }
+    }
+
+    void note_readable(const std::string& path, std::string_view text) {
+        for (const auto& secret : filter_->vault.find(text)) notes_.readable.try_emplace(secret.name, shown(path));
+    }
+
+    void note_readable_if_file(const std::filesystem::path& named) {
+        const Resolved found = resolve(join_path(plan_->layout().workspace, named.native()));
+        const auto is_masked = [&](const policy::SecretSpec& secret) {
+            return !policy::file_of(secret.from).empty() && resolve(policy::file_of(secret.from)).path == found.path;
+        };
+        if (policy_->secrets.empty() || !found.is_file() || plan_->is_hidden(found.path) ||
+            std::ranges::any_of(policy_->secrets, is_masked))
+            return;
+        try {
+            note_readable(found.path, read(found).reveal());
+        } catch (const Error&) {
+            return;  // too large to be settings
+        }
+    }
+
+    const policy::Policy* policy_;
+    const SettingsFilter* filter_;
+    launcher::FilePlan* plan_;
+    SourcedFiles sourced_;
+    Resolver resolve_;
+    std::set<std::string> seen_;
+    std::size_t followed_ = 0;
+    std::size_t bytes_ = 0;
+    SettingsNotes notes_;
+};
+
+}  // namespace
+
+SettingsFilter filter_for(const policy::Policy& policy, const masking::Vault& vault) {
+    SettingsFilter filter{vault, {}, policy::values_of(policy.pass_env)};
+    const auto add = [&](const policy::SecretOrigin& origin) {
+        if (const auto* variable = std::get_if<policy::FromVariable>(&origin))
+            filter.secret_names.push_back(variable->name);
+    };
+    for (const auto& secret : policy.secrets) add(secret.from);
+    for (const auto& origin : policy.withheld_secrets) add(origin.value);
+    return filter;
+}
+
+SettingsNotes filter_settings(const policy::Site& site, const policy::Policy& policy, const SettingsFilter& filter,
+                              launcher::FilePlan& plan) {
+    return SettingsPlanner(policy, filter, plan).run(site);
+}
+
+}  // namespace postern::secrets

@@ -1,0 +1,40 @@
+#include "secrets/variables.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/paths/path_resolver.hpp"
+#include "base/text.hpp"
+#include "secrets/formats/format.hpp"
+
+namespace postern::secrets {
+
+std::optional<masking::SecretText> value_in_environment(const std::string& name) {
+    const char* const value = std::getenv(name.c_str());
+    return value ? std::optional(masking::SecretText(std::string(trimmed(value)))) : std::nullopt;
+}
+
+std::optional<masking::SecretText> value_in_dotenv(const std::string& name, const WritablePlaces& places) {
+    const masking::SecretText text(read_settings_file(places.resolve_unless_redirected(".env")).value_or(""));
+    Settings settings;
+    try {
+        settings = read_settings(Format::dotenv, text.reveal());
+    } catch (const Error& error) {
+        throw Error(fmt::format("${} is not set, and .env cannot be read: {}", name, error.what()));
+    }
+    const auto last = std::find_if(settings.rbegin(), settings.rend(), [&](auto& each) { return each.name == name; });
+    if (last == settings.rend()) return std::nullopt;
+    std::string value(last->value);
+    const char quote = value.empty() ? ' ' : *std::prev(last->value.data());
+    if (quote != '\'' && value.find("${") != std::string::npos)
+        throw Error(fmt::format("its value in .env refers to another variable. Set ${} instead", name));
+    if (quote == '"') boost::replace_all(value, "\\\"", "\"");
+    if (quote == '"') boost::replace_all(value, "\\\\", "\\");
+    return masking::SecretText(std::move(value));
+}
+
+}  // namespace postern::secrets
