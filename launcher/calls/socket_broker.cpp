@@ -47,17 +47,17 @@ bool is_unfinished(int error) {
 // Waits as the kernel would: until the connection is made or fails, a signal comes, or SO_SNDTIMEO has passed.
 int finish_connect(const Call& call, const Fd& socket, int flags, const SocketAddress& address, int first_error) {
     const auto limit = option_of<timeval>(socket, SO_SNDTIMEO);
-    const auto patience = std::chrono::seconds(limit.tv_sec) + std::chrono::microseconds(limit.tv_usec);
+    const auto timeout = std::chrono::seconds(limit.tv_sec) + std::chrono::microseconds(limit.tv_usec);
     const auto start = std::chrono::steady_clock::now();
     bool had_signal = false;
     for (int pause = 1; call.is_waiting(); pause = std::min(pause * 2, longest_pause_ms)) {
         pollfd progress{first_error == EAGAIN ? -1 : socket.get(), POLLOUT};
         if (::poll(&progress, 1, pause) < 0) return errno;
         if (const int error = try_connect(socket, flags, address); !is_unfinished(error)) return error;
-        if (patience.count() > 0 && std::chrono::steady_clock::now() - start >= patience) break;
+        if (timeout.count() > 0 && std::chrono::steady_clock::now() - start >= timeout) break;
         // Twice, since a signal that another thread is about to take shows for a moment too.
         const bool has_signal = call.has_signal();
-        if (had_signal && has_signal) return patience.count() > 0 ? EINTR : restart_call;
+        if (had_signal && has_signal) return timeout.count() > 0 ? EINTR : restart_call;
         had_signal = has_signal;
     }
     return first_error;

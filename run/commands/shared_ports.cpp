@@ -1,5 +1,6 @@
 #include "run/commands/shared_ports.hpp"
 
+#include <arpa/nameser.h>
 #include <linux/netlink.h>
 #include <sys/socket.h>
 
@@ -14,6 +15,7 @@ proxy::EventLoop::Subscription SharedPorts::add(std::shared_ptr<const launcher::
     if (shares) {
         network->socket_table = network->sockets->open(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
         network->own_ports = launcher::listening_ports(network->socket_table);
+        network->own_ports.insert(NS_DEFAULTPORT);  // opened late, and each fence answers by its own policy
         // The proxy's port is always there. Without it the list is wrong, and the port might be shared later.
         if (!network->own_ports.contains(launcher::inside_proxy_port)) network->socket_table.reset();
     }

@@ -91,3 +91,26 @@ def test_kill_0_stays_inside(world: World) -> None:
 
 def test_runs_count_their_processes_from_different_numbers(world: World) -> None:
     assert len({world.sh("echo $$").out for _ in range(3)}) > 1
+
+
+def test_before_linux_5_19_a_call_that_a_signal_restarts_is_made_once(world: World) -> None:
+    # Such a kernel refuses the flag that keeps signals from a call that is being handled.
+    older_still = f"""
+        import ctypes, os, struct, sys
+        steps = [(0x20, 0, 0, 0), (0x15, 0, 3, {SECCOMP}), (0x20, 0, 0, 24), (0x45, 0, 1, 32),
+                 (6, 0, 0, 0x50000 | {errno.EINVAL}), (6, 0, 0, 0x7FFF0000)]
+        program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+        prctl = ctypes.CDLL(None).prctl
+        assert prctl(38, 1, 0, 0, 0) == 0
+        assert prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0) == 0
+        os.execvp(sys.argv[1], sys.argv[1:])"""
+    source = """
+        import os, signal, socket
+        server = socket.create_server("own", family=socket.AF_UNIX)
+        print(socket.socket(socket.AF_UNIX).connect_ex("own"))
+        signals, wakeup = os.pipe2(os.O_NONBLOCK); signal.set_wakeup_fd(wakeup)
+        signal.signal(signal.SIGUSR1, lambda *_: None); signal.siginterrupt(signal.SIGUSR1, False)
+        os.kill(0, signal.SIGUSR1)
+        print(len(os.read(signals, 99)))"""
+    wrapper = str(world.write("older_still.py", older_still))
+    assert on_older_kernel(world, source, "setsid", "-w", "/usr/bin/python3", wrapper) == ["0", "1"]
