@@ -1,9 +1,13 @@
 #include "launcher/plan/caches.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/paths/private_folder.hpp"
 
 namespace postern::launcher {
@@ -43,6 +47,8 @@ public:
             own && own->exists() && layout_->view.cached.at(own->path))
             layout_->view.mark(own->path, Sight::shut);
         for (const auto& path : list_->paths("downloads")) lend(path);
+        if (request_->only_describe) return;
+        for (const auto& path : list_->paths("indexes")) copy_index(path);
     }
 
 private:
@@ -123,14 +129,35 @@ private:
         if (const auto path = opener_->open(*found, Opening::download)) layout_->view.programs.insert(*path);
     }
 
+    // Where the private cache keeps what the command finds at `path`; empty if that is in none.
+    std::string own_path(const std::string& path) const {
+        std::string own;
+        for (const auto& [place, folder] : layout_->view.caches)
+            if (is_within(path, place)) own = folder + path.substr(place.size());
+        return own;
+    }
+
     // An empty one is the place where an earlier run mounted the real one.
     bool has_own_copy(const std::string& path) const {
-        for (const auto& [place, folder] : layout_->view.caches) {
-            if (!is_within(path, place)) continue;
-            std::error_code error;
-            const auto own = folder + path.substr(place.size());
-            if (std::filesystem::is_directory(own, error) && !std::filesystem::is_empty(own, error)) return true;
-        }
+        const auto own = own_path(path);
+        std::error_code error;
+        return !own.empty() && std::filesystem::is_directory(own, error) && !std::filesystem::is_empty(own, error);
+    }
+
+    // Returns false if there is no copy, which costs only a download.
+    bool copy_index(const std::string& named) const try {
+        const auto real = opener_->find(named);
+        if (!real || !real->is_file() || layout_->sight(real->path) != Sight::cache ||
+            layout_->hidden.at(layout_->home))
+            return false;
+        const std::filesystem::path own = own_path(real->path);
+        std::error_code missing;
+        if (std::filesystem::last_write_time(own, missing) > std::filesystem::last_write_time(real->path)) return true;
+        const auto content = read_file(real->path, limits::settings_file);
+        make_private_folder(layout_->places.resolve_unless_redirected(own.parent_path()));
+        write_all(layout_->places.open_for_writing(own, O_TRUNC).get(), content, own.native());
+        return true;
+    } catch (const std::runtime_error&) {
         return false;
     }
 

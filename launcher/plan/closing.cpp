@@ -124,6 +124,7 @@ void close_homes(const FileRequest& request, const Homes& homes, Resolver& resol
     };
     for (const auto& named : folders_of_homes(layout.home))
         for (auto& path : close_others(named)) view.folders_of_homes.insert(std::move(path));
+    close_others("/run/user");  // whether or not XDG_RUNTIME_DIR is set
     for (const auto& named : other_accounts_homes())
         for (auto& path : close_others(named)) view.other_homes.insert(std::move(path));
     for (const auto& named : homes.all()) {

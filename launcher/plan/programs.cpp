@@ -1,7 +1,8 @@
 #include "launcher/plan/programs.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "base/process/outside_program.hpp"
@@ -44,7 +45,7 @@ public:
 
     void add_program(const std::string& named) {
         const auto file = opener_->find(named);
-        if (!file || !file->is_file()) return;
+        if (!file || !file->is_file() || ::access(file->path.c_str(), X_OK) != 0) return;
         // Each link on the way may be a virtual environment's.
         for (const auto& path : file->links)
             if (path != named) add_surroundings(path);

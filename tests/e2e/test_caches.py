@@ -59,6 +59,14 @@ def test_downloaded_programs_stay_usable_beside_new_ones(world: World) -> None:
         assert succeeding(world, attempts) == attempts[:4]
 
 
+def test_an_index_of_downloads_is_copied_in_and_never_through_a_link(world: World) -> None:
+    victim, index = world.write("~/victim", "mine"), world.write("~/.cache/pre-commit/db.db", "real\n")
+    assert [world.sh(f"echo own >> {index}; cat {index}").out for _ in range(2)][1] == "real\nown\nown\n"
+    assert world.sh(f"ln -sf {victim} {index}").code == 0
+    index.write_text("newer\n")
+    assert (world.sh("true").code, victim.read_text()) == (0, "mine")
+
+
 def test_links_left_in_a_cache_lead_no_mount_astray(world: World) -> None:
     assert world.sh("ln -s $PWD ~/.cache/ms-playwright; ln -s $PWD/planted ~/.m2/settings.xml").code == 0
     world.write("~/.cache/ms-playwright/chromium-1/chrome", "real\n")

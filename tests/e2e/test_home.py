@@ -136,6 +136,19 @@ def test_a_linked_program_brings_its_environment_and_that_its_interpreter(world:
     assert world.sh("black; hello", env=on_path(world, "~/bin")).out == "ran\nran\n"
 
 
+def test_a_link_on_path_opens_only_a_program(world: World) -> None:
+    prepare(world, "mkdir ~/bin; ln -s ../Documents/taxes ~/bin/")
+    assert readable(world, ["Documents/taxes"], env=on_path(world, "~/bin")) == []
+
+
+def test_an_editable_install_of_a_sibling_is_told_its_fix(world: World) -> None:
+    world.write("~/lib/pad.py", "print('padded')")
+    world.write("site/pad.pth", f"{world.home}/lib\n")
+    script = "python3 -Bc 'import site; site.addsitedir(\"site\"); import pad'"
+    assert "--show ~/lib" in world.sh(script).err
+    assert world.sh(script, "--show", "~/lib").out == "padded\n"
+
+
 def test_nothing_that_a_command_leaves_opens_more(world: World) -> None:
     world.write("~/Documents/bin/notes", "private", 0o755)
     planted = "mkdir bin; ln -s ~/Documents/bin/notes bin/tool; ln -s ~/Documents/bin tools; ln -s bin/tool job.sh"
