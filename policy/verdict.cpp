@@ -7,7 +7,7 @@ namespace postern::policy {
 namespace {
 
 // In the order of Reason.
-constexpr std::array<std::string_view, 8> reason_codes{
+constexpr std::array<std::string_view, reason_count> reason_codes{
     "not-allowed", "denied",       "private-address",    "name-mismatch",
     "malformed",   "not-approved", "foreign-credential", "outside-repository"};
 

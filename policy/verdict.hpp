@@ -19,6 +19,7 @@ enum class Reason : std::uint8_t {
     foreign_credential,
     outside_repository,
 };
+inline constexpr std::size_t reason_count = static_cast<std::size_t>(Reason::outside_repository) + 1;
 
 std::string_view reason_code(Reason reason);  // "not-allowed"
 std::optional<Reason> parse_reason(std::string_view code);

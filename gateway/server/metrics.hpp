@@ -21,7 +21,7 @@ struct alignas(64) LoopCounters {
     Counter bytes_up;
     Counter bytes_down;
     Counter secret_uses;
-    std::array<Counter, static_cast<std::size_t>(policy::Reason::foreign_credential) + 1> blocks;
+    std::array<Counter, policy::reason_count> blocks;
     std::array<Counter, static_cast<std::size_t>(RefusalCause::too_many_connections) + 1> refusals;
 };
 
