@@ -207,9 +207,10 @@ void Exchange::relay_head(http::ResponseHead& head) {
         filter = http::chain_filters(std::move(filter), std::move(login_filter));
     }
     if (!origins_.dialer().through_gateway()) {
-        if (head.status >= 400) Refusal::remove_marks(head.fields);
+        Refusal::remove_marks(head);
     } else if (const auto refusal = Refusal::from_gateway(head)) {
-        throw Refusal(*refusal);
+        if (head.status >= 400 || !refusal->block()) throw Refusal(*refusal);
+        record_.verdict = &request_verdict_.emplace(*refusal->block());  // git needs the gateway's report as it is
     }
     client_->send_head(head);
     if (interim) return;

@@ -7,7 +7,6 @@
 #include "base/limits/repos.hpp"
 #include "base/text.hpp"
 #include "policy/repos/host_request.hpp"
-#include "proxy/exchange/lfs_tickets.hpp"
 #include "proxy/exchange/repo_lookup.hpp"
 #include "proxy/masking/reply/content_codings.hpp"
 #include "proxy/masking/request/exclusive.hpp"
@@ -56,20 +55,21 @@ RepoGuard::RepoGuard(Request request)
 
 Task<> RepoGuard::check() {
     const auto ticket = redeem_lfs_ticket(*judge_, request_.route->destination, *request_.head);
-    refuse_other_ways_in(ticket == LfsTicket::for_url_and_login);
+    refuse_other_ways_in(ticket);
     if (ticket == LfsTicket::none) co_await judge();
     if (batch_ == policy::LfsBatch::none) co_return;
     request_.head->fields.remove("Accept-Encoding");
     request_.head->fields.add("Accept-Encoding", "identity");
 }
 
-void RepoGuard::refuse_other_ways_in(bool has_ticket_for_login) const {
+void RepoGuard::refuse_other_ways_in(LfsTicket ticket) const {
     const auto& destination = request_.route->destination;
     const auto& head = *request_.head;
     if (equals_ignoring_case(head.upgrade, "websocket")) throw refusal(unjudged("it opens a WebSocket"));
     http::RequestHead credentials;
     // A file's URL is signed by the host itself, and opens only that file.
-    if (policy::has_endpoint(*judge_->find_host(destination), destination)) credentials.target = head.target;
+    if (ticket == LfsTicket::none && policy::has_endpoint(*judge_->find_host(destination), destination)) credentials.target = head.target;
+    bool has_ticket_for_login = ticket == LfsTicket::for_url_and_login;
     for (const http::Field field : head.fields) {
         if (overrides_method(field.name)) throw refusal(unjudged("a header would change its method"));
         if (equals_ignoring_case(field.name, "authorization") && std::exchange(has_ticket_for_login, false)) continue;

@@ -4,6 +4,7 @@
 
 #include "policy/repos/repo_judge.hpp"
 #include "proxy/exchange/body_relay.hpp"
+#include "proxy/exchange/lfs_tickets.hpp"
 #include "proxy/origin/origin_pool.hpp"
 #include "proxy/route/traffic_record.hpp"
 
@@ -32,7 +33,7 @@ public:
     std::unique_ptr<http::BodyFilter> filter_reply(http::ResponseHead& head) const;
 
 private:
-    void refuse_other_ways_in(bool has_ticket_for_login) const;
+    void refuse_other_ways_in(LfsTicket ticket) const;
     Task<> judge();
     Task<std::string> read_json();
     Task<std::string> read_more_of_push();

@@ -14,6 +14,11 @@ constexpr std::string_view reason_mark = "X-Postern-Reason";
 constexpr std::string_view why_mark = "X-Postern-Why";
 constexpr std::string_view fix_mark = "X-Postern-Fix";
 constexpr std::string_view foreseen_mark = "X-Postern-Foreseen";
+constexpr std::string_view git_report_type = "application/x-git-receive-pack-result";
+
+bool could_be_marked(const http::ResponseHead& head) {
+    return head.status >= 400 || head.fields.find("Content-Type") == git_report_type;
+}
 
 }  // namespace
 
@@ -36,7 +41,7 @@ Refusal Refusal::from(const std::exception& error) {
 }
 
 std::optional<Refusal> Refusal::from_gateway(const http::ResponseHead& head) {
-    if (head.status < 400) return std::nullopt;
+    if (!could_be_marked(head)) return std::nullopt;
     const auto why = head.fields.find(why_mark);
     if (!why) return std::nullopt;
     if (head.status == 407) {
@@ -54,8 +59,9 @@ std::optional<Refusal> Refusal::from_gateway(const http::ResponseHead& head) {
                    head.status);
 }
 
-void Refusal::remove_marks(http::Fields& fields) {
-    for (const auto mark : {reason_mark, why_mark, fix_mark, foreseen_mark}) fields.remove(mark);
+void Refusal::remove_marks(http::ResponseHead& head) {
+    if (!could_be_marked(head)) return;
+    for (const auto mark : {reason_mark, why_mark, fix_mark, foreseen_mark}) head.fields.remove(mark);
 }
 
 Refusal Refusal::as_json() && {
@@ -94,7 +100,7 @@ Refusal::Page Refusal::page(const policy::Destination* destination) const {
         fields.add("Content-Type", "application/json");
     } else if (!git_report_.empty()) {
         page.body = git_report_;
-        fields.add("Content-Type", "application/x-git-receive-pack-result");
+        fields.add("Content-Type", git_report_type);
     } else {
         fields.add("Content-Type", "text/plain; charset=utf-8");
     }

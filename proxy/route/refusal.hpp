@@ -25,7 +25,7 @@ public:
     static std::optional<Refusal> from_gateway(const http::ResponseHead& head);
 
     // No origin may pass its reply off as postern's.
-    static void remove_marks(http::Fields& fields);
+    static void remove_marks(http::ResponseHead& head);
 
     // For clients that would not show plain text: {"message": ...}, or this reply to a push.
     Refusal as_json() &&;
