@@ -143,13 +143,26 @@ Layer rules_to_learn_beside(const PolicyOptions& options, const Policy& so_far, 
     return layer;
 }
 
+bool is_code_host(const Policy& policy, const std::string& name) {
+    return std::ranges::any_of(policy.code_hosts, [&](const auto& host) { return std::ranges::count(host->names, name) > 0; });
+}
+
 // Repositories are limited without a preset too, or `--allow github.com --repo acme/shop` would limit nothing.
 void add_unnamed_code_hosts(Policy& policy) {
-    const bool is_locked =
-        std::ranges::any_of(policy.locks, [](const Lock& lock) { return lock.repos_within.has_value(); });
-    const bool names_repos = !policy.repos.empty() || !policy.requests.repos.empty();
-    if (!is_locked && (!names_repos || !policy.code_hosts.empty())) return;
+    auto rules = policy.repos;
+    std::ranges::copy(policy.requests.repos, std::back_inserter(rules));
+    const auto lacks_host = [&](const RepoRule& rule) {
+        return rule.host.empty() ? policy.code_hosts.empty() : !is_code_host(policy, rule.host);
+    };
+    const auto bounds_repos = [](const Lock& lock) { return lock.repos_within.has_value(); };
+    if (std::ranges::none_of(rules, lacks_host) && std::ranges::none_of(policy.locks, bounds_repos)) return;
     std::ranges::move(built_in_code_hosts(), std::back_inserter(policy.code_hosts));
+    // A file may name it for a preset that only some commands have.
+    for (const auto& rule : rules) {
+        if (rule.source.kind != Source::Kind::option || !lacks_host(rule)) continue;
+        throw Error(fmt::format("{0} {1}: add --preset github@{2} or gitlab@{2}, to say what kind of host that is",
+                                rule.source, rule.text, rule.host));
+    }
 }
 
 CommandTest is_for(const Subject& subject, bool is_agent) {
@@ -268,8 +281,7 @@ Policy PolicyLayers::add_up(const Subject& subject, const Policy* run) const {
     add_unnamed_code_hosts(policy);
     if (options.subcommand == OptionsOf::serve || policy.code_hosts.empty()) return policy;
     for (const auto& remote : remotes_ ? *remotes_ : workspace_remotes(base.folder, base.home)) {
-        const auto has_it = [&](const auto& host) { return std::ranges::count(host->names, remote.host) > 0; };
-        if (std::ranges::any_of(policy.code_hosts, has_it)) policy.repos.push_back(remote);
+        if (is_code_host(policy, remote.host)) policy.repos.push_back(remote);
     }
     return policy;
 }

@@ -10,7 +10,10 @@ namespace {
 
 // Loading the preset would tell too, but that may start npm, which must be found safe first.
 void add_preset_state(const std::string& name, const PathBase& base, std::vector<std::filesystem::path>& paths) {
-    read_entries(parse_yaml(preset_text(name), name), [&](const YamlNode& key, const YamlNode& value) {
+    const auto text = preset_text(name);
+    // Parsing a long preset twice would slow every start.
+    if (text.find("state") == std::string::npos && text.find("presets") == std::string::npos) return;
+    read_entries(parse_yaml(text, name), [&](const YamlNode& key, const YamlNode& value) {
         if (key.text == "state") paths.push_back(base.resolve(read_text(value)));
         if (key.text == "presets")
             read_items(value, [&](const auto& item) { add_preset_state(item.text, base, paths); });
