@@ -144,7 +144,8 @@ Layer rules_to_learn_beside(const PolicyOptions& options, const Policy& so_far, 
 }
 
 bool is_code_host(const Policy& policy, const std::string& name) {
-    return std::ranges::any_of(policy.code_hosts, [&](const auto& host) { return std::ranges::count(host->names, name) > 0; });
+    return std::ranges::any_of(policy.code_hosts,
+                               [&](const auto& host) { return std::ranges::count(host->names, name) > 0; });
 }
 
 // Repositories are limited without a preset too, or `--allow github.com --repo acme/shop` would limit nothing.

@@ -68,7 +68,8 @@ void RepoGuard::refuse_other_ways_in(LfsTicket ticket) const {
     if (equals_ignoring_case(head.upgrade, "websocket")) throw refusal(unjudged("it opens a WebSocket"));
     http::RequestHead credentials;
     // A file's URL is signed by the host itself, and opens only that file.
-    if (ticket == LfsTicket::none && policy::has_endpoint(*judge_->find_host(destination), destination)) credentials.target = head.target;
+    if (ticket == LfsTicket::none && policy::has_endpoint(*judge_->find_host(destination), destination))
+        credentials.target = head.target;
     bool has_ticket_for_login = ticket == LfsTicket::for_url_and_login;
     for (const http::Field field : head.fields) {
         if (overrides_method(field.name)) throw refusal(unjudged("a header would change its method"));
