@@ -59,3 +59,10 @@ def test_many_connections_at_once(world: World) -> None:
         async def all(): return await asyncio.gather(*(one() for _ in range(50)))
         print(asyncio.run(all()).count(b"banner"))"""
     assert world.python(source, "--allow", "db.test:5432").out == "50\n"
+
+
+@pytest.mark.parametrize(("verdict", "outcome"), [("true", "banner"), ("false", "shut")])
+def test_connect_waits_for_an_approval(world: World, verdict: str, outcome: str) -> None:
+    world.tcp("db.test", 5432, greet)
+    script = "bash -c 'exec 3<>/dev/tcp/db.test/5432 && cat <&3' 2>/dev/null || printf shut"
+    assert world.sh(script, "--reviewer", f"/bin/{verdict}").out == outcome
