@@ -51,7 +51,7 @@ private:
     }
 
     void hide_by_default(const Resolved& found) {
-        if (!shown_.at(found.path)) hide(found);
+        if (!shown_.at(found.path) && !layout_.scratch.contains(found.path)) hide(found);
     }
 
     void sort_ssh_folder(const Resolved& folder) {

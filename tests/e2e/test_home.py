@@ -62,10 +62,16 @@ def test_the_home_is_closed_where_no_overlay_can_be_mounted(world: World) -> Non
 
 
 def test_show_opens_a_part_or_all_but_the_credentials(world: World) -> None:
-    names = ["Documents/a", "Music/b", ".aws/credentials"]
+    names = ["Documents/a", "Music/b", ".aws/credentials", ".bash_history", ".claude/backups/a", "snap/firefox/a"]
     assert readable(world, names, "--show", "../Documents") == names[:1]
     assert readable(world, names, "--show", "..") == names[:2]
     assert readable(world, names, "--mode", "full-access") == names[:2]
+
+
+def test_an_agent_gets_an_empty_folder_for_its_backups(world: World) -> None:
+    world.write("~/.claude/backups/old", "private")
+    result = world.sh("cd ~/.claude/backups && touch new && ls", "--preset", "claude-code", "--quiet")
+    assert (result.out, result.err) == ("new\n", "")
 
 
 def test_the_home_folder_stays_closed_as_a_workspace_or_a_repository(world: World) -> None:
