@@ -2,3 +2,5 @@ postern_component(launcher base)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 postern_embed(launcher home_list_files ${PROJECT_SOURCE_DIR}/configs/home.txt)
+postern_embed(launcher protection_lists ${PROJECT_SOURCE_DIR}/configs/git-settings.txt
+              ${PROJECT_SOURCE_DIR}/configs/protected-files.txt)

@@ -1,5 +1,6 @@
 #include "launcher/fence.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
@@ -15,6 +16,8 @@
 #include "launcher/init/orders.hpp"
 #include "launcher/init/socket_source.hpp"
 #include "launcher/kernel/outlines.hpp"
+#include "launcher/kernel/staging.hpp"
+#include "launcher/protect/protector.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {
@@ -31,6 +34,18 @@ std::string describe_fence(const InsideSockets& sockets, const Landlock& landloc
         text += ", connect() succeeds even if the host is blocked (no raw sockets)";
     if (orders.guest) text += ", root may use the files of the checkout's owner";
     return text;
+}
+
+std::function<Fd(const std::string&)> copy_opener(const Fd& staging, const MountList& files) {
+    std::map<std::string, std::string> contents;
+    for (const auto& mount : files.mounts)
+        if (mount.kind == Mount::Kind::memory) contents.emplace(mount.path, content_path(mount.content));
+    const auto folder = std::make_shared<Fd>(checked(::fcntl(staging.get(), F_DUPFD_CLOEXEC, 0), "cannot dup"));
+    return [folder, contents = std::move(contents)](const std::string& path) {
+        const auto found = contents.find(path);
+        if (found == contents.end()) return Fd();
+        return Fd(checked(::openat(folder->get(), found->second.c_str(), O_RDWR | O_CLOEXEC), "cannot open its copy"));
+    };
 }
 
 }  // namespace
@@ -116,6 +131,10 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (spec.caller) state_->channels.setup.send(Topic::orders, true, spec.caller_descriptors);
     write_stubs(staging, orders.files, orders.guest);
     state_->channels.setup.send(Topic::staging);
+    plan.protector().begin(copy_opener(staging, orders.files));
+    on_report(Topic::git, [&protector = plan.protector()](const Message& request, const Channel& reply) {
+        reply.send(Topic::git, protector.answer(request.read<GitRequest>()));
+    });
     auto sockets = state_->receive_sockets(orders);
     const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
     state_->tried = TriedStubs(staging, orders.files);

@@ -6,11 +6,11 @@
 
 #include "base/paths/path_resolver.hpp"
 #include "launcher/plan/caches.hpp"
-#include "launcher/plan/held_files.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/mount_list.hpp"
 #include "launcher/plan/view_wording.hpp"
 #include "launcher/plan/wording.hpp"
+#include "launcher/protect/protector.hpp"
 
 namespace postern::launcher {
 namespace {
@@ -27,9 +27,10 @@ WritablePlaces FileRequest::places() const {
     return {workspace, folders, others};
 }
 
-FilePlan::FilePlan(const FileRequest& request) : layout_(std::make_unique<FileLayout>(decide_layout(request))) {}
+FilePlan::FilePlan(const FileRequest& request)
+    : layout_(std::make_unique<FileLayout>(decide_layout(request))),
+      protector_(std::make_unique<Protector>(*layout_)) {}
 FilePlan::FilePlan(FilePlan&& other) noexcept = default;
-FilePlan& FilePlan::operator=(FilePlan&& other) noexcept = default;
 FilePlan::~FilePlan() = default;
 
 std::filesystem::path FilePlan::private_file(const std::string& name) {
@@ -127,10 +128,7 @@ std::string FilePlan::summary() const {
 }
 
 std::vector<HeldFile> FilePlan::hold_new_files() const {
-    std::vector<HeldFile> held;
-    for (const auto& path : layout_->held_if_new)
-        if (auto file = hold_if_new(path, *layout_)) held.push_back(std::move(*file));
-    return held;
+    return protector_->hold_new_files();
 }
 
 }  // namespace postern::launcher

@@ -70,6 +70,7 @@ struct ViewLine {
 };
 
 struct FileLayout;
+class Protector;
 
 // What the command may read and write. Looks at a fixed set of paths and never walks the workspace.
 // Make it first, then open the audit log and its like through places(), then prepare the fence.
@@ -78,7 +79,6 @@ public:
     // Throws Error, for example when the workspace is the home folder.
     explicit FilePlan(const FileRequest& request);
     FilePlan(FilePlan&& other) noexcept;
-    FilePlan& operator=(FilePlan&& other) noexcept;
     ~FilePlan();
 
     // The path, inside the fence, of a memory file that covers no other.
@@ -122,9 +122,11 @@ public:
     std::vector<HeldFile> hold_new_files() const;
 
     const FileLayout& layout() const { return *layout_; }
+    Protector& protector() const { return *protector_; }
 
 private:
     std::unique_ptr<FileLayout> layout_;
+    std::unique_ptr<Protector> protector_;
 };
 
 }  // namespace postern::launcher

@@ -6,6 +6,7 @@
 #include "base/limits/refusals.hpp"
 #include "launcher/init/channel.hpp"
 #include "launcher/kernel/socket_owner.hpp"
+#include "launcher/protect/protector.hpp"
 #include "proxy/io/socket_address.hpp"
 
 namespace postern::run {
@@ -72,12 +73,14 @@ RefusalWatch::RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const
       fix_with_(std::ranges::all_of(policy.locks, &policy::Lock::options) ? launcher::FixWith::options
                                                                           : launcher::FixWith::requests),
       next_look_(loop.after(limits::refused_reads_interval, [this] { collect_reads(); })) {
+    plan.protector().on_refusal = [this](RefusedFile file) { recorder_->refused(std::move(file)); };
     fence.on_report(launcher::Topic::file_attempt, [this](const launcher::Message& report, const launcher::Channel&) {
         record(report.read<launcher::FileAttempt>());
     });
 }
 
 RefusalWatch::~RefusalWatch() {
+    plan_->protector().on_refusal = nullptr;
     fence_->on_report(launcher::Topic::file_attempt, [](const launcher::Message&, const launcher::Channel&) {});
 }
 

@@ -59,29 +59,6 @@ pid_t spawn_outside(const char* file, const ExecList& arguments, const ExecList&
     return pid;
 }
 
-class OutsideChild {
-public:
-    explicit OutsideChild(pid_t pid) : pid_(pid) {}
-    OutsideChild(const OutsideChild&) = delete;
-    ~OutsideChild() {
-        if (pid_ != 0) finish(true);
-    }
-
-    pid_t pid() const { return pid_; }
-    Fd watch() const { return Fd(static_cast<int>(checked(::syscall(SYS_pidfd_open, pid_, 0), "pidfd_open"))); }
-
-    Ending finish(bool by_force) {
-        if (by_force) kill_with_descendants(pid_);
-        int status = W_EXITCODE(0, SIGKILL);  // a status that cannot be had is no success
-        TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0));
-        pid_ = 0;
-        return Ending::from_wait_status(status);
-    }
-
-private:
-    pid_t pid_;
-};
-
 // Reads what is there now, into room that was reserved, so that no copy of a secret is left in freed memory.
 void drain_output(Fd& pipe, std::string& text, const std::string& name) {
     constexpr std::size_t step = 4096;
@@ -102,6 +79,26 @@ void drain_output(Fd& pipe, std::string& text, const std::string& name) {
 
 }  // namespace
 
+OutsideChild::OutsideChild(const std::filesystem::path& file, const std::vector<std::string>& arguments,
+                           const Environment& environment, const std::array<int, 3>& standard)
+    : pid_(spawn_outside(file.c_str(), ExecList(arguments), ExecList(environment), standard)) {}
+
+OutsideChild::~OutsideChild() {
+    if (pid_ != 0) finish(true);
+}
+
+Fd OutsideChild::watch() const {
+    return Fd(static_cast<int>(checked(::syscall(SYS_pidfd_open, pid_, 0), "pidfd_open")));
+}
+
+Ending OutsideChild::finish(bool by_force) {
+    if (by_force) kill_with_descendants(pid_);
+    int status = W_EXITCODE(0, SIGKILL);  // a status that cannot be had is no success
+    TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0));
+    pid_ = 0;
+    return Ending::from_wait_status(status);
+}
+
 OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const std::vector<std::string>& arguments,
                                      const Environment& environment, const OutsideProgram::Call& call) {
     using Clock = std::chrono::steady_clock;
@@ -109,9 +106,8 @@ OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const st
     const Fd input = input_file(call.input);
     Pipe output;
     Pipe errors;
-    OutsideChild child(
-        spawn_outside(file.c_str(), ExecList(arguments), ExecList(environment),
-                      {input.get(), output.in.get(), call.keep_errors ? errors.in.get() : STDERR_FILENO}));
+    OutsideChild child(file, arguments, environment,
+                       {input.get(), output.in.get(), call.keep_errors ? errors.in.get() : STDERR_FILENO});
     for (auto* pipe : {&output, &errors}) {
         pipe->in.reset();
         ::fcntl(pipe->out.get(), F_SETFL, O_NONBLOCK);

@@ -107,6 +107,14 @@ int Call::add_descriptor(const Fd& file, bool close_on_exec) const {
     return ::ioctl(listener_->get(), SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 }
 
+bool Call::set_descriptor(std::uint32_t number, const Fd& file) const {
+    seccomp_notif_addfd addition{.id = notice_->id,
+                                 .flags = SECCOMP_ADDFD_FLAG_SETFD,
+                                 .srcfd = static_cast<std::uint32_t>(file.get()),
+                                 .newfd = number};
+    return ::ioctl(listener_->get(), SECCOMP_IOCTL_NOTIF_ADDFD, &addition) >= 0;
+}
+
 // Other links of /proc would lead to this process's own descriptors.
 Fd Call::open(int folder, const std::string& path, int flags) const {
     auto rest = path;

@@ -42,6 +42,9 @@ public:
     // Gives the caller a copy of `file`, and returns its number there, or -1.
     int add_descriptor(const Fd& file, bool close_on_exec) const;
 
+    // The same at a given number, in place of what is there.
+    bool set_descriptor(std::uint32_t number, const Fd& file) const;
+
     // Opens `path` as the caller's openat(folder, …) would. Of the links in /proc, only /proc/self/fd/N is followed.
     Fd open(int folder, const std::string& path, int flags = O_PATH) const;
 

@@ -1,6 +1,7 @@
 #include "launcher/init/call_handlers.hpp"
 
 #include "launcher/calls/file_watch.hpp"
+#include "launcher/calls/git_calls.hpp"
 #include "launcher/calls/group_signals.hpp"
 #include "launcher/calls/socket_broker.hpp"
 #include "launcher/kernel/landlock.hpp"
@@ -11,6 +12,10 @@ void add_call_handlers(CallService& calls, const Orders& orders, const Channel& 
     const Landlock landlock;
     if (!landlock.guards_unix_sockets()) broker_unix_sockets(calls, orders.sockets);
     if (!landlock.guards_signals()) confine_group_signals(calls);
+    pass_on_git_calls(calls, orders.movable, [&reports](const GitRequest& request) {
+        reports.send(Topic::git, request);
+        return reports.expect(Topic::git).read<GitAnswer>();
+    });
     watch_files(calls, orders.watches_reads,
                 [&reports](const FileAttempt& attempt) { reports.send(Topic::file_attempt, attempt); });
 }

@@ -29,6 +29,7 @@ enum class Topic : std::uint8_t {
     continued,
     exited,  // but what it started runs on
     ended,
+    git,  // and its answer
     failed,
     // Between the processes that run an agent's commands.
     command,

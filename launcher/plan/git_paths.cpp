@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/git_config.hpp"
 #include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"
+#include "launcher/git/harmless_settings.hpp"
+#include "launcher/git/index.hpp"
 #include "launcher/plan/default_paths.hpp"
 
 namespace postern::launcher {
@@ -16,11 +18,12 @@ namespace {
 
 class GitSurvey {
 public:
-    GitSurvey(const Homes& homes, Resolver& resolve) : homes_(homes), resolve_(resolve) {}
+    GitSurvey(std::string cache_folder, const Homes& homes, Resolver& resolve)
+        : cache_folder_(std::move(cache_folder)), homes_(homes), resolve_(resolve) {}
 
     GitPaths run(const std::string& workspace) {
         for (const auto& file : homes_.expand(default_paths::git_user_settings))
-            read_config(join_path(workspace, file), user_hook_paths_);
+            read_config(join_path(workspace, file), found_.user_hook_paths);
         // Even where there is no repository yet: this one file would send git to another's hooks and config.
         found_.settings.push_back(join_path(workspace, ".git/commondir"));
         for (std::string top = workspace; top != "/" && !adopt(top);) top.resize(parent_of(top).size());
@@ -28,17 +31,12 @@ public:
     }
 
 private:
-    bool is_git_folder(const std::string& folder) {
-        return resolve_(folder + "/HEAD").exists() &&
-               (resolve_(folder + "/objects").exists() || resolve_(folder + "/commondir").exists());
-    }
-
     // Returns whether the search upwards is over.
     bool adopt(const std::string& top) {
         const auto entry = top + "/.git";
         const auto resolved = resolve_(entry);
         if (!resolved.exists()) {
-            if (!is_git_folder(top)) return false;
+            if (!is_git_folder(top, resolve_)) return false;
             add_git_folder(top, top);  // a bare repository
             return true;
         }
@@ -46,22 +44,17 @@ private:
         const auto folder = add_working_tree(top);
         found_.named_folder = folder;
         if (resolved.links.empty() && !folder.empty() && (resolved.is_folder() || points_back(folder, top)))
-            found_.folder = common_folder(folder);
+            found_.folder = common_folder(folder, resolve_);
+        if (!found_.folder.empty()) describe_repository(folder);
         return true;
     }
 
-    // The path that a file such as .git or gitdir holds.
-    std::string pointer_in(const std::string& file, std::string_view prefix) {
-        const auto text = read_settings_file(file).value_or("");
-        if (!text.starts_with(prefix) || trimmed(text).size() <= prefix.size()) return {};
-        return resolve_(join_path(parent_of(file), trimmed(std::string_view(text).substr(prefix.size())))).path;
-    }
-
-    // Goes by where the folder lies and not by its commondir file, which could name any repository.
-    std::string common_folder(const std::string& folder) {
-        const auto list = parent_of(folder);
-        const bool linked = list.ends_with("/worktrees") && resolve_(folder + "/gitdir").is_file();
-        return linked && is_git_folder(std::string(parent_of(list))) ? std::string(parent_of(list)) : folder;
+    void describe_repository(const std::string& own_folder) {
+        found_.trees = {{found_.top, own_folder}};
+        for (auto& tree : linked_)
+            if (tree.git_folder != own_folder && parent_of(parent_of(tree.git_folder)) == found_.folder)
+                found_.trees.push_back(std::move(tree));
+        found_.hook_paths = std::move(hook_paths_[found_.folder]);
     }
 
     std::string configured_tree(const std::string& folder) {
@@ -74,8 +67,9 @@ private:
 
     // A command can write any .git file, but not the answer in a git folder that it has never been given.
     bool points_back(const std::string& folder, const std::string& top) {
-        if (common_folder(folder) != folder) return pointer_in(folder + "/gitdir", "") == top + "/.git";
-        return is_git_folder(folder) && configured_tree(folder) == top;
+        if (common_folder(folder, resolve_) != folder)
+            return pointer_in(folder + "/gitdir", "", resolve_) == top + "/.git";
+        return is_git_folder(folder, resolve_) && configured_tree(folder) == top;
     }
 
     // Returns its git folder, if it has one.
@@ -83,30 +77,48 @@ private:
         const auto entry = top + "/.git";
         const auto resolved = resolve_(entry);
         if (resolved.is_file()) found_.pointers.push_back(entry);
-        auto folder = resolved.is_folder() ? resolved.path : pointer_in(entry, "gitdir:");
+        auto folder = resolved.is_folder() ? resolved.path : pointer_in(entry, "gitdir:", resolve_);
         if (folder.empty() || !is_new(top + "/.")) return folder;
         if (resolved.is_folder()) found_.pointers.push_back(entry + "/config");  // holds a .git that is a link in place
         add_git_folder(folder, top);
-        if (const auto common = common_folder(folder); common != folder) add_git_folder(common, top);
+        if (const auto common = common_folder(folder, resolve_); common != folder) add_git_folder(common, top);
         for (const auto& setting : parse_git_config(read_settings_file(top + "/.gitmodules").value_or("")))
             if (setting.name == "submodule.path") add_working_tree(resolve_(join_path(top, setting.value)).path);
+        for (const auto& name : indexed_repositories(folder))
+            if (const auto tree = resolve_(join_path(top, name)); resolve_(tree.path + "/.git").exists())
+                add_working_tree(tree.path);
         return folder;
     }
 
+    // git cannot use a damaged index either, and whatever a new one points to is checked at the end.
+    std::vector<std::string> indexed_repositories(const std::string& folder) try {
+        return repositories_in_index(folder, ObjectFormat::of(common_folder(folder, resolve_)), cache_folder_);
+    } catch (const Error&) {
+        return {};
+    }
+
     void add_git_folder(const std::string& folder, const std::string& top) {
-        auto hook_paths = user_hook_paths_;
+        auto hook_paths = found_.user_hook_paths;
         read_config(folder + "/config", hook_paths);
         read_config(folder + "/config.worktree", hook_paths);
-        for (const auto& path : hook_paths) add_hooks(join_path(top, path));
+        for (const auto& path : hook_paths)
+            for (const auto& hooks : hook_folders(top, path)) add_hooks(hooks);
         if (!is_new(folder)) return;
-        for (const auto name : default_paths::git_settings) found_.settings.push_back(join_path(folder, name));
+        found_.git_folders.insert(folder);
+        hook_paths_[folder] = std::move(hook_paths);
+        for (const auto* name : {"config", "config.worktree", "commondir"})
+            found_.settings.push_back(join_path(folder, name));
         add_hooks(folder + "/hooks");
         add_modules(folder + "/modules");
         for (const auto& name : names_in_folder(folder + "/worktrees")) {
             const auto linked = fmt::format("{}/worktrees/{}", folder, name);
             found_.pointers.push_back(linked + "/gitdir");
-            const auto entry = pointer_in(linked + "/gitdir", "");
-            if (entry.ends_with("/.git") && resolve_(entry).is_file()) found_.pointers.push_back(entry);
+            const auto entry = pointer_in(linked + "/gitdir", "", resolve_);
+            if (entry.ends_with("/.git") && resolve_(entry).is_file()) {
+                found_.pointers.push_back(entry);
+                if (pointer_in(entry, "gitdir:", resolve_) == linked)
+                    linked_.push_back({std::string(parent_of(entry)), linked});
+            }
             add_git_folder(linked, entry.empty() ? top : std::string(parent_of(entry)));
         }
     }
@@ -127,9 +139,7 @@ private:
     }
 
     void add_hooks(const std::string& folder) {
-        found_.settings.push_back(folder);
-        // husky's hooks in .husky/_ only run the scripts one folder up.
-        if (folder.ends_with("/.husky/_")) found_.settings.emplace_back(parent_of(folder));
+        found_.hooks.push_back(folder);
         // A hook is often a link to a script in the working tree.
         const auto real = resolve_(folder).path;
         for (const auto& name : names_in_folder(real))
@@ -149,6 +159,7 @@ private:
             const auto& name = setting.name;
             const auto& value = setting.value;
             if (value.empty()) continue;
+            if (auto remote = local_remote(setting)) found_.local_remotes.insert(std::move(*remote));
             if (name == "core.hookspath") hook_paths.insert(with_home(value));
             if ((name != "include.path" && name != "includeif.path") || depth == deepest_include) continue;
             const auto included = join_path(parent_of(file), with_home(value));
@@ -170,18 +181,55 @@ private:
                                     limits::git_entries));
     }
 
+    std::string cache_folder_;
     const Homes& homes_;
     Resolver& resolve_;
     GitPaths found_;
-    std::set<std::string> user_hook_paths_;
+    std::vector<WorkingTree> linked_;
+    std::map<std::string, std::set<std::string>> hook_paths_;  // by git folder
     std::set<std::string> visited_;
     std::size_t entries_ = 0;
 };
 
 }  // namespace
 
-GitPaths find_git_paths(const std::string& workspace, const Homes& homes, Resolver& resolve) {
-    return GitSurvey(homes, resolve).run(workspace);
+GitPaths find_git_paths(const std::string& workspace, const std::string& cache_folder, const Homes& homes,
+                        Resolver& resolve) {
+    return GitSurvey(cache_folder, homes, resolve).run(workspace);
+}
+
+bool is_git_folder(const std::string& folder, Resolver& resolve) {
+    const auto has = [&](const char* name) {
+        const auto found = resolve(folder + name);
+        return found.exists() || found.path != resolve(folder).path + name;  // HEAD may be a link to nothing
+    };
+    return has("/HEAD") && (has("/objects") || has("/commondir"));
+}
+
+std::string pointer_in(const std::string& file, std::string_view prefix, Resolver& resolve) {
+    // As git reads it: only line ends are trimmed, and a zero byte ends it.
+    auto text = read_settings_file(file).value_or("");
+    text.resize(text.find_last_not_of("\r\n") + 1);
+    text.resize(std::min(text.find('\0'), text.size()));
+    const auto start = prefix.empty() ? 0 : prefix.size() + 1;
+    if (!text.starts_with(prefix) || text.size() <= start) return {};
+    return resolve(join_path(parent_of(file), text.substr(start))).path;
+}
+
+// Goes by where the folder lies and not by its commondir file, which could name any repository.
+std::string common_folder(const std::string& folder, Resolver& resolve) {
+    const auto list = parent_of(folder);
+    const std::string above(parent_of(list));
+    const bool linked = list.ends_with("/worktrees") && resolve(folder + "/gitdir").is_file();
+    return linked && is_git_folder(above, resolve) ? above : folder;
+}
+
+// husky's hooks in .husky/_ only run the scripts one folder up.
+std::vector<std::string> hook_folders(const std::string& top, const std::string& hook_path) {
+    auto folder = join_path(top, hook_path);
+    if (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+    if (folder.ends_with("/.husky/_")) return {std::string(parent_of(folder)), folder};
+    return {folder};
 }
 
 }  // namespace postern::launcher

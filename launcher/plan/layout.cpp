@@ -137,9 +137,11 @@ FileLayout decide_layout(const FileRequest& request) {
     Resolver resolve;
     const Homes homes(request.folders.home);
     const auto workspace = resolve(request.workspace.native()).path;
-    const auto git = find_git_paths(workspace, homes, resolve);
+    const auto notes = (request.folders.state / "git").native();
+    const auto git = find_git_paths(workspace, notes, homes, resolve);
 
     FileLayout layout(request.places());
+    layout.protection.state_folder = notes;
     layout.scope = request.scope;
     layout.workspace = workspace;
     if (!git.folder.empty()) layout.git_config = git.folder + "/config";

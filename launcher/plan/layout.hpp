@@ -8,6 +8,7 @@
 #include "launcher/file_plan.hpp"
 #include "launcher/plan/borrowed_folder.hpp"
 #include "launcher/plan/home_view.hpp"
+#include "launcher/plan/protected_paths.hpp"
 
 namespace postern::launcher {
 
@@ -28,6 +29,7 @@ struct FileLayout {
     Regions writable;
     Regions hidden;  // by the list of credentials or by --hide, whatever `view` says
     HomeView view;
+    ProtectedPaths protection;
     std::set<std::string> own;            // postern's folders and files, which no option makes writable
     std::set<std::string> links;          // on the way to something hidden or protected, so they must stay
     std::set<std::string> held_if_new;    // protected, and missing at the start

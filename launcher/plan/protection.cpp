@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/error.hpp"
+#include "base/limits/git.hpp"
+#include "launcher/git/lists.hpp"
 #include "launcher/plan/default_paths.hpp"
 
 namespace postern::launcher {
@@ -12,17 +15,19 @@ namespace {
 
 class ProtectionPlanner {
 public:
-    ProtectionPlanner(const FileRequest& request, const Homes& homes, const std::set<std::string>& lifted,
-                      Resolver& resolve, FileLayout& layout)
-        : request_(request), homes_(homes), lifted_(lifted), resolve_(resolve), layout_(layout) {}
+    ProtectionPlanner(const FileRequest& request, const Homes& homes, Resolver& resolve, FileLayout& layout)
+        : request_(request), homes_(homes), resolve_(resolve), layout_(layout) {}
 
     void run(const GitPaths& git) {
         protect_settings(git);
         protect_own();
+        for (const auto& file : request_.own_files) paths().own_files.insert(locate(file.native()).path);
     }
 
 private:
     Resolved locate(std::string_view path) { return resolve_(join_path(layout_.workspace, path)); }
+
+    ProtectedPaths& paths() { return layout_.protection; }
 
     // Returns whether there was anything to protect it from.
     bool protect(const Resolved& found) {
@@ -34,37 +39,100 @@ private:
 
     void protect_or_hold(std::string_view path) {
         const auto found = locate(path);
-        if (lifted_.contains(found.path)) return;
-        if (found.exists())
-            protect(found);
-        else if (protect(found))
-            layout_.held_if_new.insert(found.path);
+        if (paths().lifted.contains(found.path) || !protect(found)) return;
+        (found.exists() ? paths().read_only : layout_.held_if_new).insert(found.path);
     }
 
     void protect_if_present(std::string_view path) {
-        if (const auto found = locate(path); found.exists() && !lifted_.contains(found.path)) protect(found);
+        if (locate(path).exists()) protect_or_hold(path);
     }
 
     // A settings file or a folder of hooks in an agent's folder may be a link to one that is kept elsewhere in the
     // workspace.
-    void protect_agent_settings(const std::string& path) {
+    void protect_with_entries(const std::string& path) {
         protect_or_hold(path);
         const auto folder = locate(path);
-        if (!folder.is_folder() || lifted_.contains(folder.path)) return;
+        if (!folder.is_folder() || paths().lifted.contains(folder.path)) return;
         for (const auto& name : names_in_folder(folder.path))
             if (name.ends_with(".json") || name.ends_with(".toml") ||
                 std::ranges::count(default_paths::agent_programs, name) > 0)
                 protect_or_hold(join_path(folder.path, name));
     }
 
-    void protect_settings(const GitPaths& git) {
-        for (const auto& top : {layout_.workspace, git.top}) {
-            if (top.empty() || top == layout_.home) continue;  // there the same names hold the agents' state
-            for (const auto name : default_paths::agent_settings) protect_agent_settings(join_path(top, name));
-            protect_if_present(join_path(top, default_paths::project_policy));
+    std::string text_of_hooks() {
+        std::string text;
+        for (const auto& folder : paths().git.hooks)
+            for (const auto& name : names_in_folder(folder)) {
+                if (name.ends_with(".sample")) continue;
+                std::string start(limits::hook_start_bytes, '\0');
+                const auto hook = resolve_(join_path(folder, name));
+                if (hook.is_file()) std::ifstream(hook.path).read(start.data(), std::ssize(start));
+                text += start;
+            }
+        return text;
+    }
+
+    void choose_names() {
+        const auto is_lifted = [&](const std::string& path) { return paths().lifted.contains(locate(path).path); };
+        paths().allows_hooks = is_lifted(".git/hooks") || std::ranges::any_of(paths().git.hooks, is_lifted);
+        const auto hooks = paths().allows_hooks ? "" : text_of_hooks();
+        for (const auto& [name, condition] : protected_files()) {
+            if (condition == "TREES")
+                paths().tree_lists.emplace_back(name);
+            else if (hooks.find(condition) != std::string::npos)
+                paths().names.emplace_back(name);
         }
-        for (const auto& path : git.settings) protect_or_hold(path);
+    }
+
+    void protect_tree(const std::string& top) {
+        if (top.empty() || top == layout_.home) return;  // there the same names hold the agents' state
+        for (const auto& name : paths().names) protect_with_entries(join_path(top, name));
+        if (const auto policy = locate(join_path(top, default_paths::project_policy)); policy.exists()) {
+            protect_or_hold(join_path(top, default_paths::project_policy));
+            paths().own_files.insert(policy.path);
+        }
+    }
+
+    // Such as .claude/worktrees. Only what exists can be mounted.
+    void open_tree_list(const std::string& path) {
+        const auto found = locate(path);
+        const bool can_open = found.links.empty() && (found.is_folder() || !found.exists());
+        if (!can_open || !paths().read_only.contains(std::string(parent_of(path))) || request_.only_describe ||
+            !locate(parent_of(path)).is_folder())
+            return;
+        layout_.borrowed.emplace_back(path);
+        layout_.writable.mark(path, true);
+        resolve_ = {};  // it has seen the folder missing
+    }
+
+    // Before those of the workspace, since a worktree may lie in an agent's folder there.
+    void protect_other_trees(const GitPaths& git) {
+        for (const auto& tree : git.trees) {
+            if (is_within(layout_.workspace, tree.top) || !layout_.writable.at(tree.top)) continue;
+            protect_tree(tree.top);
+            paths().removable.insert({tree.top, tree.git_folder});
+        }
+        for (const auto& pointer : git.pointers)
+            if (pointer.ends_with("/.git") && !is_within(layout_.workspace, parent_of(pointer)))
+                paths().removable.insert(pointer);
+        // What is left of a worktree that is gone.
+        for (const auto& folder : git.git_folders)
+            if (parent_of(folder) == git.folder + "/worktrees" && folder != git.named_folder &&
+                !locate(pointer_in(folder + "/gitdir", "", resolve_)).exists())
+                paths().removable.insert(folder);
+    }
+
+    void protect_settings(const GitPaths& git) {
+        choose_names();
+        protect_other_trees(git);
         for (const auto& path : git.pointers) protect_if_present(path);
+        if (!paths().allows_hooks)
+            for (const auto& path : git.hooks) protect_or_hold(path);
+        for (const auto& path : git.settings) protect_or_hold(path);
+        for (const auto& top : std::set{layout_.workspace, git.top}) {
+            protect_tree(top);
+            for (const auto& name : paths().tree_lists) open_tree_list(join_path(top, name));
+        }
         for (const auto& path : request_.protect) protect_or_hold(path.native());
     }
 
@@ -94,7 +162,6 @@ private:
 
     const FileRequest& request_;
     const Homes& homes_;
-    const std::set<std::string>& lifted_;
     Resolver& resolve_;
     FileLayout& layout_;
 };
@@ -103,7 +170,10 @@ private:
 
 void plan_protection(const FileRequest& request, const GitPaths& git, const Homes& homes,
                      const std::set<std::string>& lifted, Resolver& resolve, FileLayout& layout) {
-    ProtectionPlanner(request, homes, lifted, resolve, layout).run(git);
+    layout.protection.git = git;
+    layout.protection.lifted = lifted;
+    layout.protection.cache_folder = resolve(request.folders.cache.native()).path;
+    ProtectionPlanner(request, homes, resolve, layout).run(git);
 }
 
 }  // namespace postern::launcher

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "launcher/git/journal.hpp"
+#include "launcher/git/objects.hpp"
+
+namespace postern::launcher {
+
+// Tells which versions of a file come from commits that no fenced command wrote. Paths start at the working tree's top.
+class History {
+public:
+    History(const Journal& journal, ObjectStore& objects) : journal_(&journal), objects_(&objects) {}
+
+    // Whether one of the user's commits had this content at `path` before any other commit did.
+    bool is_users(std::string_view path, std::string_view content);
+
+    // Whether the user has ever committed a file at `path`, or an earlier run has committed this content there.
+    bool is_tracked(std::string_view path, std::string_view content);
+
+private:
+    struct Commit {
+        std::string tree;
+        std::vector<std::string> parents;
+    };
+    using Match = std::function<bool(const std::string& blob)>;
+
+    // Nothing if no commit matches, or else whether the first that does is the user's.
+    std::optional<bool> find(std::string_view path, const Match& users, const Match& others);
+    Match is_content(std::string_view content);
+    const Commit& commit(const std::string& id);
+    const std::string& entry(const std::string& tree, std::string_view name);
+    std::string blob_at(const std::string& commit_id, std::string_view path);
+
+    const Journal* journal_;
+    ObjectStore* objects_;
+    std::vector<Tip> tips_;
+    std::map<std::string, Commit> commits_;
+    std::map<std::string, std::string> entries_;  // by a tree's id and a name in it
+};
+
+}  // namespace postern::launcher

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace postern::launcher {
+
+struct ListEntry {
+    std::string_view name;
+    std::string_view condition;  // the rest of its line
+};
+
+// configs/git-settings.txt and configs/protected-files.txt, which explain their conditions.
+const std::vector<ListEntry>& harmless_git_settings();
+const std::vector<ListEntry>& protected_files();
+
+}  // namespace postern::launcher

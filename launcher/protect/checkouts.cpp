@@ -1,0 +1,229 @@
+#include "launcher/protect/checkouts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <ctime>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/kernel_files.hpp"
+#include "base/limits.hpp"
+#include "base/limits/git.hpp"
+#include "launcher/git/index.hpp"
+#include "launcher/plan/wording.hpp"
+
+namespace postern::launcher {
+namespace {
+
+// Throws with errno set, which git is then given.
+struct TreeEntry {
+    explicit TreeEntry(const std::string& path)
+        : folder(open_without_links(std::string(parent_of(path)), O_PATH)), name(path.substr(path.rfind('/') + 1)) {
+        if (!folder) throw_errno("cannot reach " + path);
+    }
+
+    Fd folder;
+    std::string name;
+};
+
+mode_t type_at(const std::string& path) {
+    struct stat status{};
+    return ::lstat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+Fd open_tree_file(const std::string& path, int flags, struct stat& status) {
+    Fd file = open_without_links(path, flags | O_NONBLOCK | O_NOCTTY);
+    if (!file || ::fstat(file.get(), &status) != 0) throw_errno("cannot open " + path);
+    if (!S_ISREG(status.st_mode)) throw Error(path + " is not a regular file");
+    return file;
+}
+
+std::string tree_file_content(const std::string& path, struct stat& status) {
+    return read_all(open_tree_file(path, O_RDONLY, status).get(), limits::settings_file, path);
+}
+
+void write_tree_file(const std::string& path, const std::string& content, unsigned mode) {
+    const bool is_program = (mode & S_IXUSR) != 0;
+    if (const Fd made = open_without_links(path, O_WRONLY | O_CREAT | O_EXCL, is_program ? 0777 : 0666)) {
+        write_all(made.get(), content, path);
+        return;
+    }
+    struct stat status{};
+    const Fd file = open_tree_file(path, O_WRONLY, status);
+    overwrite(file, content, path);
+    if (is_program == ((status.st_mode & S_IXUSR) != 0)) return;
+    const auto plain = status.st_mode & 0666U;
+    checked(::fchmod(file.get(), is_program ? plain | (plain & 0444U) >> 2U : plain), "cannot change " + path);
+}
+
+}  // namespace
+
+Checkouts::Checkouts(Repository& repository, OpenCopy open_copy)
+    : repository_(&repository), open_copy_(std::move(open_copy)) {
+    for (auto& path : repository.paths().movable()) movable_.insert(std::move(path));
+}
+
+// A file of which the command has a copy is left alone, since git would drop the real one's credentials.
+bool Checkouts::is_guarded(const std::string& path) const {
+    return is_within_any(path, movable_) && !repository_->was_writable(path) &&
+           repository_->layout().sight(path) == Sight::real && !open_copy_(path);
+}
+
+// git has the index locked while it checks files out. `git clean` and a plain `git apply` do not.
+const WorkingTree* Checkouts::tree_in_checkout(const std::string& path) const {
+    const WorkingTree* nearest = nullptr;
+    for (const auto& tree : repository_->paths().git.trees)
+        if (is_within(path, tree.top) && (!nearest || is_within(tree.top, nearest->top))) nearest = &tree;
+    const bool applies = nearest && is_guarded(path) && !is_within_any(path, repository_->paths().git.git_folders);
+    return applies && type_at(nearest->git_folder + "/index.lock") != 0 ? nearest : nullptr;
+}
+
+GitAnswer Checkouts::remove_file(const std::string& path) {
+    if (!is_guarded(path)) return {};
+    if (type_at(path) == 0) {
+        kept_.erase(path);
+        return {true, ENOENT};
+    }
+    const auto& paths = repository_->paths();
+    const auto* tree = tree_in_checkout(path);
+    if (!tree || paths.removable.contains(path)) {
+        if (!is_within_any(path, paths.removable) || is_within_any(path, paths.own_files)) return {};
+        remove_entry(path, 0);
+        return {true};
+    }
+    struct stat status{};
+    if (type_at(path) != S_IFREG ||
+        !repository_->history().is_tracked(name_in_tree(path, tree->top), tree_file_content(path, status)))
+        return {};
+    removals_[path] = tree;
+    return {true};
+}
+
+// A protected folder stays when a checkout has emptied it, and so stays protected. So does .claude/worktrees in it.
+GitAnswer Checkouts::remove_folder(const std::string& path) {
+    carry_out_removals(path);
+    const auto& layout = repository_->layout();
+    const bool is_removable = is_within_any(path, repository_->paths().removable);
+    const auto is_opening = [&](const std::string& entry) {
+        return movable_.contains(std::string(parent_of(entry))) && layout.writable.at(entry);
+    };
+    if (!is_removable && (movable_.contains(path) || is_opening(path))) {
+        const auto is_left = [&](const std::string& name) { return is_opening(join_path(path, name)); };
+        return {true, std::ranges::all_of(names_in_folder(path), is_left) ? 0 : ENOTEMPTY};
+    }
+    const bool is_only_pinned =
+        layout.writable.at(path) && !layout.writable.marks().contains(path) && layout.sight(path) == Sight::real;
+    if (!is_only_pinned && (!is_guarded(path) || is_within_any(path, repository_->paths().own_files))) return {};
+    remove_entry(path, AT_REMOVEDIR);
+    return {true};
+}
+
+GitAnswer Checkouts::make_folder(const std::string& path) {
+    if (!tree_in_checkout(path) || is_within_any(path, repository_->paths().own_files)) return {};
+    if (removals_.contains(path)) carry_out_removals(path);
+    const TreeEntry entry(path);
+    checked(::mkdirat(entry.folder.get(), entry.name.c_str(), 0777), "cannot make " + path);
+    return {true};
+}
+
+GitAnswer Checkouts::create_file(const std::string& path) const {
+    if (!tree_in_checkout(path)) return {};
+    if (type_at(std::string(parent_of(path))) != S_IFDIR) return {true, ENOENT};
+    return {true, type_at(path) == 0 || removals_.contains(path) ? 0 : EEXIST};
+}
+
+GitAnswer Checkouts::write_file(const std::string& path, const std::string& content, unsigned mode) {
+    const auto* tree = tree_in_checkout(path);
+    if (!tree) return {true, EROFS};
+    removals_.erase(path);
+    kept_.erase(path);
+    struct stat status{};
+    const bool exists = type_at(path) != 0;
+    const bool is_same = exists && tree_file_content(path, status) == content;
+    if (is_same && ((status.st_mode ^ mode) & S_IXUSR) == 0) return {true};
+    if (is_within_any(path, repository_->paths().own_files) ||
+        !repository_->is_users_version(name_in_tree(path, tree->top), content)) {
+        keep(path, *tree);
+        return {true};
+    }
+    if (exists) remember_version(path, *tree);
+    write_tree_file(path, content, mode);
+    return {true};
+}
+
+// What was in effect before any command ran may come back, as from `git stash pop`, though no commit of the user's has
+// it.
+void Checkouts::remember_version(const std::string& path, const WorkingTree& tree) {
+    struct stat status{};
+    const auto content = tree_file_content(path, status);
+    if (!repository_->journal().changed_in_any_run(status))
+        repository_->journal().vouch(join_path(repository_->top(), name_in_tree(path, tree.top)), content);
+}
+
+// git trusts the status of a file only if that is older than the index.
+void Checkouts::keep(const std::string& path, const WorkingTree& tree) {
+    kept_[path] = &tree;
+    if (type_at(path) == 0) return;
+    struct stat status{};
+    const Fd file = open_tree_file(path, O_RDONLY, status);
+    const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {std::time(nullptr) - 2, 0}}};
+    if (status.st_mtime > times[1].tv_sec) checked(::futimens(file.get(), times.data()), "cannot change " + path);
+}
+
+void Checkouts::carry_out_removals(const std::string& folder) {
+    for (const auto& [path, tree] : std::map(removals_)) {
+        if (!is_within(path, folder)) continue;
+        removals_.erase(path);
+        kept_.erase(path);
+        if (is_within_any(path, repository_->paths().own_files)) {
+            kept_[path] = tree;
+        } else if (type_at(path) != 0) {
+            remember_version(path, *tree);
+            remove_entry(path, 0);
+        }
+    }
+}
+
+void Checkouts::remove_entry(const std::string& path, int flags) {
+    if (movable_.contains(path)) repository_->journal().note_removal(path);
+    const TreeEntry entry(path);
+    checked(::unlinkat(entry.folder.get(), entry.name.c_str(), flags), "cannot remove " + path);
+}
+
+void Checkouts::finish(const std::string& path) {
+    std::set<std::string, std::less<>> missing;
+    for (const auto& tree : repository_->paths().git.trees) {
+        if (tree.git_folder != parent_of(path) || !repository_->layout().writable.at(path + ".lock")) continue;
+        for (const auto& [removed, its_tree] : std::map(removals_))
+            if (its_tree == &tree) carry_out_removals(removed);
+        for (const auto& [kept, its_tree] : kept_)
+            if (its_tree == &tree && type_at(kept) == 0) missing.insert(name_in_tree(kept, tree.top));
+    }
+    if (missing.empty()) return;
+    struct stat status{};
+    const Fd lock = open_tree_file(path + ".lock", O_RDWR, status);
+    auto index = read_all(lock.get(), limits::git_index_bytes, path);
+    assume_unchanged(index, ObjectFormat::of(repository_->git_folder()), missing);
+    overwrite(lock, index, path);
+}
+
+std::vector<HeldFile> Checkouts::take_kept() {
+    std::vector<HeldFile> files;
+    const auto& layout = repository_->layout();
+    for (const auto& [path, tree] : std::exchange(kept_, {})) {
+        const auto word = path_word(path, layout);
+        const auto* why = is_within_any(path, repository_->paths().own_files)
+                              ? "postern's own files do not change during a run"
+                              : "it is in none of your commits, and programs outside the fence would act on it";
+        const auto way = type_at(path) == 0 ? "git update-index --no-assume-unchanged " + word : "rm " + word;
+        files.push_back({path, fmt::format("did not check out git's version of {}: {}; to take it, run: {} && git "
+                                           "checkout -- {}",
+                                           short_path(path, layout), why, way, word)});
+    }
+    return files;
+}
+
+}  // namespace postern::launcher

@@ -1,0 +1,132 @@
+#include "launcher/protect/new_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/limits/git.hpp"
+#include "launcher/protect/held_files.hpp"
+
+namespace postern::launcher {
+namespace {
+
+constexpr std::string_view new_and_acted_on = "it is new, and programs outside the fence would act on it";
+
+}  // namespace
+
+NewFiles::NewFiles(Repository& repository) : repository_(&repository), removed_(repository.journal().removals()) {}
+
+bool NewFiles::could_change(const std::string& path) const {
+    const auto& paths = repository_->paths();
+    if (paths.lifted.contains(path) || repository_->layout().links.contains(path)) return false;
+    return repository_->was_writable(path) || is_within_any(path, removed_) || is_within(path, paths.cache_folder);
+}
+
+bool NewFiles::is_suspect(const std::string& path, Suspects suspects) const {
+    struct stat status{};
+    if (!could_change(path)) return false;
+    if (::lstat(path.c_str(), &status) != 0) {
+        if (errno == EACCES) throw_errno("cannot look at " + path);
+        return false;
+    }
+    return suspects == Suspects::all || repository_->journal().changed_in_run(status);
+}
+
+void NewFiles::attempt(const std::string& path, const std::function<void()>& look) {
+    for (const bool is_last : {false, true}) {
+        try {
+            look();
+            return;
+        } catch (const std::runtime_error& error) {
+            if (!is_last)
+                reopen_folders(path);
+            else if (could_change(path))
+                hold(path, std::string("it cannot be checked: ") + error.what(), path);
+        }
+    }
+}
+
+void NewFiles::hold(const std::string& path, std::string_view why, const std::string& option) {
+    if (auto file = hold_file(path, why, option, repository_->layout())) held_.push_back(std::move(*file));
+}
+
+void NewFiles::hold(const std::string& path) {
+    hold(path, new_and_acted_on, path);
+}
+
+void NewFiles::check(const std::string& path, const std::string& top, Suspects suspects) {
+    attempt(path, [&] { check_root(path, {top, suspects}); });
+}
+
+void NewFiles::check_hooks(const std::string& path, const std::string& top, Suspects suspects) {
+    if (!repository_->paths().allows_hooks) attempt(path, [&] { check_root(path, {top, suspects, true}); });
+}
+
+// Only the root or an entry of it is renamed. Deeper down, as among an agent's skills, any name would do.
+void NewFiles::check_root(const std::string& path, Check check) {
+    if (repository_->paths().lifted.contains(path)) return;
+    const auto found = Resolver()(path);
+    for (const auto& link : found.links) {
+        if (link_may_stay(link, check)) continue;
+        hold(link);
+        return;
+    }
+    if (!found.exists() || !could_change(found.path)) return;
+    if (!found.is_folder()) {
+        if (!may_stay(found.path, check, 0)) hold(found.path);
+        return;
+    }
+    const auto names = names_in_folder(found.path);
+    std::vector<std::string> unwanted;
+    for (const auto& name : names)
+        if (const auto entry = join_path(found.path, name); !is_exempt(entry, check) && !may_stay(entry, check, 0))
+            unwanted.push_back(entry);
+    if (unwanted.size() < names.size()) {
+        for (const auto& entry : unwanted) hold(entry, new_and_acted_on, found.path);
+    } else if (!names.empty() || (!check.is_hooks && is_suspect(found.path, check.suspects))) {
+        hold(found.path);
+    }
+}
+
+bool NewFiles::is_exempt(const std::string& path, const Check& check) const {
+    const auto is_tree_list = [&](const std::string& name) { return path.ends_with('/' + name); };
+    return path.ends_with(held_suffix) || (check.is_hooks && path.ends_with(".sample")) ||
+           std::ranges::any_of(repository_->paths().tree_lists, is_tree_list);
+}
+
+bool NewFiles::may_stay(const std::string& path, Check& check, std::size_t depth) {
+    if (!could_change(path)) return true;
+    if (++check.files > limits::checked_new_files || depth > limits::checked_depth) return false;
+    const auto status = std::filesystem::symlink_status(path);
+    if (is_symlink(status)) {
+        const auto target = Resolver()(path);
+        const auto stays = [&](const std::string& link) { return link_may_stay(link, check); };
+        return std::ranges::all_of(target.links, stays) &&
+               (!target.exists() || may_stay(target.path, check, depth + 1));
+    }
+    if (!is_directory(status))
+        return !is_suspect(path, check.suspects) || (is_regular_file(status) && file_may_stay(path, check));
+    return std::ranges::all_of(names_in_folder(path),
+                               [&](const auto& name) { return may_stay(join_path(path, name), check, depth + 1); });
+}
+
+bool NewFiles::link_may_stay(const std::string& path, const Check& check) {
+    if (!is_suspect(path, check.suspects)) return true;
+    return !check.top.empty() && is_within(path, check.top) &&
+           repository_->is_users_version(name_in_tree(path, check.top), std::filesystem::read_symlink(path).native());
+}
+
+// Through a second hard link, a later run could change it. Tools copy untracked settings into a new worktree.
+bool NewFiles::file_may_stay(const std::string& path, const Check& check) {
+    if (check.top.empty() || !is_within(path, check.top) || std::filesystem::hard_link_count(path) > 1) return false;
+    const auto name = name_in_tree(path, check.top);
+    const auto content = read_settings_file(path);
+    if (!content) return false;
+    const auto original = Resolver()(join_path(repository_->top(), name));
+    const bool is_protected = is_within_any(original.path, repository_->paths().read_only) && original.links.empty() &&
+                              !could_change(original.path);
+    return (is_protected && read_settings_file(original.path) == content) ||
+           repository_->is_users_version(name, *content);
+}
+
+}  // namespace postern::launcher

@@ -1,0 +1,36 @@
+#include "launcher/protect/repository.hpp"
+
+namespace postern::launcher {
+
+Repository::Repository(const FileLayout& layout)
+    : layout_(&layout),
+      top_(paths().git.folder.empty() ? layout.workspace : paths().git.top),
+      git_folder_(paths().git.folder.empty() ? top_ + "/.git" : paths().git.folder),
+      journal_(paths().state_folder, git_folder_),
+      objects_(git_folder_, paths().state_folder, layout.places),
+      history_(journal_, objects_) {}
+
+bool Repository::holds(std::string_view path) const {
+    return is_within(path, layout_->workspace) || is_within(path, git_folder_);
+}
+
+bool Repository::was_writable(const std::string& path) const {
+    return layout_->writable.at(path) || is_within_any(path, layout_->held_if_new);
+}
+
+// git writes the files of core.worktree, so it must be a place that the command can write anyway.
+SettingRules Repository::rules_for(const std::string& git_folder) const {
+    const auto allows_tree = [this, git_folder](const std::string& value) {
+        const auto tree = Resolver()(join_path(git_folder, value));
+        return git_folder.find("/modules/") != std::string::npos && tree.links.empty() && tree.path != top_ &&
+               is_within(tree.path, layout_->workspace) && layout_->writable.at(tree.path) &&
+               (tree.path + '/').find("/.git/") == std::string::npos;
+    };
+    return {paths().allows_hooks, allows_tree};
+}
+
+bool Repository::is_users_version(const std::string& name, std::string_view content) {
+    return journal_.vouches(join_path(top_, name), content) || history_.is_users(name, content);
+}
+
+}  // namespace postern::launcher

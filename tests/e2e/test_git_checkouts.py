@@ -1,0 +1,146 @@
+"""git moves protected files between the user's commits, and what the command writes there never takes effect."""
+
+import pytest
+from fence_support import GIT, as_both_users, prepare, succeeding
+from harness import World
+
+FILES = [".claude/settings.json", ".mcp.json", ".vscode/tasks.json"]
+
+
+def commit(text: str, *names: str) -> str:
+    steps = [f"mkdir -p $(dirname {name}); echo {text} > {name}" for name in names]
+    return "; ".join([*steps, f"git add -A; {GIT} commit -qm {text}\n"])
+
+
+def forge(name: str, branch: str) -> str:
+    """Makes a branch whose commit has "planted" at `name`, without touching the working tree."""
+    return (
+        f"(export GIT_INDEX_FILE=.git/other; git read-tree HEAD; blob=$(echo planted | git hash-object -w --stdin)\n"
+        f"git update-index --add --cacheinfo 100644,$blob,{name}\n"
+        f"git branch {branch} $({GIT} commit-tree -p HEAD -m x $(git write-tree)))\n"
+    )
+
+
+@pytest.fixture
+def branches(world: World) -> None:
+    """`next` changes the files twice, adds one and removes one."""
+    prepare(
+        world,
+        f"{GIT} init -q; "
+        + commit("old", *FILES, ".claude/gone/a.md")
+        + "git switch -qc next\n"
+        + commit("middle", *FILES)
+        + "git rm -q .claude/gone/a.md; "
+        + commit("new", *FILES, ".claude/added/b.md", ".codex/c")
+        + "git switch -q main",
+    )
+
+
+def quietly(world: World, script: str) -> str:
+    result = world.sh("set -e\n" + script, "--quiet")
+    assert (result.code, result.err) == (0, "")
+    return result.out
+
+
+@as_both_users
+@pytest.mark.usefixtures("user", "branches")
+def test_switching_and_committing(world: World) -> None:
+    assert quietly(world, "git switch -q next; cat .mcp.json\n" + commit("work", "f")) == "new\n"
+    assert [world.read(name) for name in [*FILES, ".claude/added/b.md", ".codex/c"]] == ["new\n"] * 5
+    assert (
+        world.outside("git show --name-only --format=; git status --short; ls .claude").out
+        == "f\nadded\nsettings.json\n"
+    )
+    assert quietly(world, "git switch -q main; git status --short") == ""
+    assert [world.read(name) for name in [*FILES, ".claude/gone/a.md"]] == ["old\n"] * 4
+    assert succeeding(world, [f"echo x > {name}" for name in FILES] + [f"rm {name}" for name in FILES]) == []
+
+
+@pytest.mark.usefixtures("branches")
+@pytest.mark.parametrize("step", ["rebase -q main next", "rebase -q --apply main next", "merge -q --no-edit next"])
+def test_rebase_and_merge(world: World, step: str) -> None:
+    assert quietly(world, commit("work", "f") + f"{GIT} {step}; git status --short") == ""
+    assert [world.read(name) for name in [*FILES, "f"]] == ["new\n"] * 3 + ["work\n"]
+
+
+@pytest.mark.usefixtures("branches")
+def test_the_users_uncommitted_files_survive(world: World) -> None:
+    prepare(world, "echo edited > .mcp.json; echo mine > .claude/settings.local.json; sleep 0.02")
+    quietly(world, f"{GIT} stash -q; grep -q old .mcp.json")
+    quietly(world, f"{GIT} stash pop -q")
+    assert world.read(".mcp.json") == "edited\n"
+    world.sh("git clean -fd; git add -f .claude; git rm -f .claude/settings.local.json")
+    assert world.read(".claude/settings.local.json") == "mine\n"
+
+
+@pytest.mark.usefixtures("branches")
+@pytest.mark.parametrize("name", [".mcp.json", ".claude/settings.json", ".claude/new.json"])
+def test_a_commit_of_the_commands_is_not_checked_out_and_not_undone(world: World, name: str) -> None:
+    result = world.sh(forge(name, "forged") + "git switch -q forged\n" + commit("work", "f") + f"cat {name}; true")
+    assert (result.code, "planted" in result.out, f"did not check out git's version of {name}" in result.err) == (
+        77,
+        False,
+        True,
+    )
+    assert world.outside(f"git show HEAD:{name}; git status --short").out == "planted\n"
+    quietly(world, "git switch -q next; git switch -q main")
+    result = world.sh("git switch -q forged")
+    assert (result.code, "planted" in world.outside(f"cat {name}").out) == (77, False)
+    prepare(world, result.err.split("to take it, run: ")[1].splitlines()[0])
+    assert world.read(name) == "planted\n"
+
+
+@pytest.mark.usefixtures("branches")
+def test_the_users_commit_on_top_does_not_adopt_the_commands(world: World) -> None:
+    world.sh(forge(".mcp.json", "forged"))
+    prepare(world, f"git branch -f forged $({GIT} commit-tree -p forged -m mine forged^{{tree}}); git gc -q")
+    assert world.sh("git switch -q forged").code == 77
+    assert world.read(".mcp.json") == "old\n"
+
+
+@pytest.mark.usefixtures("branches")
+def test_objects_that_were_swapped_on_disk_count_for_nothing(world: World) -> None:
+    place = "place() { echo .git/objects/$(git rev-parse $1 | sed 's|..|&/|'); }\n"
+    swap = "cp -f $(place forged^{tree}) $(place next^{tree}); git branch -qD forged; git read-tree -u --reset next"
+    world.sh(place + forge(".mcp.json", "forged") + swap)
+    assert world.read(".mcp.json") == "old\n"
+
+
+@pytest.mark.usefixtures("branches")
+def test_a_concurrent_run_does_not_take_the_commands_commit_for_the_users(world: World) -> None:
+    script = forge(".mcp.json", "forged") + "echo ready; read go"
+    first = world.spawn("postern", "run", "--", "sh", "-c", script)
+    assert first.stdout.readline() == "ready\n"
+    assert world.sh("git switch -q forged").code == 77
+    world.finish(first)
+    assert world.read(".mcp.json") == "old\n"
+
+
+@pytest.mark.usefixtures("branches")
+@pytest.mark.parametrize("place", [".claude/worktrees/a", "trees/a", "/tmp/worktree"])
+def test_worktrees_come_and_go(world: World, place: str) -> None:
+    quietly(world, f"git worktree add -qb a {place} next; cd {place}\n" + commit("work", "f"))
+    assert world.outside(f"cd {place}; cat .mcp.json; git status --short").out == "new\n"
+    assert succeeding(world, [f"echo x > {place}/.mcp.json", f"echo x > {place}/.git"]) == []
+    assert quietly(world, f"cd {place}; git switch -q --detach main; cat .mcp.json") == "old\n"
+    quietly(world, f"git worktree remove {place}; git branch -qD a")
+    assert world.outside(f"git worktree list | wc -l; ls {place}").out == "1\n"
+
+
+@pytest.mark.usefixtures("branches")
+def test_settings_planted_in_a_new_worktree_are_held(world: World) -> None:
+    top = ".claude/worktrees/a"
+    assert world.sh(f"git worktree add -q {top}; echo planted > {top}/.claude/settings.json").code == 77
+    assert world.outside(f"ls {top}/.claude").out == "gone\nsettings.json.postern-held\n"
+
+
+def test_line_endings_and_sha256(world: World) -> None:
+    prepare(
+        world,
+        f"{GIT} init -q --object-format=sha256; git config core.autocrlf true\n"
+        + commit("old", ".mcp.json")
+        + "git switch -qc next; "
+        + commit("new", ".mcp.json"),
+    )
+    quietly(world, "git switch -q main")
+    assert world.path(".mcp.json").read_bytes() == b"old\r\n"
