@@ -41,13 +41,15 @@ void pin_folder(const std::string& path, std::size_t number) {
 }
 
 // Commands write in a cache, so this follows no link, and removes what is in the way if nothing is lost by that.
+// A file's place is a link to nothing: an empty file would be left to a run that mounts none there, and Maven stops at
+// one.
 Fd place_in_folder(const Fd& folder, const std::string& name, bool as_folder) {
     const auto open = [&] { return Fd(::openat(folder.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)); };
     Fd place = open();
     if (place && is_folder(place) == as_folder) return place;
     if (place && ::unlinkat(folder.get(), name.c_str(), as_folder ? 0 : AT_REMOVEDIR) != 0) return {};
     const int made = as_folder ? ::mkdirat(folder.get(), name.c_str(), 0700)
-                               : ::mknodat(folder.get(), name.c_str(), S_IFREG | 0600, 0);
+                               : ::symlinkat((".own-" + name).c_str(), folder.get(), name.c_str());
     return made == 0 || errno == EEXIST ? open() : Fd();
 }
 
@@ -63,8 +65,10 @@ Fd place_in_cache(const std::string& path, bool as_folder) {
 
 void mount_one(const Mount& mount, const Fd& tree) {
     if (attributes_from_outside(mount.kind) && !tree) return;
-    const bool in_own_dev = is_within(mount.path, "/dev") && (tree || mount.kind == Kind::memory);
-    if (in_own_dev && !open_place(mount.path)) make_mount_point(mount.path, tree && is_folder(tree), 0);
+    const bool in_own_dev =
+        is_within(mount.path, "/dev") && (tree || mount.kind == Kind::memory || mount.kind == Kind::scratch);
+    if (in_own_dev && !open_place(mount.path))
+        make_mount_point(mount.path, tree ? is_folder(tree) : mount.kind == Kind::scratch, 0);
     const Fd place = mount.base == Sight::cache ? place_in_cache(mount.path, mount.is_folder) : open_place(mount.path);
     if (place && tree)
         attach_tree(tree, place, mount.path);

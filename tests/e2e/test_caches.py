@@ -75,6 +75,13 @@ def test_links_left_in_a_cache_lead_no_mount_astray(world: World) -> None:
     assert os.listdir(world.work) == []
 
 
+def test_settings_that_are_gone_outside_are_gone_inside(world: World) -> None:
+    settings = world.write("~/.m2/settings.xml", "<settings/>")
+    assert world.sh(f"cat {settings}").out == "<settings/>"
+    settings.unlink()
+    assert world.sh(f"test ! -e {settings} && echo own > {settings} && cat {settings}").out == "own\n"
+
+
 def test_what_a_tool_records_of_its_store_holds_outside(world: World) -> None:
     recorded = world.sh('mkdir "$YARN_GLOBAL_FOLDER" && echo zip > "$YARN_GLOBAL_FOLDER/a"; echo "$YARN_GLOBAL_FOLDER"')
     assert Path(recorded.out.strip(), "a").read_text() == "zip\n"
