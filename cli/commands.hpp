@@ -12,6 +12,7 @@ std::optional<int> run_as_inner_program(std::span<char* const> arguments);
 
 // Each is defined in the file or folder of its name.
 void add_run_command(CommandLine& line);
+void add_stop_command(CommandLine& line);
 void add_explain_command(CommandLine& line);
 void add_status_command(CommandLine& line);
 void add_doctor_command(CommandLine& line);

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
         add_run_command(line);
         add_explain_command(line);
         add_status_command(line);
+        add_stop_command(line);
         add_doctor_command(line);
         add_trust_command(line);
         add_approve_command(line);

@@ -1,11 +1,12 @@
 #include "run/run.hpp"
 
+#include <sys/auxv.h>
+
 #include "audit/report.hpp"
 #include "base/process/exit_codes.hpp"
-#include "base/process/inner_programs.hpp"
 #include "cli/commands.hpp"
 #include "cli/policy_options.hpp"
-#include "run/commands/inner_run.hpp"
+#include "run/commands/hooks.hpp"
 #include "run/report_file.hpp"
 
 namespace postern::cli {
@@ -28,10 +29,11 @@ int end_as(const Ending& ending) {
 }  // namespace
 
 std::optional<int> run_as_inner_program(std::span<char* const> arguments) {
-    if (arguments.size() < 2 || std::string_view(arguments.front()) != inner_program::part) return std::nullopt;
-    return end_as(run::run_from_inside({.kind = run::CommandRequest::Kind::part,
-                                        .command = {arguments.begin() + 1, arguments.end()},
-                                        .options = {{"--quiet", ""}}}));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* const started_as = reinterpret_cast<const char*>(::getauxval(AT_EXECFN));
+    if (!started_as || arguments.empty()) return std::nullopt;
+    const auto ending = run::run_inner_program(started_as, {arguments.begin() + 1, arguments.end()});
+    return ending ? std::optional(end_as(*ending)) : std::nullopt;
 }
 
 void add_run_command(CommandLine& line) {

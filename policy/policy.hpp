@@ -85,10 +85,28 @@ struct AuditPolicy {
     Sourced<std::chrono::days> keep{std::chrono::days(90)};  // for logs in the state folder; zero: for ever
 };
 
+// How an agent is made to hand over its commands.
+enum class AgentHook : std::uint8_t {
+    none,
+    prefix,  // by CLAUDE_CODE_SHELL_PREFIX
+    shell,   // postern stands in for its shell
+};
+
+// A file of an agent's settings, in JSON or TOML.
+struct AgentFile {
+    std::filesystem::path path;               // if relative, it is looked for in the workspace and above
+    std::vector<std::string> servers;         // the keys that lead to its MCP servers
+    std::vector<std::string> unset;           // those that lead to a setting that would turn the hook off
+    std::vector<std::string> variable_forms;  // as "${NAME}"
+    std::filesystem::path own_copy;           // which a fenced agent reads in its place
+};
+
 // What an agent's preset says of it.
 struct AgentPreset {
-    std::string hook;   // how it is made to hand over its commands; empty if it cannot be
+    AgentHook hook = AgentHook::none;
     PathList programs;  // in its settings, such as skills, which its commands must be able to read
+    PathList readable;  // for the agent itself, without their credentials
+    std::vector<AgentFile> files;
 };
 
 // What is in force once all layers are added up. Default-constructed, it allows nothing.
@@ -106,6 +124,7 @@ struct Policy {
     std::vector<SecretSpec> secrets;
     SourcedList<SecretOrigin> withheld_secrets;  // those of other `commands:`: never read, and kept from this one
     Sourced<bool> inspect;
+    Sourced<bool> sign_commits;
     Sourced<bool> learn;
     Sourced<std::optional<std::string>> gateway;  // its URL. The judge then leaves unlisted hosts to the gateway.
 

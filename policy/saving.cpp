@@ -6,12 +6,14 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/byte_order_mark.hpp"
 #include "base/fd.hpp"
 #include "base/paths/private_folder.hpp"
 #include "base/replace_file.hpp"
+#include "base/shell_words.hpp"
 #include "base/text.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
@@ -41,14 +43,18 @@ std::string indent_at(const std::string& text, std::size_t offset) {
     return indent;
 }
 
-void add_key(std::string& text, const YamlNode& root, const std::string& key, const RuleTexts& rules) {
-    if (root.is_flow) {
-        text.insert(root.offset + 1,
-                    fmt::format("\"{}\": [{}]{}", key, flow_items(rules), root.items.empty() ? "" : ", "));
-        return;
-    }
-    const auto indent = root.items.empty() ? "" : indent_at(text, root.offset);
-    text += indent + key + ":\n" + block_items(rules, indent + "  ");
+using KeyPath = std::span<const std::string>;
+
+std::string block_entry(KeyPath keys, const RuleTexts& rules, const std::string& indent) {
+    if (keys.empty()) return block_items(rules, indent);
+    return fmt::format("{}{}:\n{}", indent, yaml_value(keys.front()),
+                       block_entry(keys.subspan(1), rules, indent + "  "));
+}
+
+std::string flow_entry(KeyPath keys, const RuleTexts& rules) {
+    const auto value =
+        keys.size() == 1 ? '[' + flow_items(rules) + ']' : '{' + flow_entry(keys.subspan(1), rules) + '}';
+    return fmt::format("\"{}\": {}", keys.front(), value);
 }
 
 void add_to_value(std::string& text, const YamlNode& key, const YamlNode& value, const RuleTexts& rules) {
@@ -77,75 +83,73 @@ const YamlNode* key_in(const YamlNode& map, std::string_view key) {
     return nullptr;
 }
 
-// Returns false if `map` has no such key.
-bool add_to_list(std::string& text, const YamlNode& map, std::string_view key, const RuleTexts& rules) {
-    const auto* found = key_in(map, key);
-    // If the list is shared, the rules would go wherever else it is used.
-    if (found && !found[1].is_shared) add_to_value(text, *found, found[1], rules);
-    return found != nullptr;
-}
-
-void add_under_files(std::string& text, const YamlNode& root, const std::string& key, const RuleTexts& paths) {
-    const auto* files = key_in(root, "files");
-    const auto block = [&](const std::string& indent) {
-        return indent + key + ":\n" + block_items(paths, indent + "  ");
-    };
-    if (!files && root.is_flow) {
-        text.insert(root.offset + 1, fmt::format(R"("files": {{"{}": [{}]}}{})", key, flow_items(paths),
-                                                 root.items.empty() ? "" : ", "));
-    } else if (!files) {
-        const auto indent = root.items.empty() ? "" : indent_at(text, root.offset);
-        text += indent + "files:\n" + block(indent + "  ");
-    } else if (const auto& map = files[1]; map.is_shared || add_to_list(text, map, key, paths)) {
-        return;
+// `holder` is the key whose value `map` is, and null for the file's own.
+void add_below(std::string& text, const YamlNode* holder, const YamlNode& map, KeyPath keys, const RuleTexts& rules) {
+    if (const auto* found = key_in(map, keys.front())) {
+        if (found[1].is_shared) return;  // the rules would go wherever else it is used
+        if (keys.size() == 1) add_to_value(text, *found, found[1], rules);
+        if (keys.size() > 1) add_below(text, found, found[1], keys.subspan(1), rules);
     } else if (map.is_flow) {
-        add_key(text, map, key, paths);
+        text.insert(map.offset + 1, flow_entry(keys, rules) + (map.items.empty() ? "" : ", "));
+    } else if (!holder) {
+        text += block_entry(keys, rules, map.items.empty() ? "" : indent_at(text, map.offset));
     } else {
-        const auto indent = map.items.empty() ? indent_at(text, files->offset) + "  " : indent_at(text, map.offset);
-        text.insert(text.find('\n', files->offset) + 1, block(indent));
+        const auto indent = map.items.empty() ? indent_at(text, holder->offset) + "  " : indent_at(text, map.offset);
+        text.insert(text.find('\n', holder->offset) + 1, block_entry(keys, rules, indent));
     }
 }
 
 // Edits the text, since writing the tree out again would lose the comments.
-std::string edited(std::string_view existing, const std::string& name, const std::string& key, const RuleTexts& rules) {
+std::string edited(std::string_view existing, const std::string& name, KeyPath keys, const RuleTexts& rules) {
     if (rules.empty()) return std::string(existing);
     auto text = clean_yaml(existing);
     if (!text.empty() && !text.ends_with('\n')) text += '\n';
-    const auto root = parse_yaml(text, name);
-    if (key == "show" || key == "write") {
-        add_under_files(text, root, key, rules);
-    } else if (!add_to_list(text, root, key, rules)) {
-        add_key(text, root, key, rules);
-    }
+    add_below(text, nullptr, parse_yaml(text, name), keys, rules);
     if (existing.find("\r\n") != std::string_view::npos) boost::replace_all(text, "\n", "\r\n");
     return existing.starts_with(byte_order_mark) ? std::string(byte_order_mark) + text : text;
 }
 
-struct Lists {
-    RuleTexts presets;
-    RuleTexts allow;
-    RuleTexts show;
-    RuleTexts write;
+// By the keys that lead to them. None is empty.
+using Lists = std::map<std::vector<std::string>, RuleTexts>;
 
-    bool operator==(const Lists&) const = default;
-};
+std::vector<std::string> keys_below(std::vector<std::string> entry, std::initializer_list<const char*> keys) {
+    entry.insert(entry.end(), keys.begin(), keys.end());
+    return entry;
+}
 
-Lists lists_of(const Policy& policy) {
+std::vector<std::string> keys_of(const CommandLayer& entry) {
+    if (entry.kind == CommandLayer::Kind::agent) return {"agent"};
+    if (entry.kind == CommandLayer::Kind::server) return {"mcp", entry.words.front()};
+    return {"commands", shell_line(entry.words)};
+}
+
+void add_lists(Lists& lists, const Layer& layer, const std::vector<std::string>& entry) {
+    const auto& policy = layer.settings;
+    for (const auto& preset : policy.presets) lists[keys_below(entry, {"presets"})].insert(preset.value);
+    for (const auto& rule : policy.allow) lists[keys_below(entry, {"allow"})].insert(rule.text);
+    for (const auto& path : policy.files.show) lists[keys_below(entry, {"files", "show"})].insert(path.value);
+    for (const auto& path : policy.files.write) lists[keys_below(entry, {"files", "write"})].insert(path.value);
+    for (const auto& inner : layer.commands) add_lists(lists, inner.layer, keys_of(inner));
+}
+
+Lists lists_in(std::string_view text, const std::string& name) {
     Lists lists;
-    for (const auto& preset : policy.presets) lists.presets.insert(preset.value);
-    for (const auto& rule : policy.allow) lists.allow.insert(rule.text);
-    for (const auto& path : policy.files.show) lists.show.insert(path.value);
-    for (const auto& path : policy.files.write) lists.write.insert(path.value);
+    add_lists(lists, parse_policy(text, name, PathBase::nowhere()), {});
     return lists;
 }
 
-Policy settings_in(std::string_view text, const std::string& name) {
-    return parse_policy(text, name, PathBase::nowhere()).settings;
+// Those that hold for this entry.
+std::vector<Rule> rules_in(const Lists& lists, const std::vector<std::string>& entry) {
+    std::vector<Rule> rules;
+    for (const auto& keys : {keys_below({}, {"allow"}), keys_below(entry, {"allow"})})
+        if (const auto found = lists.find(keys); found != lists.end())
+            for (const auto& text : found->second) rules.push_back(Rule::parse(text, Purpose::allow, {}));
+    return rules;
 }
 
 bool has_just(std::string_view text, const Lists& wanted) {
     try {
-        return lists_of(settings_in(text, {})) == wanted;
+        return lists_in(text, {}) == wanted;
     } catch (const Error&) {
         return false;
     }
@@ -159,28 +163,27 @@ bool can_be_saved(std::string_view path) {
 }
 
 std::string with_additions(std::string_view existing, const std::string& name, const Additions& additions) {
-    const auto before = settings_in(existing, name);
-    const RuleIndex index(before.allow);
-    auto wanted = lists_of(before);
-    Lists added;
-    for (const auto& preset : additions.presets)
-        if (wanted.presets.insert(preset).second) added.presets.insert(preset);
+    auto wanted = lists_in(existing, name);
+    const RuleIndex index(rules_in(wanted, additions.entry));
+    std::string text(existing);
+    const auto add = [&](std::initializer_list<const char*> last_keys, const std::vector<std::string>& items) {
+        const auto keys = keys_below(additions.entry, last_keys);
+        RuleTexts added;
+        for (const auto& item : items)
+            if (wanted[keys].insert(last_keys.size() > 1 ? PathBase::nowhere().resolve(item).native() : item).second)
+                added.insert(item);
+        text = edited(text, name, keys, added);
+        if (added.empty() || has_just(text, wanted)) return;
+        throw Error(fmt::format("cannot add to {} as it is laid out; add this yourself: {}", printable(name),
+                                flow_entry(keys, added)));
+    };
+    std::vector<std::string> rules;
     for (const auto& destination : additions.destinations)
-        if (!index.find(destination).whole) added.allow.insert(rule_for(destination));
-    wanted.allow.insert(added.allow.begin(), added.allow.end());
-    for (const auto& path : additions.show)
-        if (wanted.show.insert(PathBase::nowhere().resolve(path)).second) added.show.insert(path);
-    for (const auto& path : additions.write)
-        if (wanted.write.insert(PathBase::nowhere().resolve(path)).second) added.write.insert(path);
-    auto text = edited(edited(existing, name, "presets", added.presets), name, "allow", added.allow);
-    text = edited(edited(text, name, "show", added.show), name, "write", added.write);
-    if (!has_just(text, wanted)) {
-        throw Error(
-            fmt::format("cannot add to {} as it is laid out; add these yourself: presets: [{}], allow: [{}], files: "
-                        "{{show: [{}], write: [{}]}}",
-                        printable(name), flow_items(added.presets), flow_items(added.allow), flow_items(added.show),
-                        flow_items(added.write)));
-    }
+        if (!index.find(destination).whole) rules.push_back(rule_for(destination));
+    add({"presets"}, additions.presets);
+    add({"allow"}, rules);
+    add({"files", "show"}, additions.show);
+    add({"files", "write"}, additions.write);
     return text.empty() ? "allow: []\n" : text;
 }
 

@@ -14,6 +14,7 @@ struct Additions {
     std::vector<Destination> destinations;
     std::vector<std::string> show;  // paths that can_be_saved()
     std::vector<std::string> write;
+    std::vector<std::string> entry;  // the keys that lead to it, as {"commands", "npm"}; none for the top level
 };
 
 // Whether a policy file would read this path back as it is, with no wildcard, variable or escape.

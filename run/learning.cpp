@@ -18,21 +18,32 @@
 namespace postern::run {
 namespace {
 
-std::string learned_names(const policy::Additions& learned) {
+using Learned = std::vector<policy::Additions>;
+
+std::string learned_names(const Learned& learned) {
     std::vector<std::string> names;
-    for (const auto& preset : learned.presets) names.push_back("preset " + preset);
-    for (const auto& host : learned.destinations) names.push_back(host.text());
-    for (const auto& path : learned.show) names.push_back("show " + path);
-    for (const auto& path : learned.write) names.push_back("write " + path);
+    for (const auto& [presets, destinations, show, write, entry] : learned) {
+        const auto whose = entry.empty() ? "" : " for " + entry.back();
+        for (const auto& preset : presets) names.push_back(fmt::format("preset {}{}", preset, whose));
+        for (const auto& host : destinations) names.push_back(host.text() + whose);
+        for (const auto& path : show) names.push_back(fmt::format("show {}{}", path, whose));
+        for (const auto& path : write) names.push_back(fmt::format("write {}{}", path, whose));
+    }
     return fmt::format("{}", fmt::join(names, ", "));
 }
 
-void say_learned(const policy::Additions& learned) {
-    const std::string files =
-        learned.show.empty() && learned.write.empty() ? "" : ", and the files that it was refused";
+std::string with_learned(std::string text, const std::string& name, const Learned& learned) {
+    for (const auto& additions : learned)
+        if (!learned_names({additions}).empty()) text = policy::with_additions(text, name, additions);
+    return text.empty() ? policy::with_additions(text, name, {}) : text;
+}
+
+void say_learned(const Learned& learned) {
+    const auto has_files = [](const policy::Additions& one) { return !one.show.empty() || !one.write.empty(); };
+    const std::string files = std::ranges::any_of(learned, has_files) ? ", and the files that it was refused" : "";
     say(learned_names(learned).empty() ? "learned nothing: the command reached no host that was not listed already"
                                        : "this policy would have allowed the unlisted hosts that the command reached" +
-                                             files + ":\n" + policy::with_additions("", "", learned));
+                                             files + ":\n" + with_learned("", "", learned));
 }
 
 // Never a credential, nor anything protected: those take a person's decision.
@@ -104,17 +115,21 @@ Learning::Learning(const policy::Policy& policy, const std::optional<std::string
     policy::with_additions(existing_text(), *file, {});
 }
 
-void Learning::conclude(const audit::Tally& tally) const {
-    auto learned = with_presets(hosts_reached(tally), *catalog_);
-    add_refused_files(learned, tally);
-    say_still_blocked(tally);
-    if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
+void Learning::conclude(const std::map<std::vector<std::string>, audit::Tally>& tallies) const {
+    Learned learned;
+    for (const auto& [entry, tally] : tallies) {
+        learned.push_back(with_presets(hosts_reached(tally), *catalog_));
+        learned.back().entry = entry;
+        add_refused_files(learned.back(), tally);
+        say_still_blocked(tally);
+        if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
+    }
     if (!file_) {
         say_learned(learned);
         return;
     }
     try {
-        write(policy::with_additions(existing_text(), file_->native(), learned));
+        write(with_learned(existing_text(), file_->native(), learned));
     } catch (const Error&) {
         say_learned(learned);
         throw;

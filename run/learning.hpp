@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "audit/tally.hpp"
 #include "base/paths/writable_places.hpp"
@@ -16,11 +18,9 @@ public:
     // Throws Error now, and not after a long run, if `file` is no policy or cannot be written.
     Learning(const policy::Policy& policy, const std::optional<std::string>& file, const WritablePlaces& places);
 
-    // The file, if it is there already: the command must not change it.
-    std::optional<std::filesystem::path> existing_file() const { return existed_ ? file_ : std::nullopt; }
-
     // Says or writes the policy. If it cannot be written, says it and throws Error.
-    void conclude(const audit::Tally& tally) const;
+    // Each tally has the keys of its entry, as {"commands", "npm"}, or none for the top level.
+    void conclude(const std::map<std::vector<std::string>, audit::Tally>& tallies) const;
 
 private:
     std::string existing_text() const;

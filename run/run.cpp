@@ -35,6 +35,10 @@ void run_users_command(std::unique_ptr<launcher::Fence>& fence, const RunOptions
     }
 
     auto policy = layers.policy_for(choice.subject);
+    AgentSettings agent(policy, site, site.writable_places(policy));
+    if (auto remote = agent.remote_names(); !remote.empty())
+        policy = layers.policy_for({choice.subject.entries, std::move(remote)});
+    agent.admit_remote_servers(policy);
     auto places = site.writable_places(policy);
     Setup setup{options,
                 site,
@@ -50,7 +54,7 @@ void run_users_command(std::unique_ptr<launcher::Fence>& fence, const RunOptions
     refuse_contradictions(given, setup.policy);
 
     proxy::EventLoop loop;
-    UsersRole role(loop, spawner ? &*spawner : nullptr, choice, setup, result);
+    UsersRole role(loop, spawner ? &*spawner : nullptr, choice, std::move(agent), setup, result);
     run_stages(loop, fence, setup, role, result);
     role.add_commands_traffic();
 }

@@ -76,10 +76,10 @@ void announce(Run& run, const std::string& fence) {
     if (is_open || !run.setup.has("--quiet")) say(fence);
 }
 
-launcher::FilePlan plan_files(const Setup& setup, const Approvers& approvers) {
+launcher::FilePlan plan_files(const Setup& setup, Role& role, const Approvers& approvers) {
     make_tool_files(setup.policy.files, setup.places);
     auto request = file_request_for(setup.site, setup.policy);
-    if (setup.parent.empty()) request.command = setup.options.command;  // otherwise a fenced process wrote it
+    role.complete(request);
     approvers.protect_reviewer(request);
     if (const auto& log = setup.policy.audit.file.value) request.own_files.push_back(*log);
     request.own_files.insert(request.own_files.end(), setup.own_files.begin(), setup.own_files.end());
@@ -90,7 +90,7 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Ap
     const auto& policy = run.setup.policy;
     auto view = CommandView::make(run.setup.words, run.setup.site, policy, run.secrets, way, plan);
     view.spec.terminal = approvers.own_terminal();
-    run.role.complete(view.spec);
+    run.role.complete(view.spec, plan, *way.vault);
     auto published = listen_on_loopback(policy::values_of(policy.publish_ports));
     Applied applied{view.masked, view.withheld, way.description, plan.summary() + view.notes};
     if (!run.setup.notes.empty()) applied.files += "; " + run.setup.notes;
@@ -115,7 +115,7 @@ void tell_ending(Run& run, const launcher::FilePlan& plan) {
             say(file.message);
         }
     });
-    result.attempt([&] { run.role.ended(); });
+    result.attempt([&] { run.role.ended(run.is_running); });
 }
 
 // Only the user's own command line can publish a port.
@@ -171,7 +171,7 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
 
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
-    auto plan = plan_files(run.setup, approvers);
+    auto plan = plan_files(run.setup, run.role, approvers);
     const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
                                   tool_proxies(run.setup.site.folders.home, run.setup.places));
     auto ready = build_fence(run, plan, way, approvers);

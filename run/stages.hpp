@@ -47,13 +47,14 @@ public:
     virtual void begin() {}
     // With --ask: a way to the user, unless this process is to ask by itself.
     virtual std::optional<Answerer> person_elsewhere() { return std::nullopt; }
-    virtual void complete(launcher::FenceSpec& spec) = 0;
+    virtual void complete(launcher::FileRequest& request) = 0;
+    virtual void complete(launcher::FenceSpec& spec, const launcher::FilePlan& plan, const masking::Vault& vault) = 0;
     virtual void start(launcher::Fence& fence, const Services& services) = 0;
 
     // These come when the command has ended, and again once anything that it left running has.
     // Adds its parts' traffic to the result. Returns false if it is for another process to say what was blocked.
     virtual bool gather_traffic() = 0;
-    virtual void ended() = 0;
+    virtual void ended(bool runs_on) = 0;
     virtual bool keeps_exit_code() const = 0;
 };
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/say.hpp"
+#include "run/commands/hooks.hpp"
 #include "run/report_file.hpp"
+#include "secrets/settings/settings_files.hpp"
 
 namespace postern::run {
 namespace {
@@ -20,31 +22,51 @@ std::string commands_blocks_line(const audit::Tally& tally) {
 
 }  // namespace
 
-UsersRole::UsersRole(proxy::EventLoop& loop, Spawner* spawner, EntryChoice choice, Setup& setup, Result& result)
+UsersRole::UsersRole(proxy::EventLoop& loop, Spawner* spawner, EntryChoice choice, AgentSettings agent, Setup& setup,
+                     Result& result)
     : loop_(&loop),
       spawner_(spawner),
       choice_(std::move(choice)),
+      agent_(std::move(agent)),
       setup_(&setup),
       result_(&result),
       learning_(setup.policy, setup.options.policy->find("--learn-into"), setup.places) {
-    if (setup.policy.agent.value)
-        setup.notes = "an agent: each command that it starts with `postern run` has its own fence";
+    if (!setup.policy.agent.value) return;
+    setup.notes = setup.policy.agent_preset.hook == policy::AgentHook::none
+                      ? "the agent's commands share its fence, but for those that it starts with `postern run`"
+                      : "each of the agent's commands has a fence of its own";
+    setup.notes += agent_.notes();
 }
 
-void UsersRole::complete(launcher::FenceSpec& spec) {
+void UsersRole::complete(launcher::FileRequest& request) {
+    request.command = setup_->options.command;
+    std::ranges::copy(policy::values_of(setup_->policy.agent_preset.readable), std::back_inserter(request.readable));
+    if (setup_->policy.agent.value) request.caches += "-agent";  // a command must not change what it runs from there
+}
+
+void UsersRole::complete(launcher::FenceSpec& spec, const launcher::FilePlan& plan, const masking::Vault& vault) {
     if (!spawner_) return;
-    choice_.complete(spec, {});
-    environment_ = spec.environment;
+    choice_.complete(spec);
+    agent_.complete(spec, plan, secrets::filter_for(setup_->policy, vault));
+    const auto path = spec.environment["PATH"];
+    set_hook(spec, setup_->policy.agent_preset.hook);
+    lineage_ = {{},
+                setup_->policy.agent.value,
+                choice_.subject,
+                choice_.split.parts,
+                spec.environment,
+                {},
+                {},
+                agent_.servers()};
+    lineage_.environment["PATH"] = path;  // a stand-in takes its folder off again
 }
 
 void UsersRole::start(launcher::Fence& fence, const Services& services) {
     if (spawner_) {
-        const bool is_agent = setup_->policy.agent.value;
-        dispatcher_.emplace(*loop_, *spawner_, *services.secrets, services.person);
-        // An agent's own ports would let a command drive it.
-        dispatcher_->serve(
-            fence.sockets(),
-            {{result_->outcome.run_id, is_agent, choice_.subject, choice_.split.parts, environment_}, !is_agent});
+        lineage_.run_id = result_->outcome.run_id;
+        dispatcher_.emplace(*loop_, *spawner_, *services.secrets, services.person, setup_->policy.learn.value);
+        dispatcher_->serve(fence.sockets(),
+                           {lineage_, !lineage_.is_agent});  // an agent's own ports would let a command drive it
     }
     fence.start();
     ReportFile::stop_watching_signals();
@@ -58,14 +80,22 @@ bool UsersRole::gather_traffic() {
     return true;
 }
 
-void UsersRole::ended() {
+void UsersRole::ended(bool /*runs_on*/) {
     const auto& tally = result_->outcome.traffic;
     if (!tally.blocked.entries.empty() && !setup_->policy.agent.value) say(choice_.near_miss);
     say(result_->redacted(commands_blocks_line(traffic_.of_commands)));
     if (!setup_->policy.learn.value) return;
+    if (setup_->policy.agent.value) {
+        auto learned = traffic_.learned;
+        learned[{"agent"}] = tally;
+        learning_.conclude(learned);
+        return;
+    }
     auto all = tally;
-    for (const auto& [name, learned] : traffic_.learned) add_counts(all, counts_of(learned));
-    learning_.conclude(all);
+    for (const auto& [entry, learned] : traffic_.learned) {
+        all.learned.entries.insert(learned.learned.entries.begin(), learned.learned.entries.end());
+    }
+    learning_.conclude({{{}, all}});
 }
 
 void UsersRole::add_commands_traffic() {

@@ -17,7 +17,8 @@ inline constexpr std::size_t command_descriptors = 64;
 inline constexpr int command_descriptor_number = 511;
 inline constexpr std::chrono::seconds message_pause{10};     // within one message from another process
 inline constexpr std::chrono::seconds commands_end_time{5};  // for their logs, once the agent has ended
-inline constexpr std::size_t shared_ports = 64;              // of one command
+inline constexpr std::size_t agent_settings_bytes = std::size_t{64} << 20U;
+inline constexpr std::size_t shared_ports = 64;  // of one command
 inline constexpr std::chrono::milliseconds shared_ports_interval{40};
 
 }  // namespace postern::limits

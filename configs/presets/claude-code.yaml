@@ -49,3 +49,15 @@ env:
 first_files:
   ~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'  # or it would ask for a login that it already has
   ~/.claude/remote-settings.json: "{}"  # its record of an organisation's settings, which each first run would make
+agent:  # so all of this preset is for Claude Code's own process
+  hook: prefix
+  programs: [~/.claude/commands, ~/.claude/hooks, ~/.claude/plugins, ~/.claude/rm-guard, ~/.claude/scripts, ~/.claude/skills]
+  settings:
+    - {files: ~/.claude.json, servers: mcpServers, own_copy: ~/.claude/.claude.json, variables: "${NAME}"}
+    - files: ~/.claude.json
+      servers: [projects, "{workspace}", mcpServers]
+      own_copy: ~/.claude/.claude.json
+      variables: "${NAME}"
+    - {files: .mcp.json, servers: mcpServers, variables: "${NAME}"}
+    - files: [~/.claude/settings.json, ~/.claude/settings.local.json, .claude/settings.json, .claude/settings.local.json]
+      unset: [env, CLAUDE_CODE_SHELL_PREFIX]

@@ -26,3 +26,9 @@ first_files:
 env:
   CODEX_HOME: "{cache}/codex"
   CODEX_EXEC_SERVER_URL: ""  # set, even to nothing, it keeps Codex from installing and starting a background server
+agent:  # so all of this preset is for Codex's own process
+  hook: shell
+  programs: [~/.codex/hooks, ~/.codex/plugins, ~/.codex/skills]
+  settings:
+    - {files: ~/.codex/config.toml, servers: mcp_servers, own_copy: "{cache}/codex/config.toml"}
+    - {files: .codex/config.toml, servers: mcp_servers}

@@ -24,3 +24,12 @@ own_home:
     google_accounts.json: ""
 env:
   GEMINI_CLI_HOME: "{cache}/gemini"
+agent:  # so all of this preset is for the Gemini CLI's own process
+  hook: shell
+  programs: [~/.agents, ~/.gemini/commands, ~/.gemini/hooks, ~/.gemini/skills]
+  settings:
+    - files: ~/.gemini/settings.json
+      servers: mcpServers
+      own_copy: "{cache}/gemini/.gemini/settings.json"
+      variables: ["${NAME}", "$NAME"]
+    - {files: .gemini/settings.json, servers: mcpServers, variables: ["${NAME}", "$NAME"]}

@@ -61,7 +61,8 @@ void Devices::mount() const {
         attach_tree(tree, open_place(path), path);
     }
     for (const auto& [path, target] : device_links) require(::symlink(target, path) == 0, FenceStep::mounts, path);
-    for (const auto* name : {inner_program::part, inner_program::hook})
+    if (has_program_) make_mount_point(inner_program::shells, true, 0755);
+    for (const auto* name : inner_program::links)
         require(!has_program_ || ::symlink(inner_program::postern, name) == 0, FenceStep::mounts, name);
     for (const auto* folder : {"/dev/pts", "/dev/shm"}) make_mount_point(folder, true, 0755);
     require(::mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,mode=620") == 0,

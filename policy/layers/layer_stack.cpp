@@ -92,11 +92,12 @@ void LayerStack::add_settings(Layer layer) {
     if (higher.ask.value && !higher.reviewer.value) policy_.reviewer = {};
     if (higher.reviewer.value && !higher.ask.value) policy_.ask = {};
 
-    if (!higher.agent_preset.hook.empty()) policy_.agent_preset.hook = higher.agent_preset.hook;
-    merge(policy_.agent_preset.programs, higher.agent_preset.programs);
+    if (higher.agent_preset.hook != AgentHook::none) policy_.agent_preset.hook = higher.agent_preset.hook;
+    merge_members(policy_.agent_preset, higher.agent_preset, &AgentPreset::programs, &AgentPreset::readable,
+                  &AgentPreset::files);
     merge_members(policy_, higher, &Policy::agent, &Policy::allow, &Policy::deny, &Policy::allow_private,
-                  &Policy::code_hosts, &Policy::repos, &Policy::inspect, &Policy::learn, &Policy::gateway,
-                  &Policy::environment, &Policy::pass_env, &Policy::sockets, &Policy::forward_ports,
+                  &Policy::code_hosts, &Policy::repos, &Policy::inspect, &Policy::sign_commits, &Policy::learn,
+                  &Policy::gateway, &Policy::environment, &Policy::pass_env, &Policy::sockets, &Policy::forward_ports,
                   &Policy::publish_ports, &Policy::ask, &Policy::reviewer, &Policy::revoked, &Policy::policy_files);
     merge_members(policy_.files, higher.files, &FilePolicy::mode, &FilePolicy::write, &FilePolicy::hide,
                   &FilePolicy::show, &FilePolicy::protect, &FilePolicy::tool_folders, &FilePolicy::scratch,

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "policy/layers/agent_entries.hpp"
 #include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
@@ -37,7 +38,12 @@ public:
                      {"env", [&](const auto& map) { read_variables(map, false); }},
                      {"append_env", [&](const auto& map) { read_variables(map, true); }},
                      {"code_host", [&](const auto& map) { read_code_host(map, preset_.layer.settings); }},
-                     {"agent", [&](const auto& map) { read_agent(map); }},
+                     {"agent",
+                      [&](const auto& map) {
+                          read_agent_preset(
+                              map, is_built_in, [this](const auto& node) { return path_of(node); },
+                              preset_.layer.settings);
+                      }},
                      {"self_hosted", [](const auto& /*read in place of the rest, or not at all*/) {}},
                      {"registries", [&](const auto& list) { read_registries(list); }},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
@@ -71,17 +77,6 @@ private:
         return node.text.starts_with('~') ? base_.resolve(read_text(node)) : std::filesystem::path(expand(node));
     }
 
-    // With this key, all of the preset is for the agent's own process.
-    void read_agent(const YamlNode& map) {
-        auto& settings = preset_.layer.settings;
-        settings.agent = {true, map.source()};
-        const auto add_program = [&](const YamlNode& item) {
-            settings.agent_preset.programs.push_back({path_of(item), item.source()});
-        };
-        read_keys(map, {{"hook", [&](const auto& node) { settings.agent_preset.hook = read_text(node); }},
-                        {"programs", [&](const auto& list) { read_items(list, add_program); }}});
-    }
-
     void read_caches(const YamlNode& list) {
         read_items(list, [&](const YamlNode& item) { files().tool_folders.push_back({expand(item), item.source()}); });
     }
@@ -105,7 +100,9 @@ private:
             const bool is_script =
                 ending == ".sh" || ending == ".py" || ending == ".js" || ending == ".mjs" || ending == ".ts" ||
                 (status.permissions() & std::filesystem::perms::owner_exec) != std::filesystem::perms::none;
-            if (is_script && is_regular_file(status)) files().protect.push_back({entry.path(), node.source()});
+            if (!is_script || !is_regular_file(status)) continue;
+            files().protect.push_back({entry.path(), node.source()});
+            preset_.layer.settings.agent_preset.programs.push_back(files().protect.back());
         }
     }
 

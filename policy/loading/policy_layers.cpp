@@ -169,7 +169,8 @@ void add_unnamed_code_hosts(Policy& policy) {
 CommandTest is_for(const Subject& subject, bool is_agent) {
     return [&subject, is_agent](const CommandLayer& entry) {
         if (entry.kind == CommandLayer::Kind::agent) return is_agent;
-        if (entry.kind == CommandLayer::Kind::server) return entry.words.front() == subject.server;
+        if (entry.kind == CommandLayer::Kind::server)
+            return std::ranges::count(subject.servers, entry.words.front()) > 0;
         return std::ranges::count(subject.entries, entry.words) > 0;
     };
 }

@@ -27,10 +27,10 @@ struct InnerOptions {
 // Whom a policy is for.
 struct Subject {
     std::vector<EntryKey> entries;      // of `commands:`
-    std::string server;                 // of `mcp:`
+    std::vector<std::string> servers;   // of `mcp:`
     std::vector<InnerOptions> options;  // of each call that led here. What the earlier ones requested was approved.
 
-    auto fields(auto& archive) { return archive(entries, server, options); }
+    auto fields(auto& archive) { return archive(entries, servers, options); }
 };
 
 // All that a run's files and options say. They are read once, and added up for each command. Throws Error.

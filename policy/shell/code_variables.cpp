@@ -99,10 +99,11 @@ bool change_loads_code(std::string_view name, std::string_view before, std::stri
                });
     }
     if (after.empty()) return false;
-    if (name == "NODE_OPTIONS") {
+    if (name == "NODE_OPTIONS" || name == "BUN_OPTIONS") {
         const auto known = split_list(before, ' ');
         return std::ranges::any_of(split_list(after, ' '), [&](std::string_view option) {
-            return !option.starts_with("--max-old-space-size=") && std::ranges::count(known, option) == 0;
+            return !option.starts_with("--max-old-space-size=") && option != "--no-install" &&
+                   std::ranges::count(known, option) == 0;
         });
     }
     if (name == "SHELL") return is_writable(after);

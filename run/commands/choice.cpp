@@ -1,5 +1,6 @@
 #include "run/commands/choice.hpp"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
@@ -10,6 +11,7 @@
 #include "base/process/outside_program.hpp"
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
+#include "policy/saving.hpp"
 #include "policy/shell/code_variables.hpp"
 
 namespace postern::run {
@@ -17,8 +19,9 @@ namespace {
 
 // For --learn. The first never use the network. The second do what their first argument says.
 constexpr std::string_view local_programs =
-    ". : [ awk cat cd cp echo eval exit export false grep head kill ls mkdir mv pgrep pkill printf ps pwd read rm sed "
-    "set shopt sleep sort source tail tee test touch true unalias unset wait wc";
+    ". : [ awk builtin cat cd cp echo eval exit export false grep head kill ls mkdir mv pgrep pkill printf ps pwd read "
+    "rm sed "
+    "set shopt sleep sort source tail tee test touch trap true unalias unset wait wc";
 constexpr std::string_view general_programs = "bash dash git node perl python python3 ruby sh zsh";
 
 bool is_among_names(std::string_view name, std::string_view names) {
@@ -41,13 +44,30 @@ std::string search_path_of(const Invocation& invocation) {
     return path.empty() ? "/usr/bin:/bin" : path;
 }
 
+// Agents put helpers of their own on PATH, from folders that their file tools can write.
+Invocation without_agent_folders(Invocation invocation) {
+    const auto path = invocation.changes.find("PATH");
+    if (path == invocation.changes.end() || !path->second) return invocation;
+    const auto whole = *path->second;
+    for (const auto folder : split_list(whole, ':')) {
+        const auto holds_it = [&](const auto& agents) { return is_within(folder, agents.value.native()); };
+        if (std::ranges::any_of(invocation.agent_folders, holds_it))
+            boost::erase_first(*path->second, std::string(folder) + ':');
+    }
+    return invocation;
+}
+
 // Empty if there is none.
-std::string variable_that_loads_code(const VariableChanges& changes, const WritablePlaces& places) {
+std::string variable_that_loads_code(const Invocation& invocation, const WritablePlaces& places) {
     const auto is_writable = [&](std::string_view folder) {
         return folder != inner_program::folder && policy::may_be_planted(folder, places);
     };
-    for (const auto& [name, value] : changes)
-        if (value && policy::change_loads_code(name, own_variable(name), *value, is_writable)) return name;
+    for (const auto& [name, value] : invocation.changes) {
+        const auto trusted = invocation.trusted.find(name);
+        const auto before =
+            trusted == invocation.trusted.end() ? std::string(own_variable(name)) : trusted->second.value_or("");
+        if (value && policy::change_loads_code(name, before, *value, is_writable)) return name;
+    }
     return {};
 }
 
@@ -93,6 +113,12 @@ policy::EntryKey name_to_learn(const policy::PolicyLayers& layers, const Invocat
     return name.front() == "git" ? name : policy::EntryKey();
 }
 
+std::vector<std::string> entry_to_learn(const policy::PolicyLayers& layers, const Invocation& invocation) {
+    const auto name = shell_line(name_to_learn(layers, invocation));
+    if (name.empty() || !policy::can_be_saved(name) || !policy::literal_words(name)) return {};
+    return {"commands", name};
+}
+
 void add_part_secrets(EntryChoice& choice, const policy::PolicyLayers& layers) {
     for (const auto& part : choice.split.parts)
         for (const auto& key : layers.keys())
@@ -105,13 +131,15 @@ void add_part_secrets(EntryChoice& choice, const policy::PolicyLayers& layers) {
 
 EntryChoice EntryChoice::make(const policy::PolicyLayers& layers, policy::Subject inherited,
                               const Invocation& invocation) {
-    EntryChoice choice{std::move(inherited), {invocation.command}};
+    EntryChoice choice{std::move(inherited), {invocation.command}, invocation.changes};
     if (layers.keys().empty() && !invocation.learns_by_command) return choice;
     auto& entries = choice.subject.entries;
     std::string variable;
     if (invocation.may_gain_entries) {
-        auto found = layers.entries_for(invocation.command, search_path_of(invocation), invocation.folder);
-        if (!found.empty()) variable = variable_that_loads_code(invocation.changes, layers.writable_places());
+        const auto plain = without_agent_folders(invocation);
+        auto found = layers.entries_for(plain.command, search_path_of(plain), plain.folder);
+        if (!found.empty()) variable = variable_that_loads_code(plain, layers.writable_places());
+        if (!found.empty() && variable.empty()) choice.changes = plain.changes;
         if (variable.empty()) std::ranges::move(found, std::back_inserter(entries));
     }
     auto missing = layers.keys();
@@ -119,13 +147,14 @@ EntryChoice EntryChoice::make(const policy::PolicyLayers& layers, policy::Subjec
 
     if (invocation.may_gain_entries) {
         choice.split = policy::split_command(invocation.command, [&](std::span<const policy::ShellWord> command) {
-            return (invocation.learns_by_command && !is_among_names(command.front().text, local_programs)) ||
+            return (invocation.learns_by_command &&
+                    !is_among_names(policy::program_name(command.front()), local_programs)) ||
                    std::ranges::any_of(missing, [&](const auto& key) { return fits_by_name(command, key); });
         });
         add_part_secrets(choice, layers);
     }
     if (invocation.learns_by_command && invocation.may_gain_entries)
-        choice.learned_as = name_to_learn(layers, invocation);
+        choice.learned_as = entry_to_learn(layers, invocation);
 
     std::string text;
     for (const auto& word : invocation.command) text += word + ' ';
@@ -151,7 +180,7 @@ VariableChanges EntryChoice::changes_in(const CommandRequest& request, const Lin
     return changes;
 }
 
-void EntryChoice::complete(launcher::FenceSpec& spec, const VariableChanges& changes) const {
+void EntryChoice::complete(launcher::FenceSpec& spec) const {
     auto& environment = spec.environment;
     const auto own = environment;
     const auto with_placeholders = [&](std::string text) {

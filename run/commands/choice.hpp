@@ -14,6 +14,8 @@ struct Invocation {
     std::vector<std::string> command;
     std::filesystem::path folder;
     VariableChanges changes;  // to postern's own variables
+    VariableChanges trusted;
+    policy::PathList agent_folders;
     bool may_gain_entries = true;
     bool learns_by_command = false;
 };
@@ -22,9 +24,10 @@ struct Invocation {
 struct EntryChoice {
     policy::Subject subject;
     policy::SplitCommand split;
+    VariableChanges changes;
     std::vector<std::string> part_secrets;  // the variables that parts name, and whose placeholder only they will have
-    policy::EntryKey learned_as;
-    std::string near_miss;  // to say after a block
+    std::vector<std::string> learned_as;    // the keys of the entry to which --learn adds its hosts
+    std::string near_miss;                  // to say after a block
 
     // `inherited` is what the command has whatever it is.
     static EntryChoice make(const policy::PolicyLayers& layers, policy::Subject inherited,
@@ -34,7 +37,7 @@ struct EntryChoice {
     static VariableChanges changes_in(const CommandRequest& request, const Lineage& asker);
 
     // Last: applies `changes`, and lets the command ask for others.
-    void complete(launcher::FenceSpec& spec, const VariableChanges& changes) const;
+    void complete(launcher::FenceSpec& spec) const;
 };
 
 }  // namespace postern::run

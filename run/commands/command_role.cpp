@@ -7,9 +7,12 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
+#include "base/process/inner_programs.hpp"
 #include "base/say.hpp"
 #include "launcher/init/socket_source.hpp"
 #include "run/closing_lines.hpp"
+#include "secrets/settings/settings_files.hpp"
 
 namespace postern::run {
 namespace {
@@ -19,12 +22,15 @@ void make_stderr(int descriptor) {
     checked(::dup2(descriptor < 0 ? null.get() : descriptor, STDERR_FILENO), "cannot take the command's stderr");
 }
 
-// A model reads this, so it is short and says what to do next.
+// A model reads this, so it is short and says what to do next. A login shell may have reset PATH.
 std::string way_to_ask(const policy::Policy& policy, const audit::Tally& tally) {
-    const auto is_approvable = [](const auto& block) { return block.second.detail.approvable; };
+    const auto is_approvable = [](const auto& block) {
+        return block.second.detail.approvable || block.first.reason == policy::Reason::not_approved;
+    };
     if (!policy.agent.value || std::ranges::none_of(tally.blocked.entries, is_approvable)) return {};
     if (policy.ask.value || policy.reviewer.value)
-        return "if the task needs a blocked host, ask for it: postern run --request HOST -- COMMAND";
+        return fmt::format("if the task needs a blocked host, ask for it: {} run --request HOST -- COMMAND",
+                           inner_program::postern);
     return "nobody can approve a request in this run: if the task needs a blocked host, tell the user to start postern "
            "with --allow HOST or --ask";
 }
@@ -99,8 +105,21 @@ std::optional<Answerer> CommandRole::person_elsewhere() {
     return Answerer{.pose = pose, .name = "the user"};
 }
 
-void CommandRole::complete(launcher::FenceSpec& spec) {
-    asked_.choice.complete(spec, asked_.changes);
+// The words open no file unless the user wrote them. What PATH opens is as for the run, whose own PATH it is.
+void CommandRole::complete(launcher::FileRequest& request) {
+    const auto& policy = setup_->policy;
+    request.trusts_caller =
+        std::ranges::count(policy.locks, false, &policy::Lock::options) == (policy.agent.value ? 1 : 0);
+    if (const auto& server = asked_.server; server && server->is_users)
+        for (const auto& word : server->command)
+            request.command.push_back(expand_variables(word, server->variable_forms, current_environment()));
+    // A command must not change what a server runs from a cache.
+    for (const auto& name : asked_.choice.subject.servers) request.caches += "-mcp-" + sha256_hex(name).substr(0, 12);
+}
+
+void CommandRole::complete(launcher::FenceSpec& spec, const launcher::FilePlan& /*plan*/, const masking::Vault& vault) {
+    asked_.choice.complete(spec);
+    if (asked_.server) asked_.server->complete(spec, setup_->policy, secrets::filter_for(setup_->policy, vault));
     environment_ = spec.environment;
     spec.caller = asked_.request.caller;
     for (const auto& descriptor : asked_.descriptors) spec.caller_descriptors.push_back(descriptor.get());
@@ -112,10 +131,10 @@ void CommandRole::complete(launcher::FenceSpec& spec) {
 void CommandRole::start(launcher::Fence& fence, const Services& /*services*/) {
     asked_.descriptors.clear();
     const auto& choice = asked_.choice;
-    const Lineage lineage{result_->outcome.run_id, false,        choice.subject,
-                          choice.split.parts,      environment_, asked_.changes};
+    const Lineage lineage{result_->outcome.run_id, false,         choice.subject, choice.split.parts, environment_,
+                          choice.changes,          asked_.trusted};
     // A server's own ports, such as a browser's debugger, would lend its hosts to any command.
-    dispatcher_->send(launcher::Topic::join, Joining{lineage, choice.subject.server.empty()},
+    dispatcher_->send(launcher::Topic::join, Joining{lineage, choice.subject.servers.empty()},
                       {fence.sockets().descriptor()});
     await_reply(*dispatcher_);
     client_->send(launcher::Topic::ready);
@@ -146,10 +165,15 @@ bool CommandRole::gather_traffic() {
     return !line_speaks_;
 }
 
-void CommandRole::ended() {
+void CommandRole::ended(bool runs_on) {
     const auto& tally = result_->outcome.traffic;
     if (!tally.blocked.entries.empty()) say(asked_.choice.near_miss);
     if (!line_speaks_) say(way_to_ask(setup_->policy, tally));
+    if (runs_on && setup_->policy.agent.value)
+        say(
+            fmt::format("background processes run on, and later commands reach their ports but cannot signal them; to "
+                        "end them: {} stop {}",
+                        inner_program::postern, result_->outcome.run_id));
     result_->settle_exit_code(keeps_exit_code());
     tell_caller();
 }

@@ -11,7 +11,8 @@ namespace postern::run {
 struct Asked {
     CommandRequest request;
     std::vector<Fd> descriptors;
-    VariableChanges changes;
+    std::optional<McpServer> server;
+    VariableChanges trusted;
     EntryChoice choice;
 };
 
@@ -26,10 +27,11 @@ public:
 
     void begin() override;
     std::optional<Answerer> person_elsewhere() override;
-    void complete(launcher::FenceSpec& spec) override;
+    void complete(launcher::FileRequest& request) override;
+    void complete(launcher::FenceSpec& spec, const launcher::FilePlan& plan, const masking::Vault& vault) override;
     void start(launcher::Fence& fence, const Services& services) override;
     bool gather_traffic() override;
-    void ended() override;
+    void ended(bool runs_on) override;
     bool keeps_exit_code() const override { return line_speaks_ && result_->outcome.held.empty(); }
 
     // Once, with the result as it is. The caller's stderr is given up.

@@ -28,8 +28,13 @@ Fd listen_for_commands(const launcher::SocketSource& sockets) {
 }  // namespace
 
 Dispatcher::Dispatcher(proxy::EventLoop& loop, Spawner& spawner, const secrets::Secrets& secrets,
-                       std::optional<Answerer> person)
-    : loop_(&loop), spawner_(&spawner), secrets_(&secrets), person_(std::move(person)), ports_(loop) {}
+                       std::optional<Answerer> person, bool is_learning)
+    : loop_(&loop),
+      spawner_(&spawner),
+      secrets_(&secrets),
+      person_(std::move(person)),
+      ports_(loop),
+      is_learning_(is_learning) {}
 
 void Dispatcher::serve(const launcher::SocketSource& sockets, Joining joining) {
     admit(own_fence, Fd(checked(::fcntl(sockets.descriptor(), F_DUPFD_CLOEXEC, 0), "cannot keep the fence's channel")),
@@ -102,8 +107,9 @@ void Dispatcher::hear(Id id) {
     try {
         auto message = member.worker.receive();
         if (!message) {
-            members_.erase(id);
-            if (is_finishing_ && members_.size() == 1) loop_->stop();
+            remove(id);
+        } else if (message->topic == launcher::Topic::stopped) {
+            stop(id, message->read<std::string>());
         } else if (message->topic == launcher::Topic::outcome) {
             add_traffic(member, message->read<CommandTraffic>());
         } else if (message->topic == launcher::Topic::claim) {
@@ -120,6 +126,22 @@ void Dispatcher::hear(Id id) {
     } catch (const Error&) {  // as when descriptors run out: that command fails, and no other
         member.worker.send_failure();
     }
+}
+
+void Dispatcher::remove(Id id) {
+    for (const Id stopper : members_.at(id).stoppers)
+        if (members_.contains(stopper)) members_.at(stopper).worker.send(launcher::Topic::stopped);
+    members_.erase(id);
+    if (is_finishing_ && members_.size() == 1) loop_->stop();
+}
+
+void Dispatcher::stop(Id stopper, const std::string& run_id) {
+    const auto found = std::ranges::find_if(members_, [&](const auto& member) {
+        return member.first != own_fence && member.second.listener && member.second.lineage.run_id == run_id;
+    });
+    if (found == members_.end()) throw Error("no command with that id is running");
+    found->second.stoppers.push_back(stopper);
+    ::shutdown(found->second.worker.descriptor(), SHUT_WR);  // fails only if it has gone already
 }
 
 bool Dispatcher::claim(const Member& member, const std::vector<std::size_t>& parts) {
@@ -155,10 +177,11 @@ void Dispatcher::add_traffic(Member& member, const CommandTraffic& traffic) {
     const bool is_for_line = traffic.is_part && line != members_.end() && line->second.of_parts;
     auto counts = traffic.counts;
     const auto is_learned = [](const TrafficCount& count) { return count.kind == TrafficCount::Kind::learned; };
-    if (std::ranges::any_of(counts, is_learned)) {
+    const auto is_file = [](const TrafficCount& count) { return count.kind == TrafficCount::Kind::file; };
+    if (is_learning_ && (std::ranges::any_of(counts, is_learned) || std::ranges::any_of(counts, is_file))) {
         const bool has_room = traffic_.learned.size() < limits::report_hosts;
         add_counts(traffic_.learned[has_room ? traffic.name : policy::EntryKey()], counts);
-        std::erase_if(counts, is_learned);
+        std::erase_if(counts, [&](const auto& count) { return is_learned(count) || (is_file(count) && !is_for_line); });
     }
     add_counts(is_for_line ? *line->second.of_parts : traffic_.of_commands, counts);
     if (!is_finishing_) member.worker.send(launcher::Topic::outcome, is_for_line);

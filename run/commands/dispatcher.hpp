@@ -19,13 +19,13 @@ class Dispatcher {
 public:
     // What the run's commands did.
     struct Traffic {
-        audit::Tally of_parts;     // of the run's own line: nobody has been told yet
-        audit::Tally of_commands;  // each was told
-        std::map<policy::EntryKey, audit::Tally> learned;
+        audit::Tally of_parts;                             // of the run's own line: nobody has been told yet
+        audit::Tally of_commands;                          // each was told
+        std::map<policy::EntryKey, audit::Tally> learned;  // by the keys of the entry to learn into
     };
 
     Dispatcher(proxy::EventLoop& loop, Spawner& spawner, const secrets::Secrets& secrets,
-               std::optional<Answerer> person);
+               std::optional<Answerer> person, bool is_learning);
 
     // Before the run's own command starts.
     void serve(const launcher::SocketSource& sockets, Joining joining);
@@ -45,6 +45,7 @@ private:
         Lineage lineage;
         std::set<std::size_t> used_parts;
         std::optional<audit::Tally> of_parts;  // for as long as its command runs
+        std::vector<Id> stoppers;              // they wait for it to be gone
         Fd listener;
         Subscription accepting;
         Subscription sharing;
@@ -58,6 +59,8 @@ private:
     void accept(Id asker);
     void check_room(Id asker) const;
     void hear(Id id);
+    void remove(Id id);
+    void stop(Id stopper, const std::string& run_id);
     bool claim(const Member& member, const std::vector<std::size_t>& parts);
     void pose(Member& member, const Question& question, Fd channel);
     void add_traffic(Member& member, const CommandTraffic& traffic);
@@ -73,6 +76,7 @@ private:
     std::map<Id, Member> members_;
     Id last_id_ = own_fence;
     Traffic traffic_;
+    bool is_learning_;
     bool is_finishing_ = false;
 };
 

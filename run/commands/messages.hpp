@@ -11,6 +11,7 @@
 #include "launcher/kernel/caller.hpp"
 #include "policy/loading/policy_layers.hpp"
 #include "policy/shell/line_parts.hpp"
+#include "run/agents/mcp_server.hpp"
 #include "secrets/secrets.hpp"
 
 // What the processes that run an agent's commands tell each other. docs/architecture.md shows them.
@@ -21,16 +22,16 @@ inline constexpr std::string_view command_socket_name{"\0postern", 8};
 
 // From inside a fence, so nothing in it is believed. The caller's descriptors come with it, and then any terminal.
 struct CommandRequest {
-    enum class Kind : std::uint8_t { run, part, server };
+    enum class Kind : std::uint8_t { run, part, hook, server, stop };
 
     Kind kind = Kind::run;
-    std::vector<std::string> command;
+    std::vector<std::string> command;  // to start a server or stop a command, its id
     std::vector<policy::PolicyOptions::Given> options;
-    std::string server;
+    std::vector<std::string> shown;  // from a hook: the command without what the agent put round it
     Environment environment;
     launcher::Caller caller;
 
-    auto fields(auto& archive) { return archive(kind, command, options, server, environment, caller); }
+    auto fields(auto& archive) { return archive(kind, command, options, shown, environment, caller); }
 };
 
 // No value means that the variable is unset.
@@ -44,8 +45,12 @@ struct Lineage {
     std::vector<policy::LinePart> parts;
     Environment environment;  // as the fence's command got it
     VariableChanges changes;  // those that callers made, and not postern
+    VariableChanges trusted;  // those among them that a hooked agent made, which its model cannot choose
+    std::vector<McpServer> servers;
 
-    auto fields(auto& archive) { return archive(run_id, is_agent, subject, parts, environment, changes); }
+    auto fields(auto& archive) {
+        return archive(run_id, is_agent, subject, parts, environment, changes, trusted, servers);
+    }
 };
 
 // To a worker, with the connection on which it will find a request.

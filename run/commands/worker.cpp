@@ -9,6 +9,7 @@
 #include "base/process/process_setup.hpp"
 #include "base/say.hpp"
 #include "launcher/refusal.hpp"
+#include "policy/saving.hpp"
 #include "run/commands/command_role.hpp"
 #include "run/conflicts.hpp"
 
@@ -25,7 +26,7 @@ bool is_well_formed(const CommandRequest& request, std::size_t descriptors) {
         return has_null(variable.first + variable.second) || variable.first.find('=') != std::string::npos;
     };
     const auto is_bad_option = [](const auto& option) { return has_null(option.value); };
-    return request.kind <= CommandRequest::Kind::server && !request.command.empty() &&
+    return request.kind <= CommandRequest::Kind::stop && !request.command.empty() &&
            std::ranges::none_of(request.command, has_null) &&
            std::ranges::none_of(request.environment, is_bad_variable) &&
            std::ranges::none_of(request.options, is_bad_option) && request.caller.folder.starts_with('/') &&
@@ -54,23 +55,44 @@ bool claim_part(const CommandRequest& request, const Lineage& asker, const launc
     return await_reply(dispatcher).read<bool>();
 }
 
+void stop_command(const std::string& run_id, const launcher::Channel& dispatcher, const launcher::Channel& client) {
+    dispatcher.send(launcher::Topic::stopped, run_id);
+    await_reply(dispatcher);
+    client.send(launcher::Topic::ready);
+    client.send(launcher::Topic::ended, 0);
+}
+
+void find_server(Asked& asked, const Lineage& asker) {
+    const auto server = std::ranges::find(asker.servers, asked.request.command, &McpServer::id);
+    if (server == asker.servers.end())
+        throw Error("only the agent can start an MCP server, and only one that its settings had when the run began");
+    asked.server = *server;
+    asked.request.command = server->command;
+    if (server->command.empty()) throw Error("the MCP server's settings name no program");
+}
+
 void choose_entries(Asked& asked, const RunBasis& basis, const policy::Policy& run, const Lineage& asker,
                     const launcher::Channel& dispatcher) {
-    const auto& request = asked.request;
-    const bool is_server = request.kind == CommandRequest::Kind::server;
-    if (is_server && !asker.is_agent) throw Error("only the agent can start an MCP server");
+    using Kind = CommandRequest::Kind;
+    auto& request = asked.request;
+    if (request.kind == Kind::server) find_server(asked, asker);
+    if (request.kind == Kind::hook && !asker.is_agent) request.kind = Kind::run;
+    if (request.kind != Kind::hook || request.shown.empty()) request.shown = request.command;
+    if (request.kind != Kind::run) request.options = {{"--quiet", ""}};
     const bool is_expected = claim_part(request, asker, dispatcher);
-    if (!run.agent.value && request.kind != CommandRequest::Kind::part) throw Error(launcher::inside_fence_refusal());
+    if (!run.agent.value && request.kind != Kind::part) throw Error(launcher::inside_fence_refusal());
 
     auto subject = asker.subject;
-    if (is_server) subject.server = request.server;
+    if (asked.server) subject.servers = {asked.server->id.front()};
     subject.options.push_back({request.caller.folder, request.options});
-    asked.changes = EntryChoice::changes_in(request, asker);
+    const auto changes = EntryChoice::changes_in(request, asker);
+    asked.trusted = request.kind == Kind::hook ? changes : asker.trusted;
     asked.choice =
         EntryChoice::make(*basis.layers, std::move(subject),
-                          {request.command, request.caller.folder, asked.changes,
-                           !is_server && (asker.is_agent || is_expected), run.agent.value && run.learn.value});
-    if (is_server) asked.choice.learned_as = {"", request.server};
+                          {request.command, request.caller.folder, changes, asked.trusted, run.files.tool_folders,
+                           !asked.server && (asker.is_agent || is_expected), run.agent.value && run.learn.value});
+    if (const auto& servers = asked.choice.subject.servers; !servers.empty() && policy::can_be_saved(servers.front()))
+        asked.choice.learned_as = {"mcp", servers.front()};
 }
 
 }  // namespace
@@ -88,15 +110,16 @@ void work(const RunBasis& basis, const launcher::Channel& dispatcher) {
     try {
         auto assignment = message->read<Assignment>();
         auto asked = receive_request(client);
+        if (asked.request.kind == CommandRequest::Kind::stop)
+            return stop_command(asked.request.command.front(), dispatcher, client);
         choose_entries(asked, basis, run, assignment.asker, dispatcher);
         auto policy = basis.layers->inner_policy_for(asked.choice.subject, run);
         const policy::PolicyOptions options{policy::OptionsOf::run, asked.request.options};
         refuse_contradictions(options, policy);
+        if (asked.server) asked.server->export_secrets(policy);
         auto places = site.writable_places(policy);
-        Setup setup{{&options, asked.request.command, basis.options->answer_within},
-                    site,
-                    std::move(policy),
-                    std::move(places)};
+        Setup setup{
+            {&options, asked.request.shown, basis.options->answer_within}, site, std::move(policy), std::move(places)};
         setup.own_files = files_that_postern_writes(*basis.options->policy, site);
         setup.words = asked.choice.split.command;
         setup.folder = asked.request.caller.folder;
