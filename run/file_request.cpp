@@ -6,6 +6,7 @@
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 #include "secrets/secrets.hpp"
+#include "secrets/settings/settings_files.hpp"
 
 namespace postern::run {
 namespace {
@@ -62,13 +63,16 @@ void check_policy_file(const std::string& text) {
 }
 
 std::vector<launcher::ViewLine> describe_home_view(const policy::Policy& policy, std::vector<std::string> command) {
-    auto request = file_request_for(policy::Site::here(), {.files = policy.files, .locks = policy.locks});
+    const auto site = policy::Site::here();
+    auto request = file_request_for(site, {.files = policy.files, .locks = policy.locks});
     request.command = std::move(command);
     request.only_describe = true;
     request.optional = request.write;
     // The same is open in either mode, and this one can be planned in any folder.
     if (request.scope == launcher::WriteScope::workspace) request.scope = launcher::WriteScope::temporary_folders;
-    return launcher::FilePlan(request).describe();
+    launcher::FilePlan plan(request);
+    secrets::filter_settings(site, policy, secrets::filter_for(policy, masking::Vault()), plan);
+    return plan.describe();
 }
 
 }  // namespace postern::run

@@ -55,7 +55,10 @@ void Resolver::walk(std::string_view path, Resolved& result) {
         path.remove_prefix(std::min(name.size() + 1, path.size()));
         if (name.empty() || name == ".") continue;
         const bool in_folder = result.is_folder();
-        result.path = name == ".." ? std::string(parent_of(result.path)) : join_path(result.path, name);
+        if (name == "..")
+            result.path.resize(parent_of(result.path).size());
+        else
+            result.path.append(result.path == "/" ? "" : "/").append(name);
         result.mode = in_folder || name == ".." ? look(result.path).mode : 0;
         if (!S_ISLNK(result.mode)) continue;
         if (result.links.size() == limits::links_in_path)
@@ -68,6 +71,7 @@ void Resolver::walk(std::string_view path, Resolved& result) {
 
 Resolved Resolver::operator()(std::string_view path) {
     Resolved result{"/"};
+    result.path.reserve(path.size());
     walk(path, result);
     return result;
 }

@@ -38,6 +38,8 @@ bool Opener::is_too_wide(const std::string& path) const {
 
 // Most tools take "Permission denied" for a fault, and "No such file" for no settings.
 void Opener::show_as_missing(std::string path) const {
+    path.resize(parent_of(path).size());
+    if (layout_->view.outlined.contains(path)) return;
     while (!(*resolve_)(path).is_folder()) path.resize(parent_of(path).size());
     if (layout_->view.closed.at(path)) layout_->view.outlined.insert(std::move(path));
 }
@@ -83,8 +85,10 @@ void Opener::note_settings(const std::string& named) const {
     auto& view = layout_->view;
     if (std::error_code ignored; !std::filesystem::is_regular_file(named, ignored)) return;
     const auto path = (*resolve_)(named).path;
-    if (layout_->sight(path) == Sight::real && !view.shown.at(path) && std::ranges::count(view.settings, named) == 0)
-        view.settings.push_back(named);
+    const auto mark = view.shown.marks().find(path);
+    if (layout_->sight(path) != Sight::real || (mark != view.shown.marks().end() && mark->second)) return;
+    view.shown.mark(path, false);  // to show a folder is not to ask for the keys in its settings
+    if (std::ranges::count(view.settings, named) == 0) view.settings.push_back(named);
 }
 
 void Opener::open_settings(const std::string& named) const {

@@ -1,6 +1,7 @@
 #include "launcher/plan/openings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdlib>
 
@@ -9,10 +10,21 @@
 #include "launcher/plan/caches.hpp"
 #include "launcher/plan/closing.hpp"
 #include "launcher/plan/default_paths.hpp"
+#include "launcher/plan/listing.hpp"
 #include "launcher/plan/programs.hpp"
 
 namespace postern::launcher {
 namespace {
+
+// Such as ~/.secrets, ~/app/.env and ~/.config/tool/login.json, but not ~/data/input.json or ~/.hooks/run.py.
+bool looks_like_settings(std::string_view path) {
+    constexpr std::array endings{".json", ".toml", ".yaml", ".yml", ".ini", ".conf", ".cfg", ".properties", ".xml"};
+    const auto name = path.substr(path.rfind('/') + 1);
+    const bool has_settings_name = name.find('.') == std::string_view::npos ||
+                                   std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
+    return name.starts_with('.') || name.ends_with(".env") ||
+           (has_settings_name && path.find("/.") != std::string_view::npos);
+}
 
 class OpeningPlanner {
 public:
@@ -32,8 +44,8 @@ public:
         open_presets_files();
         if (!layout_->hidden.at(layout_->home)) open_listed();
         open_programs(*request_, list_, opener_, *layout_);
-        open_settings();
         if (request_->trusts_caller) open_arguments();
+        open_settings();
         if (!request_->only_describe) make_places_for_caches(*layout_);
     }
 
@@ -112,8 +124,20 @@ private:
             if (named.starts_with('/') && (request_->trusts_caller || named.ends_with("config")))
                 open_git_settings(named);
         for (const auto& named : list_.paths("agent settings")) opener_.note_settings(named);
+        for (const auto* folders : {&request_->show, &request_->write})
+            for (const auto& folder : *folders) note_env_files(locate(folder).path);
         for (const auto& named : layout_->all_git_configs)  // CI systems put a token there
             opener_.note_settings(named);
+    }
+
+    // Those at the top of another project. The workspace's own are searched for.
+    void note_env_files(const std::string& folder) const {
+        if (is_within(folder, layout_->workspace)) return;
+        for (const auto& [name, type] : list_folder(folder).entries) {
+            const bool is_sample = name.ends_with("example") || name.ends_with("sample") || name.ends_with("template");
+            if (type == EntryType::file && (name == ".env" || name.starts_with(".env.")) && !is_sample)
+                opener_.note_settings(join_path(folder, name));
+        }
     }
 
     // Only the user's own: a repository's settings may have come with a download.
@@ -140,7 +164,7 @@ private:
             const auto named = join_path(layout_->workspace, name);
             const auto found = opener_.find(named);
             if (!found || !found->is_file() || layout_->sight(found->path) == Sight::real) continue;
-            if (name.substr(name.rfind('/') + 1).starts_with(".env"))
+            if (looks_like_settings(found->path))
                 opener_.open_settings(named);
             else
                 opener_.open(*found, Opening::argument);

@@ -59,6 +59,7 @@ std::vector<ViewLine> describe_view(const FileLayout& layout) {
     for (const auto& [path, why] : layout.view.opened)
         if (layout.sight(path) == Sight::real && (why == Opening::settings || layout.sight_above(path) != Sight::real))
             lines.push_back({"files.open", path, reason_for(why)});
+    for (const auto& path : layout.stripped) lines.push_back({"files.filtered", path, "it has credentials"});
     for (const auto& [path, folder] : layout.view.caches)
         if (path != folder && layout.sight(path) == Sight::cache)
             lines.push_back({"files.private", path, "this project's own"});

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from fence_support import GIT, as_both_users, needs_landlock, prepare, succeeding
-from harness import World
+from harness import SECRET, World
 
 SCRIPT = "#!/bin/sh\necho ran\n"
 
@@ -172,6 +172,17 @@ def test_the_command_line_opens_the_files_that_it_names(world: World) -> None:
     assert world.postern("run", "--", str(job), f"--from={named}", str(key)).out == "input\n"
 
 
+def test_settings_keep_their_keys_back_unless_show_names_the_file(world: World) -> None:
+    as_json = f'{{"env": {{"API_TOKEN": "{SECRET}"}}, "model": "kept"}}'
+    files = [world.write(name, as_json) for name in ("~/.claude/settings.json", "~/.config/tool/login.json")]
+    files.append(world.write("~/other/.env", f"API_TOKEN={SECRET}\nMODE=kept\n"))
+    by_argument = world.postern("run", "--", "cat", *files).out
+    by_folder = world.sh(f"cat {files[0]} {files[2]}", "--show", "~/.claude", "--show", "~/other").out
+    assert (by_argument.count("kept"), by_folder.count("kept"), SECRET in by_argument + by_folder) == (3, 2, False)
+    assert world.sh(f"cat {files[0]}", "--show", "~/.claude", "--show", files[0]).out == as_json
+    assert world.postern("run", "--", "cat", world.write("~/data/input.json", as_json)).out == as_json
+
+
 def test_under_a_lock_the_caller_opens_nothing(world: World) -> None:
     world.write("~/.config/postern/policy.yaml", "lock: {options: false}\n")
     notes = world.write("~/Documents/notes", "private")
@@ -207,13 +218,14 @@ def test_a_huge_folder_is_outlined_in_part_and_cannot_be_listed(world: World) ->
 
 
 def test_explain_shows_the_view_and_makes_nothing(world: World) -> None:
-    world.write("~/.bashrc", "")
+    world.write("~/.bashrc", ". ~/.secrets")
+    world.write("~/.secrets", f"export API_TOKEN={SECRET}")
     world.write("~/opt/kit/bin/kit", SCRIPT, 0o755)
     before = sorted(os.listdir(world.home))
     result = world.postern("explain", "--preset", "claude-code", env=on_path(world, "~/opt/kit/bin"))
     lines = {tuple(line.replace(str(world.home), "~").split()[:2]) for line in result.out.splitlines()}
     wanted = {("files.closed", "~"), ("files.open", "~/.bashrc"), ("files.open", "~/opt/kit")}
-    assert wanted | {("files.private", "~/.npm")} <= lines
+    assert wanted | {("files.private", "~/.npm"), ("files.filtered", "~/.secrets")} <= lines
     assert sorted(os.listdir(world.home)) == before
 
 
