@@ -54,6 +54,7 @@ std::vector<proxy::ParentProxy> proxies_in_settings(std::string_view text) {
         if (auto found = proxy_if_valid(value)) proxies.push_back(std::move(*found));
     }
     for (const std::string start : {"systemprop.https.proxy", "systemprop.http.proxy"}) {
+        if (java[start + "host"].empty()) continue;
         auto found = proxy_if_valid(fmt::format("{}:{}", java[start + "host"], java[start + "port"]));
         if (!found) continue;
         if (const auto user = java[start + "user"]; !user.empty())
