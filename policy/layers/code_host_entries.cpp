@@ -11,14 +11,14 @@ namespace postern::policy {
 namespace {
 
 template <typename Value, typename Parse>
-NodeReader into_each(std::vector<Value>& values, Parse parse) {
+NodeReader into_parsed(std::vector<Value>& values, Parse parse) {
     return [&values, parse](const YamlNode& list) {
         read_items(list, [&](const YamlNode& item) { values.push_back(parse(read_text(item))); });
     };
 }
 
 NodeReader into_words(std::vector<std::string>& words) {
-    return into_each(words, std::identity());
+    return into_parsed(words, std::identity());
 }
 
 Rule parse_host_rule(const std::string& text) {
@@ -44,7 +44,7 @@ WriteList read_write_list(const YamlNode& map) {
     const auto read_upstream = [&](const YamlNode& node) {
         if (read_boolean(node)) writes.needs = RepoAccess::contribute;
     };
-    read_keys(map, {{"rest", into_each(writes.rest, parse_write_route)},
+    read_keys(map, {{"rest", into_parsed(writes.rest, parse_write_route)},
                     {"mutations", into_words(writes.mutations)},
                     {"upstream", read_upstream},
                     {"moves", [&](const auto& node) { writes.moves = read_text(node); }}});
@@ -91,12 +91,12 @@ void read_code_host(const YamlNode& map, Policy& settings) {
     };
     read_keys(map, {{"names", into_words(host->names)},
                     {"numbered", read_numbered},
-                    {"git", into_each(host->git, parse_endpoint)},
-                    {"lfs", into_each(host->lfs, parse_endpoint)},
-                    {"rest", into_each(host->rest, parse_endpoint)},
-                    {"by_number", into_each(host->by_number, parse_endpoint)},
-                    {"graphql", into_each(host->graphql, parse_endpoint)},
-                    {"reads", into_each(host->reads, parse_host_rule)},
+                    {"git", into_parsed(host->git, parse_endpoint)},
+                    {"lfs", into_parsed(host->lfs, parse_endpoint)},
+                    {"rest", into_parsed(host->rest, parse_endpoint)},
+                    {"by_number", into_parsed(host->by_number, parse_endpoint)},
+                    {"graphql", into_parsed(host->graphql, parse_endpoint)},
+                    {"reads", into_parsed(host->reads, parse_host_rule)},
                     {"api", [&](const auto& api) { read_host_api(api, *host); }}});
     if (host->names.empty() || host->hosts.empty()) map.fail("a code host needs names, and allow rules above it");
     settings.code_hosts.push_back(std::move(host));
@@ -111,7 +111,7 @@ CodeHosts code_hosts_of(std::span<const std::string> presets) {
         Policy settings;
         read_entries(part_for_host(parse_yaml(text, source, Source::Kind::preset), name),
                      [&](const auto& key, const auto& value) {
-                         if (key.text == "allow") into_each(settings.allow, parse_host_rule)(value);
+                         if (key.text == "allow") into_parsed(settings.allow, parse_host_rule)(value);
                          if (key.text == "code_host") read_code_host(value, settings);
                      });
         std::ranges::move(settings.code_hosts, std::back_inserter(hosts));
