@@ -68,11 +68,15 @@ std::optional<WhyHidden> FilePlan::why_hidden(const std::filesystem::path& path)
     return explain_hidden(resolved_in(*layout_, path), *layout_);
 }
 
+// A login in a preset's folder or a cache does not count: watching for it would slow every run of that tool.
 bool FilePlan::hides_in_the_open() const {
+    const bool home_is_open = layout_->sight(layout_->home) == Sight::real;
+    const auto& project = layout_->git_top.empty() ? layout_->workspace : layout_->git_top;
     return std::ranges::any_of(layout_->hidden.marks(), [&](const auto& mark) {
         const auto& [path, hidden] = mark;
-        return hidden && !is_within(path, "/etc") && layout_->sight_above(path) != Sight::shut &&
-               ::access(path.c_str(), R_OK) == 0;
+        const bool is_asked = is_within(path, project) && std::ranges::count(layout_->named_hidden, path) > 0;
+        return hidden && (is_asked || (home_is_open && is_within(path, layout_->home))) &&
+               layout_->sight_above(path) != Sight::shut && ::access(path.c_str(), R_OK) == 0;
     });
 }
 
