@@ -139,7 +139,9 @@ std::string details_of_allowed(const policy::Policy& policy, const ExplainedRequ
         policy::terminates_tls(judge->judge_connection(request.destination), std::ranges::any_of(policy.secrets, binds),
                                request.destination.port);
     for (const auto& secret : policy.secrets) {
-        if (!request.is_http || !binds(secret) || !(terminated || request.is_cleartext)) continue;
+        const bool gets_it = secret.goes_in(request.destination, request.method, request.target) ||
+                             secret.is_token_request(request.destination, request.method, request.target);
+        if (!request.is_http || !gets_it || !(terminated || request.is_cleartext)) continue;
         text += detail_line(
             "secret", fmt::format("{} ({}){}{}", secret.name, secret.source,
                                   secret.sign == policy::Signing::aws_sigv4 ? ", signed again with aws-sigv4" : "",

@@ -27,7 +27,7 @@ std::string summary_of(std::string_view name, const policy::PresetContext& conte
     }
     for (const auto& token : preset.layer.tokens) {
         std::string hosts;
-        for (const auto& host : token.hosts) hosts += ' ' + host.text(policy::Purpose::secret);
+        for (const auto& host : token.hosts) hosts += ' ' + host.text;
         row("secret",
             fmt::format("{} ({}) for{}", token.name, token.automatic ? "if you have it" : "with --secret", hosts));
     }

@@ -42,13 +42,14 @@ struct FileRequest {
     WritablePlaces places() const;
 };
 
-// A read-only file that exists only in the fence's memory.
+// A file that exists only in the fence's memory.
 struct MemoryFile {
     // Either a file that exists, hidden or not, which this one covers, a path in a private cache or from
     // FilePlan::add_scratch(), or one from FilePlan::private_file().
     std::filesystem::path path;
     std::string content;
     std::vector<std::filesystem::path> also_at;  // more paths of either kind
+    bool is_writable = false;  // what the command writes to it ends with the run
 };
 
 struct HeldFile {

@@ -19,12 +19,13 @@ struct OriginText {
     std::string operator()(const FromCommand& from) const {
         return "from the command " + shell_word(from.words.front());
     }
-    std::string operator()(const FromMaskedFile& from) const { return "masked in " + from.path.native(); }
+    std::string operator()(const FromMaskedFile& from) const { return (from.has_copy ? "masked in " : "from a key in ") + from.path.native(); }
 };
 
 Line line_of(const SecretSpec& secret) {
     std::string text = fmt::format("{} {}, for", secret.name, std::visit(OriginText{}, secret.from));
-    for (const auto& host : secret.hosts) text += ' ' + host.text(Purpose::secret);
+    for (const auto& rule : secret.rules) text += ' ' + (rule.methods.empty() ? rule.text : shell_word(rule.text));
+    if (secret.token_url) text += ", with tokens from " + shell_word(secret.token_url->text);
     if (!secret.places.empty()) text += ", in";
     for (const auto& place : secret.places) text += ' ' + place.text();
     if (secret.exclusive) text += ", exclusive";

@@ -7,11 +7,23 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/request_path.hpp"
 
 namespace postern::policy {
 namespace {
 
 constexpr std::array<std::string_view, 4> place_names{"header", "query", "path", "body"};
+
+// However the origin may read the path.
+bool rule_has_request(const Rule& rule, const Destination& destination, std::string_view method, std::string_view target) {
+    if (!rule.hosts.matches(destination)) return false;
+    if (!rule.methods.empty() && std::ranges::count(rule.methods, method) == 0) return false;
+    if (!rule.path) return true;
+    const auto readings = path_readings(target);
+    return !readings.empty() && std::ranges::all_of(readings, [&](const Segments& reading) {
+        return rule.path->matches(reading, PatternReading::any);
+    });
+}
 
 }  // namespace
 
@@ -40,6 +52,15 @@ std::string SecretPlace::text() const {
 
 bool SecretSpec::binds(const Destination& destination) const {
     return std::ranges::any_of(hosts, [&](const HostPattern& pattern) { return pattern.matches(destination); });
+}
+
+bool SecretSpec::goes_in(const Destination& destination, std::string_view method, std::string_view target) const {
+    if (rules.empty()) return binds(destination);
+    return std::ranges::any_of(rules, [&](const Rule& rule) { return rule_has_request(rule, destination, method, target); });
+}
+
+bool SecretSpec::is_token_request(const Destination& destination, std::string_view method, std::string_view target) const {
+    return token_url && rule_has_request(*token_url, destination, method, target);
 }
 
 }  // namespace postern::policy

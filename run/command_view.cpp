@@ -126,6 +126,7 @@ CommandView CommandView::make(std::span<const std::string> command, const policy
                               .forward_ports = ports_to_forward(policy, way.settings.routing)},
                      .masked = masked_names(secrets, way, notes),
                      .notes = notes_text(notes)};
+    add_private_copies(policy, filter, plan, view.spec.files);
     auto& environment = view.spec.environment;
     view.withheld = take_out_credentials(environment, policy, way);
     for (const auto& [variable, source] : policy.environment) variable.apply_to(environment[variable.name]);

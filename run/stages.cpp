@@ -21,6 +21,7 @@
 #include "run/tool_files.hpp"
 #include "run/tool_proxies.hpp"
 #include "run/watching.hpp"
+#include "run/token_calls/token_calls.hpp"
 
 namespace postern::run {
 namespace {
@@ -140,6 +141,7 @@ void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFen
     find_processes_for(client, ready.inside, recorder);
     RefusalWatch refusals(run.loop, *run.fence, plan, run.setup.policy, *recorder);
     auto hints = hint_at_servers(run, ready);
+    client.token_caller = make_token_caller(run.loop, way.settings, run.secrets);
     proxy::Proxy proxy(run.loop, way.settings);
     serve_fence(proxy, *run.fence, std::move(ready.inside), std::move(ready.published),
                 std::make_shared<proxy::Client>(client));

@@ -108,6 +108,16 @@ void copy_settings_file(policy::ToolFile file, const policy::Policy& policy, con
     make_if_missing(file);
 }
 
+std::optional<std::string> private_copy(const policy::ToolFile& file, const secrets::SettingsFilter& filter) {
+    try {
+        const auto text = read_settings_file(file.path);
+        if (!text) return std::nullopt;
+        return with_json_changes(filter.copy_of(*text, secrets::Format::json, read_settings(secrets::Format::json, *text)), file.content);
+    } catch (const Error&) {
+        return file.content;
+    }
+}
+
 }  // namespace
 
 void make_tool_files(const policy::FilePolicy& files, const WritablePlaces& places) {
@@ -124,7 +134,23 @@ void make_tool_files(const policy::FilePolicy& files, const WritablePlaces& plac
 void copy_tool_settings(const policy::Policy& policy, const secrets::SettingsFilter& filter,
                         const launcher::FilePlan& plan) {
     for (const auto& file : policy.files.tool_files)
-        if (!file.copy_of.empty()) copy_settings_file(file, policy, filter, plan);
+        if (!file.copy_of.empty() && file.copy_of != file.path) copy_settings_file(file, policy, filter, plan);
+}
+
+void add_private_copies(const policy::Policy& policy, const secrets::SettingsFilter& filter,
+                        const launcher::FilePlan& plan, std::vector<launcher::MemoryFile>& files) {
+    for (const auto& file : policy.files.tool_files) {
+        const auto masked = std::ranges::find(files, file.link_to.empty() ? file.copy_of : file.link_to, &launcher::MemoryFile::path);
+        if (std::error_code ignored; !file.link_to.empty()) {
+            if (masked == files.end() || std::filesystem::read_symlink(file.path, ignored) == file.link_to) continue;
+            ::unlink(file.path.c_str());
+            make_if_missing(file);
+        } else if (file.copy_of == file.path && masked != files.end()) {
+            masked->content = with_json_changes(masked->content, file.content);
+        } else if (file.copy_of == file.path && plan.can_read(file.path) && !plan.is_shown(file.path)) {
+            if (auto copy = private_copy(file, filter)) files.push_back({file.path, *std::move(copy), {}, plan.can_write(file.path)});
+        }
+    }
 }
 
 }  // namespace postern::run

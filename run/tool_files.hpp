@@ -14,4 +14,9 @@ void make_tool_files(const policy::FilePolicy& files, const WritablePlaces& plac
 void copy_tool_settings(const policy::Policy& policy, const secrets::SettingsFilter& filter,
                         const launcher::FilePlan& plan);
 
+// Adds presets' `private_copies` to the masked `files`, or changes those that are among them. Also mends a link to
+// one of them that its tool has replaced in an earlier run.
+void add_private_copies(const policy::Policy& policy, const secrets::SettingsFilter& filter,
+                        const launcher::FilePlan& plan, std::vector<launcher::MemoryFile>& files);
+
 }  // namespace postern::run

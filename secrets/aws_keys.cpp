@@ -3,12 +3,13 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 
-#include <cstdlib>
-
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "policy/secret_spec.hpp"
+#include "secrets/aws_profile.hpp"
+#include "secrets/source_command.hpp"
+#include "secrets/variables.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -22,10 +23,11 @@ struct AwsKeys {
     masking::SecretText session_token;  // may be empty
 };
 
-AwsKeys keys_beside(const masking::SecretText& secret_key) {
-    const auto variable = [](const char* name) {
-        const char* const value = std::getenv(name);
-        return masking::SecretText(std::string(trimmed(value ? value : "")));
+AwsKeys keys_beside(const masking::SecretText& secret_key, const WritablePlaces& places) {
+    // The three belong together, so they come from one place.
+    const bool is_in_dotenv = !value_in_environment(key_id_variable);
+    const auto variable = [&](const char* name) {
+        return (is_in_dotenv ? value_in_dotenv(name, places) : value_in_environment(name)).value_or(masking::SecretText(""));
     };
     AwsKeys keys{secret_key, variable(key_id_variable), variable(session_variable)};
     if (keys.key_id.reveal().empty())
@@ -50,11 +52,7 @@ AwsKeys keys_in_json(std::string_view text) {
     return keys;
 }
 
-}  // namespace
-
-std::vector<masking::Secret> aws_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
-                                      const masking::SecretText& text) {
-    const AwsKeys keys = text.reveal().starts_with('{') ? keys_in_json(text.reveal()) : keys_beside(text);
+std::vector<masking::Secret> secrets_of_keys(const std::shared_ptr<const policy::SecretSpec>& spec, const AwsKeys& keys) {
     std::vector<masking::Secret> secrets{
         {spec, spec->name, spec->name, masking::SecretRole::aws_secret_key, keys.secret_key},
         {spec, spec->name + " id", key_id_variable, masking::SecretRole::aws_key_id, keys.key_id}};
@@ -63,6 +61,31 @@ std::vector<masking::Secret> aws_keys(const std::shared_ptr<const policy::Secret
             {spec, spec->name + " session", session_variable, masking::SecretRole::token, keys.session_token});
     }
     return secrets;
+}
+
+}  // namespace
+
+std::vector<masking::Secret> aws_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
+                                      const masking::SecretText& text, const WritablePlaces& places) {
+    return secrets_of_keys(spec, text.reveal().starts_with('{') ? keys_in_json(text.reveal()) : keys_beside(text, places));
+}
+
+bool takes_aws_profile(const policy::SecretSpec& spec, const WritablePlaces& places) {
+    const std::string name = "AWS_SECRET_ACCESS_KEY";
+    if (spec.sign != policy::Signing::aws_sigv4 || spec.from != policy::SecretOrigin(policy::FromVariable{name})) return false;
+    return !value_in_environment(name) && (value_in_environment("AWS_PROFILE") || !value_in_dotenv(name, places));
+}
+
+std::vector<masking::Secret> aws_profile_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
+                                              const WritablePlaces& places, const std::stop_token& stop) {
+    if (aws_profile_is_indirect())
+        return secrets_of_keys(spec, keys_in_json(run_source_command(aws_profile_command(), places, stop).reveal()));
+    const auto setting = [](std::string_view name) { return masking::SecretText(aws_profile_setting(name).value_or("")); };
+    const AwsKeys keys{setting("aws_secret_access_key"), setting("aws_access_key_id"), setting("aws_session_token")};
+    if (keys.secret_key.reveal().empty() || keys.key_id.reveal().empty()) {
+        throw Error("$AWS_SECRET_ACCESS_KEY is not set, and the profile in ~/.aws has no keys. Set it, or set $AWS_PROFILE");
+    }
+    return secrets_of_keys(spec, keys);
 }
 
 }  // namespace postern::secrets

@@ -1,11 +1,13 @@
 #include "secrets/file_pattern.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "base/base64.hpp"
 #include "base/byte_order_mark.hpp"
@@ -15,6 +17,7 @@
 #include "policy/request_path.hpp"
 #include "policy/secret_spec.hpp"
 #include "secrets/formats/format.hpp"
+#include "secrets/logins/login_file.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -29,10 +32,10 @@ std::string_view unquoted(std::string_view value) {
 // Patterns are written for lines that end in LF, in a file that starts with its text.
 masking::SecretText with_plain_lines(std::string_view content) {
     content = without_byte_order_mark(content);
-    std::string lines;
-    lines.reserve(content.size());
-    for (; !content.empty(); content.remove_prefix(1)) {
-        if (!content.starts_with("\r\n")) lines += content.front() == '\r' ? '\n' : content.front();
+    std::string lines(content);
+    if (content.find('\r') != std::string_view::npos) {
+        boost::replace_all(lines, "\r\n", "\n");
+        std::ranges::replace(lines, '\r', '\n');
     }
     return masking::SecretText(std::move(lines));
 }
@@ -80,6 +83,28 @@ std::vector<std::string_view> first_groups(const std::string& pattern, std::stri
     return values;
 }
 
+std::vector<masking::Secret> secrets_of_values(const std::shared_ptr<const policy::SecretSpec>& spec,
+                                               const std::vector<std::string_view>& values, std::string_view text) {
+    const auto& from = std::get<policy::FromMaskedFile>(spec->from);
+    const LoginFile file(from.path.native(), from.has_copy ? text : "");
+    std::vector<masking::Secret> secrets;
+    for (const std::string_view value : values) {
+        masking::Secret secret{spec, fmt::format("{} {}", spec->name, secrets.size()), "", masking::SecretRole::token,
+                               as_read(value, text)};
+        if (const auto* const field = file.field_at(value)) {
+            // By its field, so that a value keeps its placeholder when the file's order changes.
+            const auto label = fmt::format("{} {} {}", spec->name, field->group, field->name);
+            if (std::ranges::count(secrets, label, &masking::Secret::label) == 0) secret.label = label;
+            secret.group = field->group;
+            const auto role = masking::role_of_token(field->name);
+            if (role == masking::SecretRole::id_token || (role == masking::SecretRole::grant && spec->token_url))
+                secret.role = role;
+        }
+        secrets.push_back(std::move(secret));
+    }
+    return secrets;
+}
+
 }  // namespace
 
 std::vector<masking::Secret> secrets_in_file(const std::shared_ptr<const policy::SecretSpec>& spec,
@@ -91,16 +116,16 @@ std::vector<masking::Secret> secrets_in_file(const std::shared_ptr<const policy:
         throw Error(fmt::format("its pattern matches nothing in {}", from.path.native()));
     // As in _authToken=${NPM_TOKEN}: the file's reader fills it in.
     std::erase_if(values, [](auto value) { return value.starts_with("${") && value.ends_with('}'); });
+    if (spec->optional) std::erase_if(values, [](auto value) { return masking::why_not_maskable(value).has_value(); });
     if (values.size() > limits::secrets_in_one_file) {
         throw Error(fmt::format("its pattern matches more than {} times in {}", limits::secrets_in_one_file,
                                 from.path.native()));
     }
-    std::vector<masking::Secret> secrets;
-    secrets.reserve(values.size());
-    for (const std::string_view value : values) {
-        secrets.push_back({spec, fmt::format("{} {}", spec->name, secrets.size()), "", masking::SecretRole::token,
-                           as_read(value, clean.reveal())});
-    }
+    auto secrets = secrets_of_values(spec, values, clean.reveal());
+    const char* const given = std::getenv(from.variable.c_str());
+    if (!secrets.empty() && !(given && *given)) secrets.front().variable = from.variable;
+    if (spec->token_url && !spec->optional && std::ranges::count(secrets, masking::SecretRole::grant, &masking::Secret::role) == 0)
+        throw Error(fmt::format("it has `oauth:`, but its pattern finds no refresh token or client secret in {}", from.path.native()));
     return secrets;
 }
 

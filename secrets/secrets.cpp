@@ -15,6 +15,11 @@
 #include "secrets/source_command.hpp"
 #include "secrets/source_files.hpp"
 #include "secrets/variables.hpp"
+#include "base/limits/logins.hpp"
+#include "launcher/plan/layout.hpp"
+#include "secrets/aws_keys.hpp"
+#include "secrets/aws_profile.hpp"
+#include "secrets/logins/minted.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -27,6 +32,13 @@ std::string masked_copy(const std::filesystem::path& path, std::string_view text
     } catch (const Error& error) {
         throw Error(fmt::format("cannot mask {}: {}", path.native(), error.what()));
     }
+}
+
+// Such as the home folder or ~/.config, whose other entries must go on being refused, and not look absent.
+bool is_shared_folder(const std::filesystem::path& folder, const launcher::FilePlan& plan) {
+    const std::filesystem::path home = plan.layout().home;
+    return is_within(std::filesystem::path(plan.layout().workspace), folder) || is_within(home / ".config", folder) ||
+           is_within(home / ".local/share", folder);
 }
 
 SourceReading reading_among(std::span<const KnownValue> known, const policy::SecretSpec& spec) {
@@ -45,7 +57,13 @@ struct Secrets::State {
         SecretSource source;
         std::size_t values;
         std::optional<masking::SecretText> file;
+        std::shared_ptr<FollowedFile> followed;
+        bool is_of_profile;
     };
+
+    FollowedFile& file_of(const masking::TokenCall& call) const {
+        return *std::ranges::find(entries, call.spec->name, [](const Entry& entry) { return entry.source.spec().name; })->followed;
+    }
 
     std::vector<Entry> entries;
     std::shared_ptr<masking::Keyring> keyring;
@@ -56,14 +74,20 @@ Secrets::Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces
                  const masking::Keyring* earlier, std::span<const KnownValue> known, const std::stop_token& stop)
     : state_(std::make_unique<State>()) {
     std::vector<masking::Secret> secrets;
-    for (const policy::SecretSpec& spec : specs) {
+    for (policy::SecretSpec spec : specs) {
+        const bool is_of_profile = takes_aws_profile(spec, places);
+        if (is_of_profile && !spec.refresh) spec.refresh = limits::aws_profile_refresh;
         SecretSource source(spec, places);
-        SourceReading reading = reading_among(known, spec);
-        if (reading.secrets.empty()) reading = source.read(stop);
-        state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file)});
+        const bool is_masked_file = std::holds_alternative<policy::FromMaskedFile>(spec.from);
+        const auto followed = is_masked_file ? std::make_shared<FollowedFile>(source) : nullptr;
+        SourceReading reading = followed ? followed->read_first() : reading_among(known, spec);
+        if (reading.secrets.empty() && !followed) reading = source.read(stop);
+        state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file), followed, is_of_profile});
         secrets.insert(secrets.end(), reading.secrets.begin(), reading.secrets.end());
     }
     state_->keyring = std::make_shared<masking::Keyring>(secrets, earlier);
+    for (const State::Entry& entry : state_->entries)
+        if (entry.followed) entry.followed->keep_in(state_->keyring);
 }
 
 Secrets::~Secrets() = default;
@@ -76,6 +100,7 @@ std::vector<KnownValue> Secrets::known_values() const {
     std::vector<KnownValue> known;
     const auto snapshot = state_->keyring->snapshot();
     for (const auto& secret : snapshot->secrets) {
+        if (secret.is_minted) continue;
         const auto& from = secret.spec->from;
         if (std::holds_alternative<policy::FromFile>(from) || std::holds_alternative<policy::FromCommand>(from))
             known.push_back(
@@ -89,19 +114,40 @@ std::string Secrets::redact(std::string_view text) const {
 }
 
 std::vector<launcher::MemoryFile> Secrets::masked_files(const SettingsFilter& filter,
-                                                        const launcher::FilePlan& plan) const {
+                                                        launcher::FilePlan& plan) const {
     std::vector<launcher::MemoryFile> files;
     for (const State::Entry& entry : state_->entries) {
         // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
         if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
-        const auto& path = std::get<policy::FromMaskedFile>(entry.source.spec().from).path;
+        const policy::SecretSpec& spec = entry.source.spec();
+        const auto& from = std::get<policy::FromMaskedFile>(spec.from);
+        const auto& path = from.path;
+        if (!from.has_copy) continue;
         // Another secret may have the same value, but its placeholder is for other hosts.
         SettingsFilter own = filter;
         own.vault = filter.vault.only(entry.source.spec().name);
         const auto text = entry.file->reveal();
         files.push_back({path, plan.is_shown(path) ? own.vault.mask(text) : masked_copy(path, text, own)});
+        if (!spec.token_url) continue;
+        // Tools save a login by renaming a draft over it, which takes a folder that they can write.
+        files.back().is_writable = true;
+        const auto folder = entry.source.real_file().parent_path();
+        if (!spec.optional && !plan.can_read(folder) && !plan.can_write(folder) && !is_shared_folder(folder, plan))
+            plan.add_scratch(folder);
     }
     return files;
+}
+
+masking::WholeReply Secrets::make_token_call(const masking::TokenCall& call, const SendCall& send) const {
+    return call.renewal ? renew_login(call, state_->file_of(call), send) : send(call);
+}
+
+void Secrets::take_tokens(const masking::TokenCall& call, masking::WholeReply& reply) {
+    if (call.renewal) state_->file_of(call).catch_up();
+    add_reply_tokens(call, reply, *state_->keyring);
+    if (!call.renewal) return;
+    const masking::TokenReply given(reply.body, call.issuer);
+    for (const auto& token : given.tokens()) state_->file_of(call).note_known(token.value);
 }
 
 std::vector<std::string> Secrets::masked_file_names() const {
@@ -114,13 +160,13 @@ std::vector<std::string> Secrets::masked_file_names() const {
 bool Secrets::is_from_dotenv(std::string_view name) const {
     return std::ranges::any_of(state_->entries, [&](const State::Entry& entry) {
         const auto* variable = std::get_if<policy::FromVariable>(&entry.source.spec().from);
-        return entry.source.spec().name == name && variable && !value_in_environment(variable->name);
+        return entry.source.spec().name == name && variable && !value_in_environment(variable->name) && !entry.is_of_profile;
     });
 }
 
 void Secrets::start_refreshing() {
     for (const State::Entry& entry : state_->entries) {
-        if (!entry.source.spec().refresh) continue;
+        if (!entry.source.spec().refresh || entry.followed) continue;
         state_->refreshers.emplace_back(entry.source, entry.values, state_->keyring);
     }
 }
@@ -140,7 +186,7 @@ void protect_secret_sources(std::span<const policy::SecretSpec> specs, launcher:
 
 void protect_withheld_source(const policy::SecretOrigin& origin, launcher::FileRequest& request) {
     if (const auto* file = std::get_if<policy::FromFile>(&origin)) request.hide.push_back(file->path);
-    if (const auto* masked = std::get_if<policy::FromMaskedFile>(&origin)) request.hide.push_back(masked->path);
+    if (const auto* masked = std::get_if<policy::FromMaskedFile>(&origin); masked && masked->has_copy) request.hide.push_back(masked->path);
     if (const auto* command = std::get_if<policy::FromCommand>(&origin))
         protect_unused_source_command(*command, request);
 }
@@ -179,6 +225,8 @@ std::vector<std::string> mask_environment(Environment& environment, const maskin
         environment[name] = std::move(placeholder);
         harmless.push_back(name);
     }
+    const auto signs = [](const masking::UsableSecret& usable) { return usable.spec().sign == policy::Signing::aws_sigv4; };
+    if (std::ranges::any_of(vault.placeholders()->secrets(), signs)) replace_aws_profile(environment);
     return harmless;
 }
 

@@ -15,6 +15,7 @@
 #include "proxy/masking/vault/keyring.hpp"
 #include "proxy/masking/vault/vault.hpp"
 #include "secrets/settings/filter.hpp"
+#include "secrets/logins/renewal.hpp"
 
 namespace postern::secrets {
 
@@ -50,7 +51,13 @@ public:
     std::string redact(std::string_view text) const;
 
     // What the command reads in the place of each `mask_file`.
-    std::vector<launcher::MemoryFile> masked_files(const SettingsFilter& filter, const launcher::FilePlan& plan) const;
+    std::vector<launcher::MemoryFile> masked_files(const SettingsFilter& filter, launcher::FilePlan& plan) const;
+
+    // For a process of its own: it blocks, and changes no keyring. A login that it renews is saved. Throws Error.
+    masking::WholeReply make_token_call(const masking::TokenCall& call, const SendCall& send) const;
+
+    // Afterwards the reply's tokens are masked and usable. Throws Error if it must not be passed on.
+    void take_tokens(const masking::TokenCall& call, masking::WholeReply& reply);
 
     // For the opening line.
     std::vector<std::string> masked_file_names() const;

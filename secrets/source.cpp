@@ -13,6 +13,7 @@
 #include "secrets/file_pattern.hpp"
 #include "secrets/source_command.hpp"
 #include "secrets/variables.hpp"
+#include "base/limits/logins.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -38,14 +39,14 @@ void await_secret_bytes(int file, std::chrono::steady_clock::time_point deadline
 }
 
 // Into its final place, so that no copy is left unwiped.
-masking::SecretText read_secret_file(const std::filesystem::path& path, const std::stop_token& stop) {
+masking::SecretText read_secret_file(const std::filesystem::path& path, std::size_t most, const std::stop_token& stop) {
     const std::string what = fmt::format("cannot read {}", path.native());
     const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), what));
     std::error_code no_size;  // as for a pipe
     const std::uintmax_t size =
         std::filesystem::is_regular_file(path, no_size) ? std::filesystem::file_size(path, no_size) : 0;
     std::string content(
-        std::min<std::uintmax_t>(std::max<std::uintmax_t>(size, limits::longest_secret), limits::secret_file_bytes) + 4,
+        std::min<std::uintmax_t>(std::max<std::uintmax_t>(size, limits::longest_secret), most) + 4,
         '\0');
     std::size_t filled = 0;
     const auto deadline = std::chrono::steady_clock::now() + limits::secret_command_time;
@@ -81,17 +82,19 @@ SecretSource::SecretSource(const policy::SecretSpec& spec, WritablePlaces places
 
 SourceReading SecretSource::read(const std::stop_token& stop) const {
     try {
+        if (takes_aws_profile(*spec_, places_)) return {aws_profile_keys(spec_, places_, stop)};
         const masking::SecretText text = read_text(stop);
         if (std::holds_alternative<policy::FromMaskedFile>(spec_->from))
             return {secrets_in_file(spec_, text.reveal()), text};
         const masking::SecretText value = bare_value(text);
-        if (spec_->sign == policy::Signing::aws_sigv4) return {aws_keys(spec_, value)};
+        if (spec_->sign == policy::Signing::aws_sigv4) return {aws_keys(spec_, value, places_)};
         if (spec_->places.empty() && is_url(value.reveal())) {
             throw Error(
                 "its value is a URL, and no client could connect to its placeholder. Make only the token in it a "
                 "secret, with `in: [path]` if it stands in the path");
         }
-        return {{masking::Secret{spec_, spec_->name, spec_->name, masking::SecretRole::token, value}}};
+        const auto role = spec_->token_url ? masking::SecretRole::grant : masking::SecretRole::token;
+        return {{masking::Secret{spec_, spec_->name, spec_->name, role, value}}};
     } catch (const Error& error) {
         throw Error(fmt::format("secret {}: {}", spec_->name, error.what()));
     }
@@ -102,11 +105,20 @@ masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
         return read_variable(variable->name, places_);
     if (const auto* command = std::get_if<policy::FromCommand>(&spec_->from))
         return run_source_command(*command, places_, stop);
-    const auto* file = std::get_if<policy::FromFile>(&spec_->from);
-    const auto& path = file ? file->path : std::get<policy::FromMaskedFile>(spec_->from).path;
-    // A link planted by a fenced command must not have another file of the user's sent to the secret's hosts.
-    places_.resolve_unless_redirected(path);
-    return read_secret_file(path, stop);
+    real_file();
+    const auto* masked = std::get_if<policy::FromMaskedFile>(&spec_->from);
+    const bool is_key_file = masked && !masked->has_copy;
+    try {
+        return read_secret_file(policy::file_of(spec_->from), is_key_file ? limits::key_in_file_bytes : limits::secret_file_bytes, stop);
+    } catch (const Error&) {
+        if (!is_key_file) throw;
+        return masking::SecretText("");  // such settings need not have a key, and their filter names what is wrong
+    }
+}
+
+// A link planted by a fenced command must not have another file of the user's sent to the secret's hosts.
+std::filesystem::path SecretSource::real_file() const {
+    return places_.resolve_unless_redirected(policy::file_of(spec_->from));
 }
 
 }  // namespace postern::secrets

@@ -23,6 +23,9 @@ public:
 
     const policy::SecretSpec& spec() const { return *spec_; }
 
+    // Of a file, with no links. Throws Error for one that a command could have planted.
+    std::filesystem::path real_file() const;
+
     // Blocks while a command runs.
     SourceReading read(const std::stop_token& stop = {}) const;
 

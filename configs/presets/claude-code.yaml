@@ -6,14 +6,37 @@ deny:  # telemetry and error reports
   - statsig.anthropic.com
   - http-intake.logs.us5.datadoghq.com
   - browser-intake-us5-datadoghq.com
+  - POST api.anthropic.com/api/oauth/claude_cli/create_api_key  # and this returns a new key
 tokens:
   CLAUDE_CODE_OAUTH_TOKEN: {hosts: [api.anthropic.com], exclusive: true, automatic: true}
   claude-login:
     mask_file: ~/.claude/.credentials.json
     pattern: '"(?:accessToken|refreshToken|clientSecret)"\s*:\s*"([^"]+)"'
     hosts: [api.anthropic.com]
+    oauth: {token_url: "https://platform.claude.com/v1/oauth/token"}
     exclusive: true
     automatic: true
+  claude-settings-key:
+    key_in: ~/.claude/settings.json
+    pattern: '"(?:ANTHROPIC_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)"\s*:\s*"([^"]+)"'
+    hosts: [api.anthropic.com]
+    exclusive: true
+    automatic: true
+  claude-key:  # from a login to the Console
+    key_in: ~/.claude.json
+    pattern: &primary '"primaryApiKey"\s*:\s*"([^"]+)"'
+    variable: ANTHROPIC_API_KEY
+    hosts: [api.anthropic.com]
+    exclusive: true
+    automatic: true
+moved_by: {folder: ~/.claude, variable: CLAUDE_CONFIG_DIR, with: ~/.claude.json}
+base_url:
+  variables: [ANTHROPIC_BASE_URL]
+  files: {~/.claude/settings.json: '"ANTHROPIC_BASE_URL"\s*:\s*"([^"]+)"'}
+when_moved:  # .claude.json is then your own, with your key and programs to run
+  tokens:
+    claude-key: {key_in: ~/.claude.json, pattern: *primary, hosts: [api.anthropic.com], exclusive: true, automatic: true}
+  private_copies: {~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'}
 state: ~/.claude
 read_only_folders: [~/.claude/plugins]
 scratch_folders:
@@ -47,6 +70,7 @@ env:
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
   ENABLE_CLAUDEAI_MCP_SERVERS: "false"
 first_files:
+  ~/.claude/settings.json: "{}"
   ~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'  # or it would ask for a login that it already has
   ~/.claude/remote-settings.json: "{}"  # its record of an organisation's settings, which each first run would make
 agent:  # so all of this preset is for Claude Code's own process
@@ -61,3 +85,6 @@ agent:  # so all of this preset is for Claude Code's own process
     - {files: .mcp.json, servers: mcpServers, variables: "${NAME}"}
     - files: [~/.claude/settings.json, ~/.claude/settings.local.json, .claude/settings.json, .claude/settings.local.json]
       unset: [env, CLAUDE_CODE_SHELL_PREFIX]
+private_copies:
+  # Its warning asks for a sandbox, which this is, and it could not save the answer.
+  ~/.claude/settings.json: '{"skipDangerousModePermissionPrompt": true}'

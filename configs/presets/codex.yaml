@@ -10,8 +10,9 @@ tokens:
   CODEX_API_KEY: {hosts: [api.openai.com], exclusive: true, automatic: true}
   codex-login:
     mask_file: ~/.codex/auth.json
-    pattern: '"(?:OPENAI_API_KEY|id_token|access_token|refresh_token)"\s*:\s*"([^"]+)"'
+    pattern: '"(?:OPENAI_API_KEY|personal_access_token|id_token|access_token|refresh_token)"\s*:\s*"([^"]+)"'
     hosts: [api.openai.com, chatgpt.com]
+    oauth: {token_url: "https://auth.openai.com/oauth/token"}
     exclusive: true
     automatic: true
 # Codex writes to config.toml when you trust a folder, and keeps programs and sockets beside it.
@@ -32,3 +33,10 @@ agent:  # so all of this preset is for Codex's own process
   settings:
     - {files: ~/.codex/config.toml, servers: mcp_servers, own_copy: "{cache}/codex/config.toml"}
     - {files: .codex/config.toml, servers: mcp_servers}
+moved_by: {folder: ~/.codex, variable: CODEX_HOME}
+base_url:
+  variables: [OPENAI_BASE_URL]
+  files: {~/.codex/config.toml: '(?m)^\s*(?:openai|chatgpt)_base_url\s*=(.+)'}
+private_copies:
+  # That is a private key, with which Codex signs by itself. Without it, it uses its tokens.
+  ~/.codex/auth.json: '{"agent_identity": null}'

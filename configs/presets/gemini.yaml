@@ -1,5 +1,6 @@
 about: Calls the Gemini API, with your key and no other.
 allow: [generativelanguage.googleapis.com]
+deny: [POST generativelanguage.googleapis.com/*/auth_tokens]  # it returns a new key
 tokens:
   GEMINI_API_KEY: &key
     hosts: [generativelanguage.googleapis.com]
@@ -7,3 +8,4 @@ tokens:
     exclusive: true
     automatic: true
   GOOGLE_API_KEY: *key
+base_url: {variables: [GOOGLE_GEMINI_BASE_URL]}

@@ -29,6 +29,11 @@ LoadedConfiguration load_configuration(const ServeOptions& options, const Config
                         "`postern keygen`), so that it asks for a grant",
                         policy.secrets.front().name, policy.secrets.front().source));
     }
+    for (const auto& secret : policy.secrets) {
+        if (!secret.token_url) continue;
+        throw Error(fmt::format("{}: a gateway cannot use `oauth:`, as its other replicas would not know the tokens. Get "
+                                "them for {} with `from: {{command: [...]}}` and `refresh:`", secret.source, secret.name));
+    }
     if (options.tls_certificate)
         loaded->given_certificate = certs::CertificateChain::read(*options.tls_certificate, *options.tls_key);
 

@@ -39,7 +39,7 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& stagi
     if (orders.files.root_writable) orders.writable.emplace_back("/");
     for (const auto& mount : orders.files.mounts)
         if (mount.kind == Mount::Kind::writable || mount.kind == Mount::Kind::cache ||
-            mount.kind == Mount::Kind::scratch)
+            mount.kind == Mount::Kind::scratch || mount.kind == Mount::Kind::own_copy)
             orders.writable.push_back(mount.path);
     orders.sockets.assign(layout.sockets.begin(), layout.sockets.end());
     orders.movable = layout.protection.movable();

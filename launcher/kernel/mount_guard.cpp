@@ -29,7 +29,7 @@ void MountGuard::check_all() {
     for (const auto& mount : list_.mounts) {
         using enum Mount::Kind;
         const bool is_cover = mount.kind == hidden || mount.kind == outline || mount.kind == read_only ||
-                              mount.kind == memory || mount.kind == scratch;
+                              mount.kind == memory || mount.kind == own_copy || mount.kind == scratch;
         if (is_cover && mount.base == Sight::real && parent_of(mount.path) != private_folder) check(mount);
     }
 }

@@ -13,6 +13,8 @@
 #include "launcher/kernel/outlines.hpp"
 #include "launcher/kernel/staging.hpp"
 #include "launcher/refusal.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
 
 namespace postern::launcher {
 namespace {
@@ -63,6 +65,13 @@ Fd place_in_cache(const std::string& path, bool as_folder) {
     return place;
 }
 
+void fill_with_content(const Mount& mount) {
+    checked(::unlink(mount.path.c_str()), "cannot replace " + mount.path);
+    const Fd file = open_without_links(mount.path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (!file) throw_errno("cannot write " + mount.path);
+    write_all(file.get(), read_file(content_path(mount.content), limits::settings_file), mount.path);
+}
+
 void mount_one(const Mount& mount, const Fd& tree) {
     if (attributes_from_outside(mount.kind) && !tree) return;
     const bool in_own_dev =
@@ -70,7 +79,9 @@ void mount_one(const Mount& mount, const Fd& tree) {
     if (in_own_dev && !open_place(mount.path))
         make_mount_point(mount.path, tree ? is_folder(tree) : mount.kind == Kind::scratch, 0);
     const Fd place = mount.base == Sight::cache ? place_in_cache(mount.path, mount.is_folder) : open_place(mount.path);
-    if (place && tree)
+    if (place && mount.kind == Kind::in_scratch)
+        fill_with_content(mount);
+    else if (place && tree)
         attach_tree(tree, place, mount.path);
     else if (place)
         cover(mount, place);
@@ -116,10 +127,11 @@ void cover(const Mount& mount, const Fd& place) {
     Fd source;
     const bool is_scratch = mount.kind == Kind::scratch;
     if (is_scratch) make_mount_point(content_path(mount.content), true, 0700);
-    if (is_scratch || mount.kind == Kind::memory) source = open_place(content_path(mount.content));
+    const bool is_writable = is_scratch || mount.kind == Kind::own_copy;
+    if (is_writable || mount.kind == Kind::memory) source = open_place(content_path(mount.content));
     if (mount.kind == Kind::hidden || mount.kind == Kind::outline) source = open_place(stub_path(is_folder(place)));
     const Fd& shown = mount.kind == Kind::read_only ? place : source;
-    attach_tree(copy_tree(shown, is_scratch ? no_devices : MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
+    attach_tree(copy_tree(shown, is_writable ? no_devices : MOUNT_ATTR_RDONLY, mount.path), place, mount.path);
 }
 
 }  // namespace postern::launcher

@@ -54,7 +54,7 @@ void add_caches(std::size_t index, const FileLayout& layout, MountsByPath& mount
                             source};
 }
 
-void add_memory_file(const std::filesystem::path& named, std::size_t index, const FileLayout& layout, Resolver& resolve,
+void add_memory_file(const std::filesystem::path& named, bool is_writable, std::size_t index, const FileLayout& layout, Resolver& resolve,
                      MountsByPath& mounts) {
     auto path = join_path(layout.workspace, named.native());
     if (parent_of(path) != private_folder) {
@@ -67,7 +67,10 @@ void add_memory_file(const std::filesystem::path& named, std::size_t index, cons
             if (layout.view.at(link) != Sight::real && !layout.hidden.at(link))
                 add_mount(link, Mount::Kind::shown, layout, mounts);
     }
-    mounts[path] = {path, Mount::Kind::memory, layout.sight_above(path), index};
+    const auto folder = mounts.find(parent_of(path));
+    const bool is_in_scratch = folder != mounts.end() && folder->second.kind == Mount::Kind::scratch;
+    const auto writable = is_in_scratch ? Mount::Kind::in_scratch : Mount::Kind::own_copy;
+    mounts[path] = {path, is_writable ? writable : Mount::Kind::memory, layout.sight_above(path), index};
 }
 
 // A mount point cannot be renamed, but the folders above it can, and that would move it aside.
@@ -96,8 +99,8 @@ MountList list_mounts(const FileLayout& layout, const std::vector<const MemoryFi
     for (const auto& link : layout.links)
         if (layout.writable.above(link) && layout.sight(link) == Sight::real) mounts.try_emplace(link, Mount{link});
     for (std::size_t index = 0; index < files.size(); ++index) {
-        add_memory_file(files[index]->path, index, layout, resolve, mounts);
-        for (const auto& path : files[index]->also_at) add_memory_file(path, index, layout, resolve, mounts);
+        add_memory_file(files[index]->path, files[index]->is_writable, index, layout, resolve, mounts);
+        for (const auto& path : files[index]->also_at) add_memory_file(path, false, index, layout, resolve, mounts);
     }
 
     list.pinned = folders_to_pin(mounts, layout, resolve);

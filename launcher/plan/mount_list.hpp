@@ -24,6 +24,8 @@ struct Mount {
         outline,    // a shut folder in which something is open
         cache,      // the outside's `source`, writable
         memory,     // a memory file
+        own_copy,   // a memory file that is writable
+        in_scratch,  // the same as a plain file in a scratch folder, where it can be replaced
         scratch,    // an empty, writable folder in memory
     };
 

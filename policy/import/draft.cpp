@@ -91,7 +91,7 @@ bool ImportDraft::add_secret(const std::string& setting, const std::string& name
         if (hosts.empty()) throw Error("it has no injectHosts, and postern never binds a secret to every allowed host");
         std::vector<std::string> bound;
         bound.reserve(hosts.size());
-        for (const auto& host : hosts) bound.push_back(parse_secret_host(host).text(Purpose::secret));
+        for (const auto& host : hosts) bound.push_back(parse_secret_host(host).text);
         secrets_[name] = fmt::format("  {}:\n{}{}", yaml_value(name), keys, yaml_list("    ", "hosts", bound));
         return true;
     } catch (const Error& error) {

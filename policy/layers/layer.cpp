@@ -64,9 +64,12 @@ std::uint16_t parse_port_number(std::string_view text) {
     throw Error(fmt::format("'{}' is not a port from 1 to 65535", printable(text)));
 }
 
-HostPattern parse_secret_host(std::string_view text) {
+Rule parse_secret_host(std::string_view text) {
+    const bool is_rule = text.find_first_of(" /", text.find("://") == std::string_view::npos ? 0 : text.find("://") + 3) != std::string_view::npos;
+    if (is_rule) return Rule::parse(text, Purpose::secret, {});
     try {
-        return HostPattern::parse(text, Purpose::secret);
+        const auto hosts = HostPattern::parse(text, Purpose::secret);
+        return {.hosts = hosts, .text = hosts.text(Purpose::secret)};
     } catch (const Error& error) {
         throw Error(fmt::format("bad host '{}' for a secret: {}", shown_without_login(text), error.what()));
     }

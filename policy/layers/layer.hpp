@@ -16,11 +16,12 @@ struct SecretDraft {
     std::string name;
     Source source;
     std::optional<SecretOrigin> from;
-    std::vector<HostPattern> hosts;
+    std::vector<Rule> hosts;
     std::vector<SecretPlace> places;
     std::optional<bool> exclusive;
     std::optional<Signing> sign;
     std::optional<std::chrono::seconds> refresh;
+    std::optional<Rule> token_url;
     bool automatic = false;  // a preset's, in force whenever it is to be had
 };
 
@@ -62,7 +63,7 @@ struct PathBase {
 };
 std::string parse_variable_name(std::string_view text);
 std::uint16_t parse_port_number(std::string_view text);
-HostPattern parse_secret_host(std::string_view text);
+Rule parse_secret_host(std::string_view text);
 
 // As far as the path exists.
 std::filesystem::path with_links_resolved(const std::filesystem::path& path);

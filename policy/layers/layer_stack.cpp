@@ -42,6 +42,7 @@ LayerStack::LayerStack(PresetContext context, CommandTest command_test)
 void LayerStack::add(Layer layer) {
     auto commands = std::move(layer.commands);
     auto locks = std::move(layer.settings.locks);
+    if (!std::ranges::all_of(locks, &Lock::options)) distrust_variables();
     add_settings(std::move(layer));
 
     std::erase_if(commands, [&](const CommandLayer& entry) {
@@ -59,6 +60,27 @@ void LayerStack::add(Layer layer) {
     for (auto& lock : locks) {
         if (policy_.files.mode.value > lock.loosest_mode) policy_.files.mode = {lock.loosest_mode, lock.source};
         policy_.locks.push_back(std::move(lock));
+    }
+}
+
+// Whoever may not give options may not set variables either.
+void LayerStack::distrust_variables() {
+    context_.trusts_variables = false;
+    if (followed_variable_.empty()) return;
+    throw Error("a preset follows $" + followed_variable_ +
+                ", which a later file's lock on options forbids: unset it, or lock options in the preset's file");
+}
+
+// A preset's token URL opens only if there is a login to renew.
+void LayerStack::open_token_urls() {
+    for (const auto& secret : policy_.secrets) {
+        if (!secret.token_url) continue;
+        const auto covers_it = [&](const Rule& rule) { return rule.covers(*secret.token_url); };
+        const auto is_within_lock = [&](const Lock& lock) {
+            return !lock.allow_within || std::ranges::any_of(*lock.allow_within, covers_it);
+        };
+        if (std::ranges::none_of(policy_.allow, covers_it) && std::ranges::all_of(policy_.locks, is_within_lock))
+            policy_.allow.push_back(*secret.token_url);
     }
 }
 
@@ -83,8 +105,12 @@ void LayerStack::add_settings(Layer layer) {
             continue;
         }
         policy_.presets.push_back(preset);
-        add_settings(load_preset(preset.value, context_).layer);
+        auto loaded = load_preset(preset.value, context_);
+        if (!loaded.followed_variable.empty()) followed_variable_ = loaded.followed_variable;
+        add_settings(std::move(loaded.layer));
     }
+    for (const auto& secret : layer.secrets)
+        if (secret.token_url) higher.allow.push_back(*secret.token_url);
     for (const auto& lock : policy_.locks) check_within_lock(lock, higher, context_.folders.home);
     secrets_.add(layer);
 
@@ -145,6 +171,7 @@ void LayerStack::reserve_at_gateway() {
 Policy LayerStack::finish(bool automatic_secrets) && {
     if (run_) secrets_.drop_unbound(run_->secrets);
     policy_.secrets = secrets_.finish(automatic_secrets, policy_.pass_env);
+    open_token_urls();
     policy_.withheld_secrets = secrets_.withheld(policy_.secrets);
     if (run_) {
         reserve_for_agent();

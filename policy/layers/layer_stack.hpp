@@ -31,6 +31,8 @@ public:
 private:
     void add_settings(Layer layer);
     void reserve_secrets(const Layer& layer);
+    void distrust_variables();
+    void open_token_urls();
     void reserve_for_agent();
     void reserve_at_gateway();
 
@@ -38,6 +40,7 @@ private:
     CommandTest command_test_;
     Policy policy_;
     SecretBindings secrets_;
+    std::string followed_variable_;
     const Policy* run_ = nullptr;
     std::vector<Layer> skipped_;
 };

@@ -12,6 +12,7 @@
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/self_hosted.hpp"
+#include "policy/layers/preset_places.hpp"
 
 namespace postern::policy {
 
@@ -29,8 +30,11 @@ public:
     explicit PresetReader(const PresetContext& context)
         : context_(context), base_{context.folders.home, context.workspace} {}
 
-    Preset read(const YamlNode& root, bool is_built_in) {
+    Preset read(const YamlNode& usual, bool is_built_in) {
+        const auto moved = is_built_in ? with_moved_folder(usual, context_, preset_) : std::nullopt;
         const YamlNode* for_each_registry = nullptr;
+        const YamlNode* when_moved = nullptr;
+        const YamlNode* base_url = nullptr;
         auto keys = shared_keys(preset_.layer, base_);
         keys.insert(keys.end(),
                     {{"about", [&](const auto& node) { preset_.about = read_text(node); }},
@@ -45,7 +49,8 @@ public:
                               preset_.layer.settings);
                       }},
                      {"self_hosted", [](const auto& /*read in place of the rest, or not at all*/) {}},
-                     {"registries", [&](const auto& list) { read_registries(list); }},
+                     {"base_url", [&](const auto& map) { base_url = &map; }},
+{"registries", [&](const auto& list) { read_registries(list); }},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
         // No lock sees what these make writable.
         if (is_built_in) {
@@ -54,10 +59,15 @@ public:
                          {"state", [&](const auto& node) { read_state(node); }},
                          {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
                          {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
-                         {"own_home", [&](const auto& map) { read_own_home(map); }},
+                         {"moved_by", [](const auto& /*followed above*/) {}},
+{"when_moved", [&](const auto& map) { when_moved = &map; }},
+{"private_copies", [&](const auto& map) { read_private_copies(map); }},
+{"own_home", [&](const auto& map) { read_own_home(map); }},
                          {"first_files", [&](const auto& map) { read_first_files(map); }}});
         }
-        read_keys(root, keys);
+        read_keys(moved ? *moved : usual, keys);
+        if (moved && when_moved) read_over(*when_moved, keys);
+        if (base_url) read_base_url(*base_url, context_, preset_);
         if (for_each_registry) read_for_each_registry(*for_each_registry);
         return std::move(preset_);
     }
@@ -118,6 +128,27 @@ private:
         read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
             files().tool_files.push_back({.path = path_of(key), .content = read_text(value)});
         });
+    }
+
+    // Its tokens replace those of the same name.
+    void read_over(const YamlNode& map, const std::vector<KeyReader>& keys) {
+        auto& tokens = preset_.layer.tokens;
+        const auto usual = std::exchange(tokens, {});
+        read_keys(map, keys);
+        for (const auto& token : usual)
+            if (std::ranges::count(tokens, token.name, &SecretDraft::name) == 0) tokens.push_back(token);
+    }
+
+    void read_private_copies(const YamlNode& map) {
+        read_entries(map, [&](const YamlNode& key, const YamlNode& changes) {
+            std::error_code ignored;
+            if (!std::filesystem::is_directory(path_of(key).parent_path(), ignored) && !is_first_file(path_of(key))) return;
+            files().tool_files.push_back({.path = path_of(key), .copy_of = path_of(key), .content = read_text(changes)});
+        });
+    }
+
+    bool is_first_file(const std::filesystem::path& path) {
+        return std::ranges::count(files().tool_files, path, &ToolFile::path) > 0;
     }
 
     void link_if_present(const std::filesystem::path& link, const std::filesystem::path& target) {

@@ -20,11 +20,13 @@ struct PresetContext {
     std::filesystem::path workspace;
     std::function<std::vector<std::string>(const RegistrySource&)> find_registries;
     std::function<bool(const std::filesystem::path&)> could_be_planted;  // unset where nothing is put in force
+    bool trusts_variables = true;
 };
 
 struct Preset {
     std::string about;
     Layer layer;
+    std::string followed_variable;  // one that has moved its folder or its API
 };
 
 Preset load_preset(std::string_view name, const PresetContext& context);

@@ -11,8 +11,16 @@
 namespace postern::policy {
 namespace {
 
-bool is_among_hosts(const HostPattern& host, const std::vector<HostPattern>& hosts) {
-    return std::ranges::any_of(hosts, [&](const HostPattern& bound) { return bound.covers(host); });
+bool is_among_hosts(const Rule& rule, const std::vector<Rule>& rules) {
+    return std::ranges::any_of(rules, [&](const Rule& bound) { return bound.covers(rule); });
+}
+
+const std::vector<Rule>& rules_of(const SecretDraft& draft) {
+    return draft.hosts;
+}
+
+const std::vector<Rule>& rules_of(const SecretSpec& spec) {
+    return spec.rules;
 }
 
 SecretOrigin origin_of(const SecretDraft& draft) {
@@ -32,11 +40,14 @@ bool is_same_secret(const SecretDraft& draft, const std::string& name, const Sec
 
 template <typename Lower, typename Higher>
 void refuse_widening(const Lower& lower, const Higher& higher) {
-    for (const auto& host : higher.hosts) {
-        if (is_among_hosts(host, lower.hosts)) continue;
+    auto rules = rules_of(higher);
+    if (higher.token_url && !(lower.token_url && lower.token_url->covers(*higher.token_url)))
+        rules.push_back(*higher.token_url);
+    for (const auto& host : rules) {
+        if (is_among_hosts(host, rules_of(lower))) continue;
         throw Error(
             printable(fmt::format("{}: {} cannot go to {}, since {} binds {} to other hosts", higher.source,
-                                  higher.name, host.text(Purpose::secret), lower.source,
+                                  higher.name, host.text, lower.source,
                                   lower.name == higher.name ? "it" : "the same value, as " + lower.name + ',')));
     }
 }
@@ -50,6 +61,7 @@ SecretDraft over(SecretDraft higher, const SecretDraft& lower) {
     if (!higher.from) higher.from = lower.from;
     if (higher.places.empty()) higher.places = lower.places;
     if (!higher.exclusive) higher.exclusive = lower.exclusive;
+    if (!higher.token_url) higher.token_url = lower.token_url;
     if (!higher.sign) higher.sign = lower.sign;
     if (!higher.refresh) higher.refresh = lower.refresh;
     return higher;
@@ -74,7 +86,8 @@ bool is_to_be_had(const SecretDraft& token) {
 
 // AWS's secret key is never sent, so signing is the only use that it has.
 Signing implied_signing(const SecretDraft& draft) {
-    const bool is_aws = draft.name == "AWS_SECRET_ACCESS_KEY" && variable_is_set("AWS_ACCESS_KEY_ID");
+    const bool is_elsewhere = !draft.from && !variable_is_set(draft.name);  // in .env or in a profile
+    const bool is_aws = draft.name == "AWS_SECRET_ACCESS_KEY" && (variable_is_set("AWS_ACCESS_KEY_ID") || is_elsewhere);
     return is_aws && draft.places.empty() ? Signing::aws_sigv4 : Signing::none;
 }
 
@@ -85,15 +98,20 @@ SecretSpec spec_of(const SecretDraft& draft) {
                                   "{1}=api.example.com, or use a preset that knows it",
                                   draft.source, draft.name)));
     }
+    std::vector<HostPattern> hosts;
+    std::ranges::transform(draft.hosts, std::back_inserter(hosts), &Rule::hosts);
+    if (draft.token_url) hosts.push_back(draft.token_url->hosts);
     return {.name = draft.name,
             .from = origin_of(draft),
-            .hosts = draft.hosts,
+            .hosts = std::move(hosts),
             .places = draft.places,
             .exclusive = draft.exclusive.value_or(false),
             .sign = draft.sign.value_or(implied_signing(draft)),
             .refresh = draft.refresh,
             .optional = draft.automatic,
-            .source = draft.source};
+            .source = draft.source,
+.rules = draft.hosts,
+.token_url = draft.token_url};
 }
 
 }  // namespace
@@ -171,9 +189,9 @@ SourcedList<SecretOrigin> SecretBindings::withheld(const std::vector<SecretSpec>
 
 bool SecretBindings::widens_reserved(const SecretSpec& secret) const {
     return std::ranges::any_of(reserved_, [&](const SecretDraft& draft) {
-        const auto is_bound = [&](const HostPattern& host) { return is_among_hosts(host, draft.hosts); };
+        const auto is_bound = [&](const Rule& host) { return is_among_hosts(host, draft.hosts); };
         return !draft.hosts.empty() && is_same_secret(draft, secret.name, secret.from) &&
-               !std::ranges::all_of(secret.hosts, is_bound);
+               !std::ranges::all_of(secret.rules, is_bound);
     });
 }
 

@@ -42,6 +42,21 @@ std::chrono::seconds read_interval(const YamlNode& node) {
     return *interval;
 }
 
+Rule read_token_url(const YamlNode& map, bool is_login) {
+    std::optional<Rule> rule;
+    const auto read_url = [&](const YamlNode& node) {
+        const auto url = read_text(node);
+        if (!url.starts_with("https://")) node.fail("token_url must start with https://");
+        // A container registry's token service takes GET.
+        rule = Rule::parse((is_login ? "POST " : "GET,POST ") + url, Purpose::allow, node.source());
+        if (!rule->path || rule->text.ends_with("**") || rule->hosts.text(Purpose::allow).find('*') != std::string::npos)
+            node.fail("token_url must be one host's URL, such as https://auth.example.com/token, with no / at its end");
+    };
+    read_keys(map, {{"token_url", read_url}});
+    if (!rule) map.fail("oauth needs a token_url");
+    return *rule;
+}
+
 template <typename Value>
 NodeReader into_each(std::vector<Value>& values, Value (*parse)(std::string_view)) {
     return [&values, parse](const YamlNode& list) {
@@ -53,6 +68,7 @@ NodeReader into_each(std::vector<Value>& values, Value (*parse)(std::string_view
 SecretDraft read_secret(const YamlNode& key, const YamlNode& map, const PathBase& base, bool of_preset) {
     SecretDraft secret{.name = read_text(key), .source = key.source()};
     FromMaskedFile masked;
+    const YamlNode* oauth = nullptr;
     const auto read_pattern = [&](const YamlNode& node) {
         read_text(node);
         masked.pattern = node.text;  // untrimmed: a space at either end means something
@@ -63,10 +79,21 @@ SecretDraft read_secret(const YamlNode& key, const YamlNode& map, const PathBase
                                 {"exclusive", [&](const auto& node) { secret.exclusive = read_boolean(node); }},
                                 {"mask_file", [&](const auto& node) { masked.path = base.resolve(read_text(node)); }},
                                 {"pattern", read_pattern},
+{"oauth", [&](const auto& node) { oauth = &node; }},
                                 {"sign", [&](const auto& node) { secret.sign = read_signing(node); }},
                                 {"refresh", [&](const auto& node) { secret.refresh = read_interval(node); }}};
-    if (of_preset) keys.push_back({"automatic", [&](const auto& node) { secret.automatic = read_boolean(node); }});
+    const auto read_key_file = [&](const YamlNode& node) {
+        masked.path = base.resolve(read_text(node));
+        masked.has_copy = false;
+    };
+    if (of_preset) {
+        keys.insert(keys.end(), {{"automatic", [&](const auto& node) { secret.automatic = read_boolean(node); }},
+                                 {"key_in", read_key_file},
+                                 {"variable", [&](const auto& node) { masked.variable = parse_variable_name(read_text(node)); }}});
+    }
     read_keys(map, keys);
+    if (oauth) secret.token_url = read_token_url(*oauth, !masked.path.empty());
+    if (oauth && secret.sign) throw Error("a secret has either oauth or sign, not both");
 
     if (masked.path.empty() != masked.pattern.empty()) throw Error("mask_file and pattern go together");
     if (masked.path.empty()) {

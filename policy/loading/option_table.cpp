@@ -41,7 +41,7 @@ void add_port(SourcedList<std::uint16_t>& ports, Value value) {
 }
 
 // People write NAME=VALUE by mistake, so nothing that could be a value is repeated in a message.
-HostPattern parse_host_of_option(std::string_view text) {
+Rule parse_host_of_option(std::string_view text) {
     const auto host = trimmed(text);
     const bool looks_like_host = host.find_first_of(".:*") != std::string_view::npos || host.size() < 16;
     try {
@@ -50,7 +50,7 @@ HostPattern parse_host_of_option(std::string_view text) {
         if (host.starts_with('*')) throw;
     }
     throw Error(
-        "after NAME= come the hosts that may get the secret, such as api.example.com, without a path; its value comes "
+        "after NAME= come the hosts that may get the secret, such as api.example.com; its value comes "
         "from $NAME");
 }
 

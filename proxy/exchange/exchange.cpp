@@ -81,6 +81,10 @@ Task<> Exchange::forward() {
             if (client_ && gather_up_to_ > 0) co_await gather_body();
         }
         if (!client_) co_return;
+        if (const auto* call = mask_->token_call()) {
+            co_await call_for_tokens(*call);
+            co_return;
+        }
         put_on_record(*record_.client, record_.traffic, *record_.verdict);
         const Wanted wanted{.http1_only = needs_http1_ || !head_.upgrade.empty(),
                             .checked = !is_idempotent(head_.method)};
@@ -176,7 +180,31 @@ Task<> Exchange::gather_body() {
                                              gather_up_to_),
                                  413);
     }
-    request_body_.change_waiting([this](std::string& body) { mask_->complete_request(head_, body); });
+    std::optional<policy::Verdict> refusal;
+    request_body_.change_waiting([&](std::string& body) { refusal = mask_->complete_request(head_, body); });
+    if (refusal) throw Refusal::blocked(*refusal);
+}
+
+Task<> Exchange::call_for_tokens(masking::TokenCall call) {
+    const auto caller = record_.client->token_caller;
+    if (!caller) {
+        throw Refusal::blocked({.source = call.spec->source,
+                                .why = "its reply would have new credentials, which a gateway's other replicas could not mask",
+                                .fix = "give the gateway those credentials as a secret, with `from: {command: [...]}`"});
+    }
+    put_on_record(*record_.client, record_.traffic, *record_.verdict);
+    record_.unanswered = "the client gave up before any answer came";
+    auto reply = co_await caller->call(*route_, std::move(call));
+    if (!client_) co_return;
+    mask_->mask_whole_reply(reply);
+    client_->send_head(reply.head);
+    replying_ = true;
+    record_.traffic.status = reply.head.status;
+    if (reply.head.has_body) {
+        client_->send_data(reply.body);
+        client_->send_end({});
+    }
+    finish();
 }
 
 void Exchange::send_on(OriginConnection& connection, bool reused) {

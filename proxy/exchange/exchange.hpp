@@ -7,6 +7,7 @@
 #include "proxy/origin/origin_pool.hpp"
 #include "proxy/route/route.hpp"
 #include "proxy/route/traffic_record.hpp"
+#include "proxy/route/token_caller.hpp"
 
 namespace postern::proxy {
 
@@ -45,6 +46,7 @@ private:
     void swap_secrets();
     Task<> await_body(std::size_t bytes);
     Task<> gather_body();
+    Task<> call_for_tokens(masking::TokenCall call);
     void send_on(OriginConnection& connection, bool reused);
     void relay_head(http::ResponseHead& head);
     void lose_origin(const Breakage& breakage);

@@ -15,6 +15,9 @@
 #include "proxy/masking/request/body_hash.hpp"
 #include "proxy/masking/request/body_swap.hpp"
 #include "proxy/masking/request/exclusive.hpp"
+#include "base/error.hpp"
+#include "base/limits/logins.hpp"
+#include "proxy/masking/minting/token_call.hpp"
 
 namespace postern::masking {
 namespace {
@@ -73,6 +76,9 @@ struct ExchangeMask::State {
     policy::Destination destination;
     Transport transport;
     std::vector<const UsableSecret*> bound;
+    std::vector<const UsableSecret*> for_request;    // those of `bound` that may go in this request
+    std::vector<const UsableSecret*> for_token_url;  // or those whose token URL it is for
+    std::optional<TokenCall> token_call;
     std::vector<const policy::SecretSpec*>
         withheld;  // bound here for other clients, whose requests the origin may show
     UsedSecrets used;
@@ -83,8 +89,14 @@ struct ExchangeMask::State {
 };
 
 ExchangeMask::ExchangeMask(Vault& vault, const policy::Destination& destination, Transport transport) {
-    if (!vault.placeholders()->snapshot().secrets.empty())
-        state_ = std::make_shared<State>(vault, destination, transport);
+    const auto before = vault.placeholders();
+    const LiveSource* last = nullptr;
+    for (const Secret& secret : before->snapshot().secrets) {
+        if (!secret.source || secret.source.get() == last || !secret.spec->binds(destination)) continue;
+        secret.source->catch_up();
+        last = secret.source.get();
+    }
+    if (!before->snapshot().secrets.empty()) state_ = std::make_shared<State>(vault, destination, transport);
 }
 
 RequestPlan ExchangeMask::swap_request(http::RequestHead& head) {
@@ -101,7 +113,7 @@ RequestPlan ExchangeMask::swap_request(http::RequestHead& head) {
         if (state.transport == Transport::verified_tls && head.method != "TRACE") plan = swap_secrets(head);
     }
     if (state.used.names().size() < state.placeholders->secrets().size()) {
-        state.sent = {head.fields, head.target};
+        state.sent = {head.fields, head.method, head.target};
         if (head.has_body && state.used.names().empty() && !plan.body && plan.gather_up_to == 0) {
             plan.body = keep_body_start({state_, &state.sent});
         }
@@ -109,17 +121,34 @@ RequestPlan ExchangeMask::swap_request(http::RequestHead& head) {
     return plan;
 }
 
+// Sorts the bound secrets. Returns whether the request asks a token URL for tokens.
+bool ExchangeMask::plan_token_request(const http::RequestHead& head) {
+    State& state = *state_;
+    // A registry gives anyone a token for its public images.
+    const bool is_anonymous = head.method == "GET" && !head.has_body && !head.fields.find("authorization");
+    for (const UsableSecret* usable : state.bound) {
+        if (usable->spec().is_token_request(state.destination, head.method, head.target)) {
+            if (!is_anonymous) state.for_token_url.push_back(usable);
+        } else if (usable->spec().goes_in(state.destination, head.method, head.target)) {
+            state.for_request.push_back(usable);
+        }
+    }
+    return !state.for_token_url.empty();
+}
+
 RequestPlan ExchangeMask::swap_secrets(http::RequestHead& head) {
     State& state = *state_;
-    state.signer = AwsSigner::for_request(head, state.bound);
+    if (plan_token_request(head)) return {.gather_up_to = limits::token_request_bytes};
+    state.signer = AwsSigner::for_request(head, state.for_request);
     if (auto refusal = state.signer ? state.signer->refusal(head) : std::nullopt) return {std::move(refusal)};
-    swap_in_head(head, state.bound, state.used);
-    auto body = head.has_body && !state.signer ? BodySwap::make(head, state.bound, {state_, &state.used}) : nullptr;
+    swap_in_head(head, state.for_request, state.used);
+    auto body = head.has_body && !state.signer ? BodySwap::make(head, state.for_request, {state_, &state.used}) : nullptr;
     // Without a secret the request gets only what anyone could, and its range may be signed by someone else.
     if (state.signer || body || !state.used.names().empty()) state.ask_for_margin(head);
 
     if (state.signer) {
-        if (AwsSigner::needs_body(head)) return {.gather_up_to = limits::signed_body_bytes};
+        state.wishes.is_from_store = true;
+        if (AwsSigner::needs_body(head) || may_return_aws_credentials(state.signer->service())) return {.gather_up_to = limits::signed_body_bytes};
         state.signer->sign(head, sha256_hex({}), state.used);
         return {};  // the body is as its client hashed it
     }
@@ -137,18 +166,48 @@ void ExchangeMask::note_gathered(std::string_view body_so_far) {
     if (state_ && state_->signer) state_->body_hash.catch_up(body_so_far);
 }
 
-void ExchangeMask::complete_request(http::RequestHead& head, std::string& body) {
+std::optional<policy::Verdict> ExchangeMask::complete_request(http::RequestHead& head, std::string& body) {
     State& state = *state_;
-    if (const auto swap = BodySwap::make(head, state.bound, {state_, &state.used})) {
+    if (!state.for_token_url.empty()) {
+        try {
+            state.token_call = oauth_call(head, body, state.for_token_url, state.used);
+            return std::nullopt;
+        } catch (const Error& error) {
+            const policy::SecretSpec& spec = state.for_token_url.front()->spec();
+            return policy::Verdict{.reason = policy::Reason::foreign_credential,
+                                   .source = spec.source,
+                                   .why = fmt::format("this is the token URL of {}, and {}", spec.name, error.what()),
+                                   .fix = "log in outside postern"};
+        }
+    }
+    if (const auto swap = BodySwap::make(head, state.for_request, {state_, &state.used})) {
         body = swap->replace_in(body);
         state.body_hash = {};
     }
     head.content_length = body.size();
-    if (state.signer) state.signer->sign(head, state.body_hash.finish_hex(body), state.used);
+    if (!state.signer) return std::nullopt;
+    state.signer->sign(head, state.body_hash.finish_hex(body), state.used);
+    if (may_return_aws_credentials(state.signer->service()) && returns_aws_credentials(head, body))
+        state.token_call = {state.signer->spec(), Issuer::aws, head, body};
+    return std::nullopt;
+}
+
+const TokenCall* ExchangeMask::token_call() const {
+    return state_ && state_->token_call ? &*state_->token_call : nullptr;
+}
+
+void ExchangeMask::mask_whole_reply(WholeReply& reply) {
+    ValueMask mask(state_->vault, {state_, &state_->destination});
+    mask.mask_fields(reply.head.fields);
+    reply.body = mask.replace_in(reply.body);
+    reply.head.content_length = reply.body.size();
+    reply.head.has_body = !reply.body.empty();
 }
 
 std::unique_ptr<http::BodyFilter> ExchangeMask::mask_reply(http::ResponseHead& head) {
     if (!state_ || !state_->is_masked()) return nullptr;
+    for (const UsableSecret* usable : head.status == 401 ? UsableSecrets(state_->for_request) : UsableSecrets())
+        if (usable->secret->source && state_->used.has(*usable)) usable->secret->source->note_refused(*usable->secret);
     ValueMask mask(state_->vault, {state_, &state_->destination});
     // On copies, so that the body's filter starts with nothing replaced.
     ValueMask(mask).mask_fields(head.fields);

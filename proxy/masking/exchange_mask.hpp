@@ -13,6 +13,9 @@
 
 namespace postern::masking {
 
+struct TokenCall;
+struct WholeReply;
+
 struct RequestPlan {
     std::optional<policy::Verdict> refusal;  // the request must not be sent
     std::unique_ptr<http::BodyFilter> body;  // null: the body passes as it is
@@ -29,7 +32,11 @@ public:
     // Afterwards `head` may hold real values, in its target too: take what the log needs first.
     RequestPlan swap_request(http::RequestHead& head);
     void note_gathered(std::string_view body_so_far);  // spreads the work of complete_request()
-    void complete_request(http::RequestHead& head, std::string& body);
+    std::optional<policy::Verdict> complete_request(http::RequestHead& head, std::string& body);  // gives a refusal
+
+    // After complete_request(). If it is not null, it must be made in the place of the request.
+    const TokenCall* token_call() const;
+    void mask_whole_reply(WholeReply& reply);
 
     // For 1xx and final replies. The filter, null if none is needed, is for the body or for the origin's side of an
     // upgraded connection. Throws Error for a reply that cannot be masked, which the client then gets as a 502.
@@ -45,6 +52,7 @@ private:
     struct State;
 
     RequestPlan swap_secrets(http::RequestHead& head);
+    bool plan_token_request(const http::RequestHead& head);
 
     std::shared_ptr<State> state_;  // shared with its filters; null if the vault is empty
 };

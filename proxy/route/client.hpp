@@ -18,6 +18,8 @@ namespace postern::proxy {
 class MemoryBudget;
 class WorkBudget;
 
+class TokenCaller;
+
 // Decides on a destination whose block is approvable.
 class Approver {
 public:
@@ -42,6 +44,7 @@ struct Client {
     audit::ProcessFinder find_process;  // may be empty
     // If set, hears of each stand-in address that is given out, while the process that asked is still waiting.
     std::function<void(const ConnectionEnds& query, const policy::IpAddress& answer)> on_lookup;
+    std::shared_ptr<TokenCaller> token_caller;  // null: requests that return tokens are refused
     // The proxy's own note of the hosts and TLS libraries, hashed, for which the authority has been accepted.
     std::set<std::size_t> accepted_certificate;
 

@@ -63,10 +63,14 @@ def openai(request: Request) -> Response:
     )
 
 
-def gemini(request: Request) -> Response:
+def gemini_reply(request: Request) -> dict[str, Any]:
     call = {"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
     content = {"role": "model", "parts": [{"text": FAREWELL} if has_result(request) else call]}
-    reply = {"candidates": [{"content": content, "finishReason": "STOP"}]}
+    return {"candidates": [{"content": content, "finishReason": "STOP"}]}
+
+
+def gemini(request: Request) -> Response:
+    reply = gemini_reply(request)
     return events([reply]) if "stream" in request.path else Response(json.dumps(reply))
 
 

@@ -83,7 +83,7 @@ def test_an_agent_that_writes_to_its_settings_gets_a_copy(world: World) -> None:
     assert (settings.read_text(), world.read("~/.codex/AGENTS.md")) == ("one ", "notes")
     settings.write_text("two ")
     assert seen() == "two notes"
-    settings.write_text(f"key={SECRET} ")
+    settings.write_text(f'key="{SECRET}" ')
     assert seen("--hide", str(settings)) == "notes"
     world.write("p.yaml", "secrets: {K: {mask_file: ~/.codex/config.toml, pattern: 'key=(\\S+)', hosts: a.test}}")
     masked = seen("--policy", "p.yaml")

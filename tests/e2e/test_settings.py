@@ -105,7 +105,7 @@ def test_odd_files_are_hidden_and_named_and_the_run_goes_on(world: World) -> Non
 
 def test_agents_settings_lose_their_keys_and_still_parse(world: World) -> None:
     world.write("~/.claude/settings.json", json.dumps({"env": {"MY_TOKEN": OTHER}, "model": "opus"}))
-    world.write("~/.codex/config.toml", f'model = "m"\n[mcp_servers.a]\nenv = {{ A_KEY = "{OTHER}" }}\n')
+    world.write("~/.codex/config.toml", f'model = "m"\n[shell_environment_policy]\nset = {{ A_KEY = "{OTHER}" }}\n')
     claude = world.sh("cat ~/.claude/settings.json", "--preset", "claude-code").out
     assert (json.loads(claude)["model"], OTHER in claude) == ("opus", False)
     show = ("--show", str(world.path("~/.codex/config.toml")))

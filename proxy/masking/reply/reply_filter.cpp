@@ -51,7 +51,8 @@ std::unique_ptr<http::BodyFilter> make_reply_filter(http::ResponseHead& head, Va
     }
     if (part && part->size == 0) return only_part(std::make_unique<ValueMask>(std::move(mask)), *part);
 
-    const std::string coding_names = joined_values(head.fields, "content-encoding");
+    const bool is_stored_part = wishes.is_from_store && is_part_of_a_body(head);
+    const std::string coding_names = is_stored_part ? "" : joined_values(head.fields, "content-encoding");
     if (auto coding = make_coding(coding_names)) {
         if (is_part_of_a_body(head)) {
             throw Error("a range of a compressed body cannot be checked for secrets: ask for the whole of it");

@@ -13,6 +13,7 @@ namespace postern::masking {
 // What is kept of a request that may have left with a placeholder in it. It is looked at only after a 401 or 403.
 struct SentRequest {
     http::Fields fields;
+    std::string method;
     std::string target;
     std::string body_start;
 };

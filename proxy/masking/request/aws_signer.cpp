@@ -38,7 +38,8 @@ std::optional<AwsSigner> AwsSigner::for_request(const http::RequestHead& head, U
         if (!has_real_id && !find_placeholder(claim ? claim->key_id : other_mention_of_key(head), {&key_id, 1}))
             continue;
         const auto secret_key = std::ranges::find_if(secrets, [&](const UsableSecret* usable) {
-            return usable->secret->role == SecretRole::aws_secret_key && usable->spec().name == key_id->spec().name;
+            return usable->secret->role == SecretRole::aws_secret_key && usable->spec().name == key_id->spec().name &&
+ usable->secret->group == key_id->secret->group;
         });
         if (secret_key != secrets.end()) return AwsSigner(*key_id, **secret_key, std::move(claim));
     }
@@ -67,6 +68,10 @@ std::optional<policy::Verdict> AwsSigner::refusal(const http::RequestHead& head)
         .source = key_id_->spec().source,
         .why = fmt::format("it cannot be signed again with {}: {}", key_id_->spec().name, *why),
         .fix = "sign with SigV4 in the Authorization header, over the body's SHA-256 or UNSIGNED-PAYLOAD"};
+}
+
+std::string_view AwsSigner::service() const {
+    return split_list(claim_->scope, '/').at(2);
 }
 
 bool AwsSigner::needs_body(const http::RequestHead& head) {

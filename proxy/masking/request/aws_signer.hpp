@@ -22,6 +22,10 @@ public:
     // If it is signed in a way that cannot be repeated.
     std::optional<policy::Verdict> refusal(const http::RequestHead& head) const;
 
+    // Of a request that has no refusal().
+    std::string_view service() const;
+    const std::shared_ptr<const policy::SecretSpec>& spec() const { return key_id_->secret->spec; }
+
     // The client did not say what its body hashes to.
     static bool needs_body(const http::RequestHead& head);
 

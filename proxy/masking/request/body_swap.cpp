@@ -37,7 +37,7 @@ std::unique_ptr<BodySwap> BodySwap::make(const http::RequestHead& head, UsableSe
     std::vector<Needle> needles;
     std::vector<const UsableSecret*> owners;
     for (const UsableSecret* usable : secrets) {
-        if (usable->secret->role != SecretRole::token || !allows_place(usable->spec(), policy::SecretPlace::Kind::body))
+        if (!usable->secret->goes_to_hosts() || !allows_place(usable->spec(), policy::SecretPlace::Kind::body))
             continue;
         for (std::string placeholder : usable->placeholders) {
             needles.push_back({SecretText(std::move(placeholder))});

@@ -18,7 +18,7 @@ std::vector<const UsableSecret*> allowed_in(UsableSecrets secrets, Place place, 
     const bool is_default = place == Place::header && is_credential_header(name);
     std::vector<const UsableSecret*> allowed;
     std::ranges::copy_if(secrets, std::back_inserter(allowed), [&](const UsableSecret* usable) {
-        if (usable->secret->role != SecretRole::token) return false;
+        if (!usable->secret->goes_to_hosts()) return false;
         return usable->spec().places.empty() ? is_default : allows_place(usable->spec(), place, name);
     });
     return allowed;

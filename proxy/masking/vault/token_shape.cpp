@@ -171,6 +171,16 @@ std::string placeholder_for(std::string_view value, std::string_view seed) {
     return placeholder_in_shape(value, dice);
 }
 
+std::string placeholder_with_claims(std::string_view value, std::string_view seed) {
+    const std::size_t signature = value.rfind('.') + 1;
+    if (!value.starts_with("eyJ") || std::ranges::count(value, '.') != 2 || signature == value.size())
+        return placeholder_for(value, seed);
+    Dice dice(seed, value.size());
+    const std::size_t size = value.size() - signature;
+    // Its last letter must leave no bits over.
+    return std::string(value.substr(0, signature)) + dice.letters(size - 1) + (value.ends_with('A') ? 'Q' : 'A');
+}
+
 std::string placeholder_for_nothing(std::string_view value) {
     std::string text = placeholder_for(value, {});
     std::ranges::replace_if(text, [](char c) { return c == '"' || c == '\\'; }, 'x');

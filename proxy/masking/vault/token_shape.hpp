@@ -18,6 +18,9 @@ SecretText login_inside(std::string_view value);
 // value's shape alone, and has that shape itself, so a placeholder is its own placeholder.
 std::string placeholder_for(std::string_view value, std::string_view seed);
 
+// The same, but a JWT keeps all except its signature. Its claims are no secret, and clients act on them.
+std::string placeholder_with_claims(std::string_view value, std::string_view seed);
+
 // A random one, which stands for nothing and needs no escape in any file.
 std::string placeholder_for_nothing(std::string_view value);
 

@@ -1,0 +1,47 @@
+#include "secrets/logins/minted.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "proxy/masking/vault/snapshot.hpp"
+
+namespace postern::secrets {
+namespace {
+
+// Those of a renewed login are there already, by way of its file.
+std::vector<masking::Secret> new_secrets(const masking::TokenCall& call, const masking::TokenReply& reply,
+                                         const masking::Snapshot& snapshot) {
+    // An id alone is no credential, and lists of keys have many.
+    const auto is_secret = [](const auto& token) { return token.name != "accesskeyid"; };
+    if (std::ranges::none_of(reply.tokens(), is_secret)) return {};
+    std::vector<masking::Secret> secrets;
+    for (const auto& token : reply.tokens()) {
+        const auto is_same = [&](const masking::Secret& other) {
+            return other.spec->name == call.spec->name && other.value.reveal() == token.value;
+        };
+        const auto role = masking::role_of_token(token.name);
+        const bool is_of_pair = role == masking::SecretRole::aws_key_id || role == masking::SecretRole::aws_secret_key;
+        if (!is_of_pair && (std::ranges::any_of(snapshot.secrets, is_same) || std::ranges::any_of(secrets, is_same)))
+            continue;
+        secrets.push_back({.spec = call.spec, .role = role, .value = masking::SecretText(std::string(token.value))});
+    }
+    return secrets;
+}
+
+}  // namespace
+
+void add_reply_tokens(const masking::TokenCall& call, masking::WholeReply& reply, masking::Keyring& keyring) try {
+    const masking::TokenReply read(reply.body, call.issuer);
+    if (reply.head.status / 100 == 3) throw Error("it is a redirect");
+    // Its token may be there under a name that postern does not know.
+    if (reply.head.status / 100 == 2 && read.tokens().empty()) throw Error("no token was found in it");
+    keyring.add_minted(new_secrets(call, read, *keyring.snapshot()));
+    reply.body = read.text();
+} catch (const Error& error) {
+    throw Error(fmt::format("its reply ({}) may have tokens in it, and is not passed on: {}", reply.head.status,
+                            error.what()));
+}
+
+}  // namespace postern::secrets

@@ -1,0 +1,112 @@
+"""Real coding agents on a subscription, whose token expires before the job or in the middle of it."""
+
+import json
+import time
+from typing import Any
+
+import pytest
+import test_clients_agents as models
+from harness import Request, Response, World, machine
+from harness.messages import Handler
+from token_server import JSON, TokenServer, jwt
+
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("when", ["start", "middle"])]
+
+PATH = f"{machine.TOOLS}/agents/node_modules/.bin:{machine.TOOLS}/node/bin:{machine.PATH}"
+
+
+def guarded(server: TokenServer, model: Handler) -> Handler:
+    def handle(request: Request) -> Response | None:
+        if len(server.issued) == 1 and models.has_result(request):
+            server.expired = True
+        if request.headers["authorization"] and not server.accepts(request):
+            error = {"type": "authentication_error", "code": 401, "message": "OAuth token has expired"}
+            return Response(json.dumps({"type": "error", "error": error}), 401, JSON)
+        return model(request)
+
+    return handle
+
+
+def expiry(server: TokenServer, when: str) -> int:
+    server.expired = when == "start"
+    return int(time.time() + (-60 if server.expired else 3600)) * 1000
+
+
+def finishes_with_its_login_alive(world: World, server: TokenServer, preset: str, command: str, login: str) -> None:
+    script = f"{command} && cat {login} >> seen.txt"
+    result = world.sh(script, "--preset", preset, env={"PATH": PATH}, timeout=180)
+    assert (result.code, result.out.strip()) == (0, models.FAREWELL)
+    assert len(server.issued) > 1
+    assert not any(token in world.read("seen.txt") + result.err for token in server.tokens())
+    assert all(server.issued[-1][name] in world.read(login) for name in ("access_token", "refresh_token"))
+
+
+def test_claude_code(world: World, when: str) -> None:
+    server = TokenServer(lambda: {"scope": "user:inference user:profile"})
+    world.http("platform.claude.com", server)
+    world.http("api.anthropic.com", guarded(server, models.anthropic))
+    tokens = server.issue()
+    login = {"accessToken": tokens["access_token"], "refreshToken": tokens["refresh_token"]}
+    login |= {"expiresAt": expiry(server, when), "scopes": tokens["scope"].split(), "subscriptionType": "max"}
+    world.write("~/.claude/.credentials.json", json.dumps({"claudeAiOauth": login}), 0o600)
+    command = "claude --dangerously-skip-permissions --print Go"
+    finishes_with_its_login_alive(world, server, "claude-code", command, "~/.claude/.credentials.json")
+    assert world.json("~/.claude/.credentials.json")["claudeAiOauth"]["expiresAt"] > time.time() * 1000
+
+
+def test_codex(world: World, when: str) -> None:
+    def signed() -> dict[str, Any]:
+        account = {"chatgpt_account_id": "workspace-1", "chatgpt_plan_type": "plus", "chatgpt_user_id": "user-1"}
+        claims = {"email": "me@example.test", "exp": int(time.time()) + 3600, "https://api.openai.com/auth": account}
+        return {"id_token": jwt(claims), "access_token": jwt(claims)}
+
+    server = TokenServer(signed)
+    world.http("auth.openai.com", server)
+    model = guarded(server, models.openai)
+
+    def chatgpt(request: Request) -> Response | None:
+        if request.path.endswith("/accounts/check"):
+            routing = {"workspace_backend_origin": "https://chatgpt.com", "account_routing_override": "NO_CONSTRAINT"}
+            return Response(json.dumps({"accounts": [{"id": "workspace-1", **routing}]}), 200, JSON)
+        return model(request) if "responses" in request.path else Response("{}", 404)
+
+    world.http("chatgpt.com", chatgpt)
+    tokens = {name: value for name, value in server.issue().items() if name.endswith("_token")}
+    expiry(server, when)
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    login = {"OPENAI_API_KEY": None, "tokens": {**tokens, "account_id": "workspace-1"}, "last_refresh": now}
+    world.write("~/.codex/auth.json", json.dumps(login), 0o600)
+    settings = 'forced_chatgpt_workspace_id = "workspace-1"\n[features]\nenable_request_compression = false\n'
+    world.write("~/.codex/config.toml", settings)
+    command = "codex exec --skip-git-repo-check --dangerously-bypass-approvals-and-sandbox Go"
+    finishes_with_its_login_alive(world, server, "codex", command, "~/.codex/auth.json")
+
+
+def code_assist(request: Request) -> Response:
+    if request.path.endswith(":loadCodeAssist"):
+        return Response(json.dumps({"currentTier": {"id": "free-tier"}, "cloudaicompanionProject": "p"}), 200, JSON)
+    if not request.path.endswith("enerateContent"):
+        return Response("{}", 200, JSON)
+    reply = {"response": models.gemini_reply(request)}
+    return models.events([reply]) if "stream" in request.path else Response(json.dumps(reply), 200, JSON)
+
+
+def test_gemini_cli(world: World, when: str) -> None:
+    server = TokenServer()
+    about = Response('{"expires_in": 3600, "scope": "a", "email": "me@example.test"}', 200, JSON)
+    world.http("oauth2.googleapis.com", lambda request: server(request) if request.path == "/token" else about)
+    world.http("www.googleapis.com", lambda _: about)
+
+    # It renews by the clock, five minutes early, so the middle is reached by a token that is about to expire.
+    def model(request: Request) -> Response:
+        if when == "middle" and len(server.issued) == 1 and "stream" in request.path:
+            time.sleep(max(0, expires / 1000 - 299 - time.time()))
+        return code_assist(request)
+
+    world.http("cloudcode-pa.googleapis.com", guarded(server, model))
+    tokens = server.issue()
+    expires = expiry(server, when) if when == "start" else int(time.time() + 320) * 1000
+    world.write("~/.gemini/oauth_creds.json", json.dumps({**tokens, "expiry_date": expires}), 0o600)
+    world.write("~/.gemini/settings.json", '{"security": {"auth": {"selectedType": "oauth-personal"}}}')
+    command = "gemini --yolo --skip-trust --model gemini-2.5-flash --prompt Go"
+    finishes_with_its_login_alive(world, server, "gemini-cli", command, "~/.gemini/oauth_creds.json")
