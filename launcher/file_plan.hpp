@@ -49,7 +49,7 @@ struct MemoryFile {
     std::filesystem::path path;
     std::string content;
     std::vector<std::filesystem::path> also_at;  // more paths of either kind
-    bool is_writable = false;  // what the command writes to it ends with the run
+    bool is_writable = false;                    // what the command writes to it ends with the run
 };
 
 struct HeldFile {

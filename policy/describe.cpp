@@ -19,7 +19,9 @@ struct OriginText {
     std::string operator()(const FromCommand& from) const {
         return "from the command " + shell_word(from.words.front());
     }
-    std::string operator()(const FromMaskedFile& from) const { return (from.has_copy ? "masked in " : "from a key in ") + from.path.native(); }
+    std::string operator()(const FromMaskedFile& from) const {
+        return (from.has_copy ? "masked in " : "from a key in ") + from.path.native();
+    }
 };
 
 Line line_of(const SecretSpec& secret) {

@@ -15,7 +15,8 @@ namespace {
 constexpr std::array<std::string_view, 4> place_names{"header", "query", "path", "body"};
 
 // However the origin may read the path.
-bool rule_has_request(const Rule& rule, const Destination& destination, std::string_view method, std::string_view target) {
+bool rule_has_request(const Rule& rule, const Destination& destination, std::string_view method,
+                      std::string_view target) {
     if (!rule.hosts.matches(destination)) return false;
     if (!rule.methods.empty() && std::ranges::count(rule.methods, method) == 0) return false;
     if (!rule.path) return true;
@@ -56,10 +57,12 @@ bool SecretSpec::binds(const Destination& destination) const {
 
 bool SecretSpec::goes_in(const Destination& destination, std::string_view method, std::string_view target) const {
     if (rules.empty()) return binds(destination);
-    return std::ranges::any_of(rules, [&](const Rule& rule) { return rule_has_request(rule, destination, method, target); });
+    return std::ranges::any_of(rules,
+                               [&](const Rule& rule) { return rule_has_request(rule, destination, method, target); });
 }
 
-bool SecretSpec::is_token_request(const Destination& destination, std::string_view method, std::string_view target) const {
+bool SecretSpec::is_token_request(const Destination& destination, std::string_view method,
+                                  std::string_view target) const {
     return token_url && rule_has_request(*token_url, destination, method, target);
 }
 

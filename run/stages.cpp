@@ -18,10 +18,10 @@
 #include "run/server_hints.hpp"
 #include "run/serving.hpp"
 #include "run/shown_command.hpp"
+#include "run/token_calls/token_calls.hpp"
 #include "run/tool_files.hpp"
 #include "run/tool_proxies.hpp"
 #include "run/watching.hpp"
-#include "run/token_calls/token_calls.hpp"
 
 namespace postern::run {
 namespace {

@@ -112,7 +112,8 @@ std::optional<std::string> private_copy(const policy::ToolFile& file, const secr
     try {
         const auto text = read_settings_file(file.path);
         if (!text) return std::nullopt;
-        return with_json_changes(filter.copy_of(*text, secrets::Format::json, read_settings(secrets::Format::json, *text)), file.content);
+        return with_json_changes(
+            filter.copy_of(*text, secrets::Format::json, read_settings(secrets::Format::json, *text)), file.content);
     } catch (const Error&) {
         return file.content;
     }
@@ -140,7 +141,8 @@ void copy_tool_settings(const policy::Policy& policy, const secrets::SettingsFil
 void add_private_copies(const policy::Policy& policy, const secrets::SettingsFilter& filter,
                         const launcher::FilePlan& plan, std::vector<launcher::MemoryFile>& files) {
     for (const auto& file : policy.files.tool_files) {
-        const auto masked = std::ranges::find(files, file.link_to.empty() ? file.copy_of : file.link_to, &launcher::MemoryFile::path);
+        const auto masked =
+            std::ranges::find(files, file.link_to.empty() ? file.copy_of : file.link_to, &launcher::MemoryFile::path);
         if (std::error_code ignored; !file.link_to.empty()) {
             if (masked == files.end() || std::filesystem::read_symlink(file.path, ignored) == file.link_to) continue;
             ::unlink(file.path.c_str());
@@ -148,7 +150,8 @@ void add_private_copies(const policy::Policy& policy, const secrets::SettingsFil
         } else if (file.copy_of == file.path && masked != files.end()) {
             masked->content = with_json_changes(masked->content, file.content);
         } else if (file.copy_of == file.path && plan.can_read(file.path) && !plan.is_shown(file.path)) {
-            if (auto copy = private_copy(file, filter)) files.push_back({file.path, *std::move(copy), {}, plan.can_write(file.path)});
+            if (auto copy = private_copy(file, filter))
+                files.push_back({file.path, *std::move(copy), {}, plan.can_write(file.path)});
         }
     }
 }

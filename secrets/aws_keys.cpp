@@ -27,7 +27,8 @@ AwsKeys keys_beside(const masking::SecretText& secret_key, const WritablePlaces&
     // The three belong together, so they come from one place.
     const bool is_in_dotenv = !value_in_environment(key_id_variable);
     const auto variable = [&](const char* name) {
-        return (is_in_dotenv ? value_in_dotenv(name, places) : value_in_environment(name)).value_or(masking::SecretText(""));
+        return (is_in_dotenv ? value_in_dotenv(name, places) : value_in_environment(name))
+            .value_or(masking::SecretText(""));
     };
     AwsKeys keys{secret_key, variable(key_id_variable), variable(session_variable)};
     if (keys.key_id.reveal().empty())
@@ -52,7 +53,8 @@ AwsKeys keys_in_json(std::string_view text) {
     return keys;
 }
 
-std::vector<masking::Secret> secrets_of_keys(const std::shared_ptr<const policy::SecretSpec>& spec, const AwsKeys& keys) {
+std::vector<masking::Secret> secrets_of_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
+                                             const AwsKeys& keys) {
     std::vector<masking::Secret> secrets{
         {spec, spec->name, spec->name, masking::SecretRole::aws_secret_key, keys.secret_key},
         {spec, spec->name + " id", key_id_variable, masking::SecretRole::aws_key_id, keys.key_id}};
@@ -67,12 +69,14 @@ std::vector<masking::Secret> secrets_of_keys(const std::shared_ptr<const policy:
 
 std::vector<masking::Secret> aws_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
                                       const masking::SecretText& text, const WritablePlaces& places) {
-    return secrets_of_keys(spec, text.reveal().starts_with('{') ? keys_in_json(text.reveal()) : keys_beside(text, places));
+    return secrets_of_keys(spec,
+                           text.reveal().starts_with('{') ? keys_in_json(text.reveal()) : keys_beside(text, places));
 }
 
 bool takes_aws_profile(const policy::SecretSpec& spec, const WritablePlaces& places) {
     const std::string name = "AWS_SECRET_ACCESS_KEY";
-    if (spec.sign != policy::Signing::aws_sigv4 || spec.from != policy::SecretOrigin(policy::FromVariable{name})) return false;
+    if (spec.sign != policy::Signing::aws_sigv4 || spec.from != policy::SecretOrigin(policy::FromVariable{name}))
+        return false;
     return !value_in_environment(name) && (value_in_environment("AWS_PROFILE") || !value_in_dotenv(name, places));
 }
 
@@ -80,10 +84,13 @@ std::vector<masking::Secret> aws_profile_keys(const std::shared_ptr<const policy
                                               const WritablePlaces& places, const std::stop_token& stop) {
     if (aws_profile_is_indirect())
         return secrets_of_keys(spec, keys_in_json(run_source_command(aws_profile_command(), places, stop).reveal()));
-    const auto setting = [](std::string_view name) { return masking::SecretText(aws_profile_setting(name).value_or("")); };
+    const auto setting = [](std::string_view name) {
+        return masking::SecretText(aws_profile_setting(name).value_or(""));
+    };
     const AwsKeys keys{setting("aws_secret_access_key"), setting("aws_access_key_id"), setting("aws_session_token")};
     if (keys.secret_key.reveal().empty() || keys.key_id.reveal().empty()) {
-        throw Error("$AWS_SECRET_ACCESS_KEY is not set, and the profile in ~/.aws has no keys. Set it, or set $AWS_PROFILE");
+        throw Error(
+            "$AWS_SECRET_ACCESS_KEY is not set, and the profile in ~/.aws has no keys. Set it, or set $AWS_PROFILE");
     }
     return secrets_of_keys(spec, keys);
 }

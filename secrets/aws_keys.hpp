@@ -4,8 +4,8 @@
 #include <stop_token>
 #include <vector>
 
-#include "proxy/masking/vault/keyring.hpp"
 #include "base/paths/writable_places.hpp"
+#include "proxy/masking/vault/keyring.hpp"
 
 namespace postern::secrets {
 

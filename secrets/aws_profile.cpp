@@ -51,7 +51,8 @@ policy::FromCommand aws_profile_command() {
 void replace_aws_profile(Environment& environment) {
     if (const auto region = aws_profile_setting("region")) {
         const auto given = environment.find("AWS_REGION");
-        const auto chosen = environment.try_emplace("AWS_DEFAULT_REGION", given == environment.end() ? *region : given->second);
+        const auto chosen =
+            environment.try_emplace("AWS_DEFAULT_REGION", given == environment.end() ? *region : given->second);
         environment.try_emplace("AWS_REGION", chosen.first->second);
     }
     environment.erase("AWS_PROFILE");

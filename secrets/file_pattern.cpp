@@ -124,8 +124,10 @@ std::vector<masking::Secret> secrets_in_file(const std::shared_ptr<const policy:
     auto secrets = secrets_of_values(spec, values, clean.reveal());
     const char* const given = std::getenv(from.variable.c_str());
     if (!secrets.empty() && !(given && *given)) secrets.front().variable = from.variable;
-    if (spec->token_url && !spec->optional && std::ranges::count(secrets, masking::SecretRole::grant, &masking::Secret::role) == 0)
-        throw Error(fmt::format("it has `oauth:`, but its pattern finds no refresh token or client secret in {}", from.path.native()));
+    if (spec->token_url && !spec->optional &&
+        std::ranges::count(secrets, masking::SecretRole::grant, &masking::Secret::role) == 0)
+        throw Error(fmt::format("it has `oauth:`, but its pattern finds no refresh token or client secret in {}",
+                                from.path.native()));
     return secrets;
 }
 

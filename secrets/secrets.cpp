@@ -7,19 +7,19 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/limits/logins.hpp"
 #include "base/text.hpp"
+#include "launcher/plan/layout.hpp"
 #include "proxy/masking/vault/placeholders.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
+#include "secrets/aws_keys.hpp"
+#include "secrets/aws_profile.hpp"
+#include "secrets/logins/minted.hpp"
 #include "secrets/refresher.hpp"
 #include "secrets/source.hpp"
 #include "secrets/source_command.hpp"
 #include "secrets/source_files.hpp"
 #include "secrets/variables.hpp"
-#include "base/limits/logins.hpp"
-#include "launcher/plan/layout.hpp"
-#include "secrets/aws_keys.hpp"
-#include "secrets/aws_profile.hpp"
-#include "secrets/logins/minted.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -62,7 +62,9 @@ struct Secrets::State {
     };
 
     FollowedFile& file_of(const masking::TokenCall& call) const {
-        return *std::ranges::find(entries, call.spec->name, [](const Entry& entry) { return entry.source.spec().name; })->followed;
+        return *std::ranges::find(entries, call.spec->name, [](const Entry& entry) {
+                    return entry.source.spec().name;
+                })->followed;
     }
 
     std::vector<Entry> entries;
@@ -82,7 +84,8 @@ Secrets::Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces
         const auto followed = is_masked_file ? std::make_shared<FollowedFile>(source) : nullptr;
         SourceReading reading = followed ? followed->read_first() : reading_among(known, spec);
         if (reading.secrets.empty() && !followed) reading = source.read(stop);
-        state_->entries.push_back({std::move(source), reading.secrets.size(), std::move(reading.file), followed, is_of_profile});
+        state_->entries.push_back(
+            {std::move(source), reading.secrets.size(), std::move(reading.file), followed, is_of_profile});
         secrets.insert(secrets.end(), reading.secrets.begin(), reading.secrets.end());
     }
     state_->keyring = std::make_shared<masking::Keyring>(secrets, earlier);
@@ -113,8 +116,7 @@ std::string Secrets::redact(std::string_view text) const {
     return state_->keyring->redact(text);
 }
 
-std::vector<launcher::MemoryFile> Secrets::masked_files(const SettingsFilter& filter,
-                                                        launcher::FilePlan& plan) const {
+std::vector<launcher::MemoryFile> Secrets::masked_files(const SettingsFilter& filter, launcher::FilePlan& plan) const {
     std::vector<launcher::MemoryFile> files;
     for (const State::Entry& entry : state_->entries) {
         // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
@@ -160,7 +162,8 @@ std::vector<std::string> Secrets::masked_file_names() const {
 bool Secrets::is_from_dotenv(std::string_view name) const {
     return std::ranges::any_of(state_->entries, [&](const State::Entry& entry) {
         const auto* variable = std::get_if<policy::FromVariable>(&entry.source.spec().from);
-        return entry.source.spec().name == name && variable && !value_in_environment(variable->name) && !entry.is_of_profile;
+        return entry.source.spec().name == name && variable && !value_in_environment(variable->name) &&
+               !entry.is_of_profile;
     });
 }
 
@@ -186,7 +189,8 @@ void protect_secret_sources(std::span<const policy::SecretSpec> specs, launcher:
 
 void protect_withheld_source(const policy::SecretOrigin& origin, launcher::FileRequest& request) {
     if (const auto* file = std::get_if<policy::FromFile>(&origin)) request.hide.push_back(file->path);
-    if (const auto* masked = std::get_if<policy::FromMaskedFile>(&origin); masked && masked->has_copy) request.hide.push_back(masked->path);
+    if (const auto* masked = std::get_if<policy::FromMaskedFile>(&origin); masked && masked->has_copy)
+        request.hide.push_back(masked->path);
     if (const auto* command = std::get_if<policy::FromCommand>(&origin))
         protect_unused_source_command(*command, request);
 }
@@ -225,7 +229,9 @@ std::vector<std::string> mask_environment(Environment& environment, const maskin
         environment[name] = std::move(placeholder);
         harmless.push_back(name);
     }
-    const auto signs = [](const masking::UsableSecret& usable) { return usable.spec().sign == policy::Signing::aws_sigv4; };
+    const auto signs = [](const masking::UsableSecret& usable) {
+        return usable.spec().sign == policy::Signing::aws_sigv4;
+    };
     if (std::ranges::any_of(vault.placeholders()->secrets(), signs)) replace_aws_profile(environment);
     return harmless;
 }

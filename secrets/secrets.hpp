@@ -14,8 +14,8 @@
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/vault/keyring.hpp"
 #include "proxy/masking/vault/vault.hpp"
-#include "secrets/settings/filter.hpp"
 #include "secrets/logins/renewal.hpp"
+#include "secrets/settings/filter.hpp"
 
 namespace postern::secrets {
 

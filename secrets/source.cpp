@@ -8,12 +8,12 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/limits.hpp"
+#include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "secrets/aws_keys.hpp"
 #include "secrets/file_pattern.hpp"
 #include "secrets/source_command.hpp"
 #include "secrets/variables.hpp"
-#include "base/limits/logins.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -45,9 +45,8 @@ masking::SecretText read_secret_file(const std::filesystem::path& path, std::siz
     std::error_code no_size;  // as for a pipe
     const std::uintmax_t size =
         std::filesystem::is_regular_file(path, no_size) ? std::filesystem::file_size(path, no_size) : 0;
-    std::string content(
-        std::min<std::uintmax_t>(std::max<std::uintmax_t>(size, limits::longest_secret), most) + 4,
-        '\0');
+    std::string content(std::min<std::uintmax_t>(std::max<std::uintmax_t>(size, limits::longest_secret), most) + 4,
+                        '\0');
     std::size_t filled = 0;
     const auto deadline = std::chrono::steady_clock::now() + limits::secret_command_time;
     for (ssize_t count = -1; count != 0 && filled < content.size();) {
@@ -109,7 +108,8 @@ masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
     const auto* masked = std::get_if<policy::FromMaskedFile>(&spec_->from);
     const bool is_key_file = masked && !masked->has_copy;
     try {
-        return read_secret_file(policy::file_of(spec_->from), is_key_file ? limits::key_in_file_bytes : limits::secret_file_bytes, stop);
+        return read_secret_file(policy::file_of(spec_->from),
+                                is_key_file ? limits::key_in_file_bytes : limits::secret_file_bytes, stop);
     } catch (const Error&) {
         if (!is_key_file) throw;
         return masking::SecretText("");  // such settings need not have a key, and their filter names what is wrong

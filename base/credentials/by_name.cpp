@@ -33,6 +33,9 @@ constexpr auto describing_words = std::to_array<std::string_view>({
     "days", "bindings", "checking", "authentication"});
 // clang-format on
 
+constexpr auto identifying_words = std::to_array<std::string_view>(
+    {"id", "ids", "uuid", "sha", "hash", "digest", "checksum", "fingerprint", "integrity", "gpgkey"});
+
 bool is_among(std::string_view word, const auto& words) {
     return std::ranges::find(words, word) != words.end();
 }
@@ -66,6 +69,8 @@ NameHint hint_of_words(const std::vector<std::string_view>& words) {
         if (ends_in_one_of(word, sure_endings)) hint = NameHint::sure;
         if (is_among(word, likely_words)) hint = std::max(hint, NameHint::likely);
     }
+    const bool is_of_no_key = hint == NameHint::none || words.front() == "gpg";
+    if (is_of_no_key && is_among(words.back(), identifying_words)) return NameHint::identifier;
     if (hint == NameHint::none) return is_among(words.back(), doubtful_words) ? NameHint::maybe : hint;
     return is_among(words.back(), describing_words) ? NameHint::describes : hint;
 }

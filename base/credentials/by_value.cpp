@@ -79,15 +79,27 @@ bool looks_random(std::string_view text) {
     return text.size() >= long_run && changes >= many_changes;
 }
 
+// What generators make. A hash is in one letter case, and a line of a certificate or a public key is longer.
+bool is_generated_token(std::string_view word) {
+    constexpr std::size_t shortest = 24;
+    constexpr std::size_t longest = 63;
+    if (word.size() < shortest || word.size() > longest) return false;
+    std::array<std::size_t, 4> kinds{};
+    std::size_t changes = 0;
+    for (int before = 0; const char letter : word) {
+        ++kinds.at(static_cast<std::size_t>(kind_of_letter(letter)));
+        if (kind_of_letter(letter) != before) ++changes;
+        before = kind_of_letter(letter);
+    }
+    // In a name such as ThisIsOneLongCamelCaseName, most letters are in lower case.
+    const bool is_mixed = kinds[2] > 2 && kinds[3] > 2 && (kinds[1] > 1 || 3 * kinds[3] > word.size());
+    return kinds[0] == 0 && is_mixed && 5 * changes > 2 * word.size();
+}
+
 bool is_switch_or_path(std::string_view value) {
     return std::ranges::any_of(switches, [&](auto word) { return equals_ignoring_case(value, word); }) ||
            std::ranges::any_of(path_starts, [&](auto start) { return value.starts_with(start); }) ||
            (value.starts_with('/') && (value.ends_with(".pem") || value.ends_with(".key") || value.ends_with(".json")));
-}
-
-bool is_localhost(std::string_view rest) {
-    const auto host = rest.starts_with('[') ? rest.substr(0, 5) : run_of(rest, is_word_letter);
-    return equals_ignoring_case(host, "localhost") || host == "127.0.0.1" || host == "[::1]";
 }
 
 class Search {
@@ -104,6 +116,7 @@ public:
             if (follows_escape && (word.front() == 'n' || word.front() == 't')) word.remove_prefix(1);
             const auto rest = text_.substr(at_);
             add_known_token(word, rest);
+            add_unlabelled(word, rest);
             if (word.starts_with("KEY-----") || (word == "KEY" && rest.starts_with(" BLOCK-----"))) {
                 add_private_key(word);
             } else {
@@ -144,7 +157,35 @@ private:
         const auto url = text_.substr(offset_of(word));
         for (const auto start : webhook_starts) {
             if (!url.starts_with(start)) continue;
-            add_and_skip(run_of(url.substr(start.size()), [](char c) { return is_word_letter(c) || c == '/'; }));
+            const auto path = run_of(url.substr(start.size()), [](char c) { return is_word_letter(c) || c == '/'; });
+            for (const auto segment : split_list(path, '/')) add_and_skip(segment);
+        }
+    }
+
+    // The end of the line so far.
+    std::string_view line_before(std::string_view word) const {
+        constexpr std::size_t most = 200;
+        const auto before = text_.substr(0, offset_of(word));
+        const auto end = before.substr(before.size() - std::min(before.size(), most));
+        return end.substr(end.rfind('\n') + 1);
+    }
+
+    // An argument of a command, or a segment of a URL's path, as in conda's /t/TOKEN/.
+    void add_unlabelled(std::string_view word, std::string_view rest) {
+        const bool is_option = word.starts_with("-p") || word == "-a";
+        if (!is_option && !is_generated_token(word) && !text_.substr(0, offset_of(word)).ends_with("/t/")) return;
+        const auto line = line_before(word);
+        const auto in_line = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+        if (is_option) {
+            const auto value =
+                word.size() > 2 ? value_in(text_.substr(offset_of(word) + 2)) : value_in(after_any_of(rest, " "));
+            const bool takes_password =
+                word == "-a" ? in_line("redis-cli ")
+                             : in_line("sshpass ") || in_line(" login ") || (word.size() > 2 && in_line("mysql"));
+            if (takes_password && is_credential_value(NameHint::likely, value)) add_and_skip(value);
+        } else if (line.ends_with('/') ? line.substr(line.rfind(' ') + 1).find("://") != std::string_view::npos
+                                       : line.ends_with(' ') && !trimmed(line).empty() && !rest.starts_with('=')) {
+            if (looks_random(word) || std::ranges::count_if(word, is_digit) >= 12) found_.push_back(word);
         }
     }
 
@@ -233,6 +274,7 @@ bool is_credential_value(NameHint hint, std::string_view value) {
         if (hint == NameHint::sure) return !value.empty();
         if (hint == NameHint::likely) return value.size() >= 4;
         if (hint == NameHint::maybe) return value.size() >= 8 && is_one_word() && (has_digit() || looks_random(value));
+        if (hint == NameHint::none) return is_generated_token(value);
         return hint == NameHint::describes && is_one_word() && has_digit() && looks_random(value);
     };
     return fits() && !is_switch_or_path(value);
@@ -246,8 +288,13 @@ bool looks_like_credential(std::string_view name, std::string_view value) {
     return is_credential_value(hint_of_name(name), value) || !find_credentials(value).empty();
 }
 
+bool is_localhost(std::string_view rest) {
+    const auto host = rest.starts_with('[') ? rest.substr(0, 5) : run_of(rest, is_word_letter);
+    return equals_ignoring_case(host, "localhost") || host == "127.0.0.1" || host == "[::1]";
+}
+
 std::string_view leading_scheme(std::string_view value) {
-    for (const std::string_view scheme : {"bearer ", "basic ", "token "})
+    for (const std::string_view scheme : {"bearer ", "basic ", "token ", "base64:"})
         if (equals_ignoring_case(value.substr(0, scheme.size()), scheme)) return value.substr(0, scheme.size());
     return {};
 }

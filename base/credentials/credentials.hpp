@@ -9,6 +9,7 @@ namespace postern {
 
 // What a variable's or a setting's name says of its value.
 enum class NameHint : std::uint8_t {
+    identifier,  // CLIENT_ID, commitSha: random, and no secret
     none,
     describes,  // KEY_FILE, tokenUrl: about a credential
     maybe,      // auth, key: as often a switch or a word
@@ -33,7 +34,10 @@ std::vector<std::string_view> find_credentials(std::string_view text);
 // By its name or by its value.
 bool looks_like_credential(std::string_view name, std::string_view value);
 
-// "Bearer " or its like at the start of `value`, or nothing.
+// Whether `rest`, which follows a URL's login, names this machine.
+bool is_localhost(std::string_view rest);
+
+// "Bearer ", "base64:" or their like at the start of `value`, or nothing.
 std::string_view leading_scheme(std::string_view value);
 
 // Authorization, X-Api-Key and their like. Real values are put into these, so it is narrower than hint_of_name().

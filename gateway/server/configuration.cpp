@@ -31,8 +31,10 @@ LoadedConfiguration load_configuration(const ServeOptions& options, const Config
     }
     for (const auto& secret : policy.secrets) {
         if (!secret.token_url) continue;
-        throw Error(fmt::format("{}: a gateway cannot use `oauth:`, as its other replicas would not know the tokens. Get "
-                                "them for {} with `from: {{command: [...]}}` and `refresh:`", secret.source, secret.name));
+        throw Error(
+            fmt::format("{}: a gateway cannot use `oauth:`, as its other replicas would not know the tokens. Get "
+                        "them for {} with `from: {{command: [...]}}` and `refresh:`",
+                        secret.source, secret.name));
     }
     if (options.tls_certificate)
         loaded->given_certificate = certs::CertificateChain::read(*options.tls_certificate, *options.tls_key);

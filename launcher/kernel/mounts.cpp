@@ -7,14 +7,14 @@
 
 #include <cerrno>
 
+#include "base/files.hpp"
 #include "base/kernel_files.hpp"
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "launcher/kernel/mount_calls.hpp"
 #include "launcher/kernel/outlines.hpp"
 #include "launcher/kernel/staging.hpp"
 #include "launcher/refusal.hpp"
-#include "base/files.hpp"
-#include "base/limits.hpp"
 
 namespace postern::launcher {
 namespace {

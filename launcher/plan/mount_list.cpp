@@ -54,8 +54,8 @@ void add_caches(std::size_t index, const FileLayout& layout, MountsByPath& mount
                             source};
 }
 
-void add_memory_file(const std::filesystem::path& named, bool is_writable, std::size_t index, const FileLayout& layout, Resolver& resolve,
-                     MountsByPath& mounts) {
+void add_memory_file(const std::filesystem::path& named, bool is_writable, std::size_t index, const FileLayout& layout,
+                     Resolver& resolve, MountsByPath& mounts) {
     auto path = join_path(layout.workspace, named.native());
     if (parent_of(path) != private_folder) {
         const auto found = resolve(path);

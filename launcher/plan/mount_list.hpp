@@ -16,17 +16,17 @@ constexpr std::string_view private_folder = "/dev/postern";
 
 struct Mount {
     enum class Kind : std::uint8_t {
-        writable,   // the outside's, as writable as it is there
-        device,     // the same, and its devices work
-        shown,      // the outside's, read-only, inside something shut or a cache
-        read_only,  // what is there already
-        hidden,     // a stub that nobody may open
-        outline,    // a shut folder in which something is open
-        cache,      // the outside's `source`, writable
-        memory,     // a memory file
-        own_copy,   // a memory file that is writable
+        writable,    // the outside's, as writable as it is there
+        device,      // the same, and its devices work
+        shown,       // the outside's, read-only, inside something shut or a cache
+        read_only,   // what is there already
+        hidden,      // a stub that nobody may open
+        outline,     // a shut folder in which something is open
+        cache,       // the outside's `source`, writable
+        memory,      // a memory file
+        own_copy,    // a memory file that is writable
         in_scratch,  // the same as a plain file in a scratch folder, where it can be replaced
-        scratch,    // an empty, writable folder in memory
+        scratch,     // an empty, writable folder in memory
     };
 
     std::string path;

@@ -65,7 +65,9 @@ std::uint16_t parse_port_number(std::string_view text) {
 }
 
 Rule parse_secret_host(std::string_view text) {
-    const bool is_rule = text.find_first_of(" /", text.find("://") == std::string_view::npos ? 0 : text.find("://") + 3) != std::string_view::npos;
+    const bool is_rule =
+        text.find_first_of(" /", text.find("://") == std::string_view::npos ? 0 : text.find("://") + 3) !=
+        std::string_view::npos;
     if (is_rule) return Rule::parse(text, Purpose::secret, {});
     try {
         const auto hosts = HostPattern::parse(text, Purpose::secret);

@@ -48,7 +48,7 @@ std::optional<YamlNode> with_moved_folder(const YamlNode& root, const PresetCont
         read_keys(map, {{"folder", [&](const auto& node) { usual = read_text(node); }},
                         {"variable", [&](const auto& node) { folder = believed_variable(node.text, context, preset); }},
                         {"with", [&](const auto& node) { beside = read_text(node); }},
-{"below", [&](const auto& node) { below = read_text(node); }}});
+                        {"below", [&](const auto& node) { below = read_text(node); }}});
     });
     if (folder.empty() || !usual.starts_with("~/")) return std::nullopt;
     const PathBase base{context.folders.home, context.workspace};

@@ -10,9 +10,9 @@
 #include "policy/layers/agent_entries.hpp"
 #include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/policy_file.hpp"
+#include "policy/layers/preset_places.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/self_hosted.hpp"
-#include "policy/layers/preset_places.hpp"
 
 namespace postern::policy {
 
@@ -50,7 +50,7 @@ public:
                       }},
                      {"self_hosted", [](const auto& /*read in place of the rest, or not at all*/) {}},
                      {"base_url", [&](const auto& map) { base_url = &map; }},
-{"registries", [&](const auto& list) { read_registries(list); }},
+                     {"registries", [&](const auto& list) { read_registries(list); }},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
         // No lock sees what these make writable.
         if (is_built_in) {
@@ -60,9 +60,9 @@ public:
                          {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
                          {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
                          {"moved_by", [](const auto& /*followed above*/) {}},
-{"when_moved", [&](const auto& map) { when_moved = &map; }},
-{"private_copies", [&](const auto& map) { read_private_copies(map); }},
-{"own_home", [&](const auto& map) { read_own_home(map); }},
+                         {"when_moved", [&](const auto& map) { when_moved = &map; }},
+                         {"private_copies", [&](const auto& map) { read_private_copies(map); }},
+                         {"own_home", [&](const auto& map) { read_own_home(map); }},
                          {"first_files", [&](const auto& map) { read_first_files(map); }}});
         }
         read_keys(moved ? *moved : usual, keys);
@@ -142,8 +142,10 @@ private:
     void read_private_copies(const YamlNode& map) {
         read_entries(map, [&](const YamlNode& key, const YamlNode& changes) {
             std::error_code ignored;
-            if (!std::filesystem::is_directory(path_of(key).parent_path(), ignored) && !is_first_file(path_of(key))) return;
-            files().tool_files.push_back({.path = path_of(key), .copy_of = path_of(key), .content = read_text(changes)});
+            if (!std::filesystem::is_directory(path_of(key).parent_path(), ignored) && !is_first_file(path_of(key)))
+                return;
+            files().tool_files.push_back(
+                {.path = path_of(key), .copy_of = path_of(key), .content = read_text(changes)});
         });
     }
 

@@ -45,10 +45,9 @@ void refuse_widening(const Lower& lower, const Higher& higher) {
         rules.push_back(*higher.token_url);
     for (const auto& host : rules) {
         if (is_among_hosts(host, rules_of(lower))) continue;
-        throw Error(
-            printable(fmt::format("{}: {} cannot go to {}, since {} binds {} to other hosts", higher.source,
-                                  higher.name, host.text, lower.source,
-                                  lower.name == higher.name ? "it" : "the same value, as " + lower.name + ',')));
+        throw Error(printable(fmt::format(
+            "{}: {} cannot go to {}, since {} binds {} to other hosts", higher.source, higher.name, host.text,
+            lower.source, lower.name == higher.name ? "it" : "the same value, as " + lower.name + ',')));
     }
 }
 
@@ -110,8 +109,8 @@ SecretSpec spec_of(const SecretDraft& draft) {
             .refresh = draft.refresh,
             .optional = draft.automatic,
             .source = draft.source,
-.rules = draft.hosts,
-.token_url = draft.token_url};
+            .rules = draft.hosts,
+            .token_url = draft.token_url};
 }
 
 }  // namespace

@@ -49,7 +49,8 @@ Rule read_token_url(const YamlNode& map, bool is_login) {
         if (!url.starts_with("https://")) node.fail("token_url must start with https://");
         // A container registry's token service takes GET.
         rule = Rule::parse((is_login ? "POST " : "GET,POST ") + url, Purpose::allow, node.source());
-        if (!rule->path || rule->text.ends_with("**") || rule->hosts.text(Purpose::allow).find('*') != std::string::npos)
+        if (!rule->path || rule->text.ends_with("**") ||
+            rule->hosts.text(Purpose::allow).find('*') != std::string::npos)
             node.fail("token_url must be one host's URL, such as https://auth.example.com/token, with no / at its end");
     };
     read_keys(map, {{"token_url", read_url}});
@@ -79,7 +80,7 @@ SecretDraft read_secret(const YamlNode& key, const YamlNode& map, const PathBase
                                 {"exclusive", [&](const auto& node) { secret.exclusive = read_boolean(node); }},
                                 {"mask_file", [&](const auto& node) { masked.path = base.resolve(read_text(node)); }},
                                 {"pattern", read_pattern},
-{"oauth", [&](const auto& node) { oauth = &node; }},
+                                {"oauth", [&](const auto& node) { oauth = &node; }},
                                 {"sign", [&](const auto& node) { secret.sign = read_signing(node); }},
                                 {"refresh", [&](const auto& node) { secret.refresh = read_interval(node); }}};
     const auto read_key_file = [&](const YamlNode& node) {
@@ -87,9 +88,10 @@ SecretDraft read_secret(const YamlNode& key, const YamlNode& map, const PathBase
         masked.has_copy = false;
     };
     if (of_preset) {
-        keys.insert(keys.end(), {{"automatic", [&](const auto& node) { secret.automatic = read_boolean(node); }},
-                                 {"key_in", read_key_file},
-                                 {"variable", [&](const auto& node) { masked.variable = parse_variable_name(read_text(node)); }}});
+        keys.insert(keys.end(),
+                    {{"automatic", [&](const auto& node) { secret.automatic = read_boolean(node); }},
+                     {"key_in", read_key_file},
+                     {"variable", [&](const auto& node) { masked.variable = parse_variable_name(read_text(node)); }}});
     }
     read_keys(map, keys);
     if (oauth) secret.token_url = read_token_url(*oauth, !masked.path.empty());

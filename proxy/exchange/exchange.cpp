@@ -188,9 +188,10 @@ Task<> Exchange::gather_body() {
 Task<> Exchange::call_for_tokens(masking::TokenCall call) {
     const auto caller = record_.client->token_caller;
     if (!caller) {
-        throw Refusal::blocked({.source = call.spec->source,
-                                .why = "its reply would have new credentials, which a gateway's other replicas could not mask",
-                                .fix = "give the gateway those credentials as a secret, with `from: {command: [...]}`"});
+        throw Refusal::blocked(
+            {.source = call.spec->source,
+             .why = "its reply would have new credentials, which a gateway's other replicas could not mask",
+             .fix = "give the gateway those credentials as a secret, with `from: {command: [...]}`"});
     }
     put_on_record(*record_.client, record_.traffic, *record_.verdict);
     record_.unanswered = "the client gave up before any answer came";

@@ -6,8 +6,8 @@
 #include "proxy/masking/exchange_mask.hpp"
 #include "proxy/origin/origin_pool.hpp"
 #include "proxy/route/route.hpp"
-#include "proxy/route/traffic_record.hpp"
 #include "proxy/route/token_caller.hpp"
+#include "proxy/route/traffic_record.hpp"
 
 namespace postern::proxy {
 

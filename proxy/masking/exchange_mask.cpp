@@ -6,8 +6,11 @@
 #include <utility>
 
 #include "base/digest.hpp"
+#include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/limits/logins.hpp"
 #include "base/text.hpp"
+#include "proxy/masking/minting/token_call.hpp"
 #include "proxy/masking/reply/content_codings.hpp"
 #include "proxy/masking/reply/reply_filter.hpp"
 #include "proxy/masking/request/advice.hpp"
@@ -15,9 +18,6 @@
 #include "proxy/masking/request/body_hash.hpp"
 #include "proxy/masking/request/body_swap.hpp"
 #include "proxy/masking/request/exclusive.hpp"
-#include "base/error.hpp"
-#include "base/limits/logins.hpp"
-#include "proxy/masking/minting/token_call.hpp"
 
 namespace postern::masking {
 namespace {
@@ -142,13 +142,15 @@ RequestPlan ExchangeMask::swap_secrets(http::RequestHead& head) {
     state.signer = AwsSigner::for_request(head, state.for_request);
     if (auto refusal = state.signer ? state.signer->refusal(head) : std::nullopt) return {std::move(refusal)};
     swap_in_head(head, state.for_request, state.used);
-    auto body = head.has_body && !state.signer ? BodySwap::make(head, state.for_request, {state_, &state.used}) : nullptr;
+    auto body =
+        head.has_body && !state.signer ? BodySwap::make(head, state.for_request, {state_, &state.used}) : nullptr;
     // Without a secret the request gets only what anyone could, and its range may be signed by someone else.
     if (state.signer || body || !state.used.names().empty()) state.ask_for_margin(head);
 
     if (state.signer) {
         state.wishes.is_from_store = true;
-        if (AwsSigner::needs_body(head) || may_return_aws_credentials(state.signer->service())) return {.gather_up_to = limits::signed_body_bytes};
+        if (AwsSigner::needs_body(head) || may_return_aws_credentials(state.signer->service()))
+            return {.gather_up_to = limits::signed_body_bytes};
         state.signer->sign(head, sha256_hex({}), state.used);
         return {};  // the body is as its client hashed it
     }

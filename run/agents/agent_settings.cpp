@@ -298,7 +298,8 @@ void AgentSettings::complete(launcher::FenceSpec& spec, const launcher::FilePlan
         // In a folder that the user has moved, the two are one file, which must stay as it is.
         const bool is_own_copy = file.source.own_copy == file.source.path;
         if (file.is_changed && plan.can_read(file.real))
-            spec.files.push_back({file.real, without_credentials_in(file.source.path, file.tree, filter), {}, is_own_copy});
+            spec.files.push_back(
+                {file.real, without_credentials_in(file.source.path, file.tree, filter), {}, is_own_copy});
         if (file.source.own_copy.empty() || is_own_copy) continue;
         const auto* servers = object_at(file.tree, file.keys);
         const auto masked =

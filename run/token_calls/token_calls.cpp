@@ -12,11 +12,11 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits/logins.hpp"
+#include "base/say.hpp"
 #include "launcher/init/archive.hpp"
 #include "proxy/io/wakeup.hpp"
 #include "proxy/route/refusal.hpp"
 #include "run/token_calls/whole_request.hpp"
-#include "base/say.hpp"
 
 namespace postern::run {
 namespace {
@@ -42,7 +42,8 @@ CallOutcome outcome_of_call(const std::function<masking::WholeReply()>& call) {
     try {
         auto reply = call();
         CallOutcome outcome{.status = reply.head.status, .body = std::move(reply.body)};
-        for (const auto name : passed_reply_fields) outcome.values.emplace_back(reply.head.fields.find(name).value_or(""));
+        for (const auto name : passed_reply_fields)
+            outcome.values.emplace_back(reply.head.fields.find(name).value_or(""));
         return outcome;
     } catch (const std::exception& error) {
         const auto refusal = proxy::Refusal::from(error);
@@ -109,9 +110,12 @@ public:
         if (running->result.empty()) throw Error("the process that asked for tokens has failed");
         auto reply = reply_in(launcher::Unpacker(running->result).next<CallOutcome>());
         const int status = reply.head.status;
-        if (request.renewal && (status == 400 || status == 401 || status == 403) && !std::exchange(has_advised_, true)) {
-            say(fmt::format("the server refused to renew {} ({}): log in again, outside postern. A run that goes on "
-                            "takes the new login from {}", request.spec->name, status, policy::file_of(request.spec->from).native()));
+        if (request.renewal && (status == 400 || status == 401 || status == 403) &&
+            !std::exchange(has_advised_, true)) {
+            say(
+                fmt::format("the server refused to renew {} ({}): log in again, outside postern. A run that goes on "
+                            "takes the new login from {}",
+                            request.spec->name, status, policy::file_of(request.spec->from).native()));
         }
         secrets_->take_tokens(request, reply);
         co_return reply;

@@ -240,7 +240,11 @@ private:
 
     void end_command(std::span<const std::string_view> words) {
         while (!words.empty() && std::ranges::count(leading_keywords, words.front()) > 0) words = words.subspan(1);
+        // In zsh's `for NAME (ITEM...)`, the items look like the next command.
+        if (const auto name = std::exchange(short_loop_, {}); !name.empty())
+            for (const auto item : words) settings_.push_back({name, item, {}, Setting::Role::loop_item});
         if (words.size() < 2) return;
+        if (words.size() == 2 && words[0] == "for" && is_at("(")) short_loop_ = words[1];
         const auto command = words.front();
         words = words.subspan(1);
         // People write functions such as source_if_exists.
@@ -260,6 +264,7 @@ private:
     std::size_t at_ = 0;
     std::size_t depth_ = 0;
     std::vector<std::string_view> here_ends_;
+    std::string_view short_loop_;
     Settings settings_;
 };
 

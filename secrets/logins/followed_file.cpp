@@ -27,7 +27,8 @@ SourceReading FollowedFile::read() {
     constexpr std::chrono::milliseconds clock_tick{20};
     read_at_ = status_of(policy::file_of(source_.spec().from));
     // A second change within one tick of the kernel's clock would leave the same times.
-    const auto changed = std::chrono::seconds(read_at_.st_ctim.tv_sec) + std::chrono::nanoseconds(read_at_.st_ctim.tv_nsec);
+    const auto changed =
+        std::chrono::seconds(read_at_.st_ctim.tv_sec) + std::chrono::nanoseconds(read_at_.st_ctim.tv_nsec);
     may_change_unseen_ = std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - changed) < clock_tick;
     SourceReading reading = source_.read();
     for (masking::Secret& secret : reading.secrets) secret.source = shared_from_this();

@@ -67,7 +67,8 @@ LoginFile::LoginFile(std::string_view path, std::string_view text) : text_(text)
     std::map<std::pair<std::string_view, std::string>, std::size_t> seen;
     for (const Setting& setting : settings) {
         auto name = masking::plain_field_name(setting.name);
-        const auto* const known = std::ranges::find(login_field_names, name, [](const auto& each) { return each.first; });
+        const auto* const known =
+            std::ranges::find(login_field_names, name, [](const auto& each) { return each.first; });
         if (known != login_field_names.end()) name = known->second;
         // The items of a list of logins have one parent.
         const std::size_t earlier = name == "scope" ? 0 : seen[{setting.parent, name}]++;

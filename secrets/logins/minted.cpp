@@ -40,8 +40,8 @@ void add_reply_tokens(const masking::TokenCall& call, masking::WholeReply& reply
     keyring.add_minted(new_secrets(call, read, *keyring.snapshot()));
     reply.body = read.text();
 } catch (const Error& error) {
-    throw Error(fmt::format("its reply ({}) may have tokens in it, and is not passed on: {}", reply.head.status,
-                            error.what()));
+    throw Error(
+        fmt::format("its reply ({}) may have tokens in it, and is not passed on: {}", reply.head.status, error.what()));
 }
 
 }  // namespace postern::secrets

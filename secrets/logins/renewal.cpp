@@ -63,7 +63,8 @@ public:
         const std::size_t size = text_.size() + 3 * limits::longest_secret;
         rlimit limit{};
         checked(::getrlimit(RLIMIT_FSIZE, &limit), "getrlimit");
-        if (limit.rlim_cur < size) throw Error(fmt::format("cannot write {}: the limit on file size is too low", path_));
+        if (limit.rlim_cur < size)
+            throw Error(fmt::format("cannot write {}: the limit on file size is too low", path_));
         if (::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) == 0) return;
         if (errno != EOPNOTSUPP) throw_errno("cannot write " + path_);
         if (std::filesystem::space(path_).available < size) throw Error("cannot write " + path_ + ": the disk is full");
@@ -125,7 +126,8 @@ private:
             return reply;
         }
         const auto token = login.fields().value_of(group(), "refreshtoken");
-        if (!token) throw Error(fmt::format("{} has no refresh token now. Log in again, outside postern", path_.native()));
+        if (!token)
+            throw Error(fmt::format("{} has no refresh token now. Log in again, outside postern", path_.native()));
         try {
             login.reserve_room();
         } catch (const Error& error) {
@@ -143,9 +145,7 @@ private:
         return fmt::format("the login was not renewed, as the new one could not be saved: {}", error.what());
     }
 
-    OpenLogin prepared() const try {
-        return OpenLogin(path_);
-    } catch (const Error& error) {
+    OpenLogin prepared() const try { return OpenLogin(path_); } catch (const Error& error) {
         throw Error(not_renewed(error));
     }
 

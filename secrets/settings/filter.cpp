@@ -105,8 +105,7 @@ NameHint hint_at(const Settings& settings, std::size_t index) {
     if (hint != NameHint::none) return hint;
     if (is_credential_header(name)) return NameHint::maybe;
     // As in {"github-oauth": {"github.com": "…"}}. But clients need the ids that stand beside their tokens.
-    const bool is_among_credentials =
-        hint_of_name(settings[index].parent) >= NameHint::maybe && !lowered(name).ends_with("id");
+    const bool is_among_credentials = hint_of_name(settings[index].parent) >= NameHint::maybe && !name.ends_with("id");
     return is_among_credentials ? NameHint::describes : hint;
 }
 
@@ -181,7 +180,12 @@ Parts SettingsFilter::credentials_in(std::string_view text, Format format, const
             continue;
         }
         const auto hint = std::ranges::count(secret_names, name) > 0 ? NameHint::sure : hint_at(settings, index);
-        if (hint != NameHint::none) add_value(value, hint, format, found);
+        if (hint != NameHint::identifier) add_value(value, hint, format, found);
+    }
+    // A URL to localhost keeps its password, so a setting that repeats it must too.
+    for (const auto login : find_url_logins(text)) {
+        if (is_localhost(text.substr(offset_in(text, login) + login.size())) && find_credentials(login).empty())
+            std::erase(found, login.substr(0, login.size() - 1).substr(login.find(':') + 1));
     }
     return found;
 }

@@ -46,7 +46,7 @@ public:
     }
 
 private:
-    enum class Found : std::uint8_t { listed, sourced, in_workspace };
+    enum class Found : std::uint8_t { listed, sourced, as_credential, in_workspace };
 
     std::string shown(const std::string& path) const { return launcher::short_path(path, plan_->layout()); }
 
@@ -76,7 +76,7 @@ private:
         if (!found.exists() || found.is_folder() || S_ISCHR(found.mode) || plan_->is_hidden(found.path)) return false;
         // A command may have left the link, and a copy must not show what is closed.
         if (how == Found::in_workspace && !plan_->can_read(found.path)) return false;
-        if (how == Found::sourced && !plan_->open_file(named)) return false;
+        if ((how == Found::sourced || how == Found::as_credential) && !plan_->open_file(named)) return false;
         if (!seen_.insert(found.path).second) return false;
         std::string copy;
         try {
@@ -98,6 +98,8 @@ private:
 
     // Gives `text` itself if the command may read that.
     std::string filtered(const std::string& named, const std::string& path, std::string_view text, Found how) {
+        if (how == Found::as_credential && !plan_->is_shown(path))
+            return filter_->copy_of(text, Format::code, {{"password", text}});
         const Format format = format_for(named, text, how);
         Settings settings;
         try {
@@ -133,10 +135,10 @@ private:
                     open_certificates(setting.value);
             return;
         }
-        const auto is_sourcing = [](const Setting& setting) { return setting.role == Setting::Role::sourced_file; };
-        if (std::ranges::none_of(settings, is_sourcing)) return;
-        for (const auto& named : sourced_.named_in(settings, format == Format::fish ? Shell::fish : Shell::posix, path))
-            follow_file(named);
+        const Shell shell = format == Format::fish ? Shell::fish : Shell::posix;
+        for (const auto& named : sourced_.named_in(settings, shell, path)) follow_file(named, Found::sourced);
+        for (const auto& named : sourced_.credential_files_in(settings, shell, path))
+            if (!plan_->places().reach(named)) follow_file(named, Found::as_credential);
     }
 
     void open_certificates(std::string_view name) {
@@ -153,13 +155,13 @@ private:
         }
     }
 
-    void follow_file(const std::string& named) {
+    void follow_file(const std::string& named, Found how) {
         if (followed_ == limits::sourced_files) return;
         const Resolved found = resolve(named);
         const bool is_systems = is_within(found.path, "/usr") || is_within(found.path, "/nix");
         if (!found.exists() || is_systems || plan_->is_program(found.path)) return;
         ++followed_;
-        visit(named, plan_->places().reach(named) ? Found::in_workspace : Found::sourced);
+        visit(named, plan_->places().reach(named) ? Found::in_workspace : how);
     }
 
     // Gives a missing file for a loop of links, and for what lies in a folder that is shut, which is then hidden.

@@ -9,9 +9,11 @@
 #include <span>
 #include <utility>
 
+#include "base/credentials/credentials.hpp"
 #include "base/handle.hpp"
 #include "base/limits/settings.hpp"
 #include "base/paths/regions.hpp"
+#include "base/text.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -46,6 +48,22 @@ std::vector<std::string> SourcedFiles::named_in(const Settings& settings, Shell 
             auto& values = variables_[std::string(setting.name)];
             if (std::exchange(list, setting.name.data()) != setting.name.data()) values.clear();
             if (values.size() < limits::sourced_files) values.insert(values.end(), patterns.begin(), patterns.end());
+        }
+    }
+    return paths;
+}
+
+std::vector<std::string> SourcedFiles::credential_files_in(const Settings& settings, Shell shell,
+                                                           std::string_view script) const {
+    std::vector<std::string> paths;
+    for (const Setting& setting : settings) {
+        for (const std::string_view reading : {"(cat ", "(<", "`cat "}) {
+            const auto start = setting.value.find(reading);
+            if (start == std::string_view::npos || !is_credential_name(setting.name)) continue;
+            const auto rest = trimmed(setting.value.substr(start + reading.size()));
+            auto word = std::string(rest.substr(0, rest.find_first_of(" |)`")));
+            std::erase_if(word, [](char letter) { return letter == '"' || letter == '\''; });
+            for (const auto& pattern : expand(word, shell, script)) add_matches(pattern, paths);
         }
     }
     return paths;

@@ -19,6 +19,9 @@ public:
     // Absolute paths, which need not exist. The script's variables count for later scripts too.
     std::vector<std::string> named_in(const Settings& settings, Shell shell, std::string_view script);
 
+    // The files that it reads a credential from, as in TOKEN=$(cat ~/.token). Call it second.
+    std::vector<std::string> credential_files_in(const Settings& settings, Shell shell, std::string_view script) const;
+
 private:
     using Patterns = std::vector<std::string>;
 

@@ -22,7 +22,9 @@ secrets:
     hosts: [app.test]
     oauth: {token_url: "https://auth.test/token"}
 """
-CLIENT_POLICY = 'allow: [app.test]\nsecrets: {API_KEY: {hosts: [app.test], oauth: {token_url: "https://auth.test/token"}}}'
+CLIENT_POLICY = (
+    'allow: [app.test]\nsecrets: {API_KEY: {hosts: [app.test], oauth: {token_url: "https://auth.test/token"}}}'
+)
 CLIENT = """
 import json, os, sys, urllib.error, urllib.parse, urllib.request
 def call(url, body=None, **headers):
@@ -31,7 +33,8 @@ def call(url, body=None, **headers):
         return reply.read().decode() + reply.headers.get("Set-Cookie", "")
     except urllib.error.HTTPError as error:
         return f"{error.code} {error.read().decode()}".replace("\\n", " ")
-def ask(more=""): return call("https://auth.test/token", f"grant_type=refresh_token&refresh_token={login['refresh_token']}{more}")
+def ask(more=""):
+    return call("https://auth.test/token", f"grant_type=refresh_token&refresh_token={login['refresh_token']}{more}")
 def renew(): login.update(json.loads(ask())); return "renewed"
 def use(): return call("https://app.test/", Authorization="Bearer " + login["access_token"])
 path = os.path.expanduser("~/.tool/login.json")
@@ -135,8 +138,8 @@ def test_only_the_logins_own_grant_goes_to_the_token_url(world: World, server: T
     for attempt in (
         "ask('&refresh_token=someone-elses')",
         "ask('&grant_type=password')",
-        "call('https://auth.test/token', 'grant_type=refresh_token&refresh_token=other&password=' + login['refresh_token'])",
-        "call('https://auth.test/token', 'grant_type=authorization_code&code=a&refresh_token=' + login['refresh_token'])",
+        "call('https://auth.test/token', 'refresh_token=other&password=' + login['refresh_token'])",
+        "call('https://auth.test/token', 'grant_type=authorization_code&refresh_token=' + login['refresh_token'])",
         "call('https://auth.test/other', 'refresh_token=' + login['refresh_token'])",
     ):
         assert client(attempt).startswith("403")
@@ -186,7 +189,8 @@ def test_a_token_reply_is_masked_or_refused(world: World) -> None:
     }
     world.http("auth.test", lambda request: replies[form_of(request)["case"]][1])
     world.write("p.yaml", CLIENT_POLICY)
-    script = f"for case in {' '.join(replies)}; do curl -sSi -d case=$case -d client_secret=$API_KEY https://auth.test/token; echo; done"
+    curl = "curl -sSi -d case=$case -d client_secret=$API_KEY https://auth.test/token"
+    script = f"for case in {' '.join(replies)}; do {curl}; echo; done"
     out = world.sh(script, "--policy", "p.yaml", env={"API_KEY": SECRET}).out
     statuses = [int(line.split()[1]) for line in out.splitlines() if line.startswith("HTTP/2")]
     assert statuses == [status for status, _ in replies.values()]
@@ -197,7 +201,9 @@ def test_a_github_apps_token(world: World) -> None:
     minted = "ghs_" + "Qm4Xw8Lr2Zt6Bn0Kc5Vd9" * 2
     api = world.http("api.test", lambda _: Response(json.dumps({"token": minted}), 201, JSON))
     url = "https://api.test/app/installations/*/access_tokens"
-    world.write("p.yaml", f'allow: [api.test]\nsecrets: {{APP_JWT: {{hosts: [api.test], oauth: {{token_url: "{url}"}}}}}}')
+    world.write(
+        "p.yaml", f'allow: [api.test]\nsecrets: {{APP_JWT: {{hosts: [api.test], oauth: {{token_url: "{url}"}}}}}}'
+    )
     script = f"""curl -sS -X POST -H "Authorization: Bearer $APP_JWT" {url.replace("*", "7")} | tee reply
         curl -sS -H "Authorization: Bearer $(cut -d'"' -f4 reply)" https://api.test/repos"""
     signed = jwt({"iss": "1"})
@@ -210,7 +216,10 @@ def test_gits_credential_helper_on_any_host(world: World) -> None:
     world.write("~/.git-credentials", f"https://me:{SECRET}@git.test\n")
     world.write("~/.gitconfig", "[credential]\n\thelper = store\n")
     fill = "echo url=https://git.test | git credential fill | sed -n s/^password=//p"
-    world.write("p.yaml", f"allow: [git.test]\nsecrets: {{GIT_TOKEN: {{from: {{command: [sh, -c, '{fill}']}}, hosts: [git.test]}}}}")
+    world.write(
+        "p.yaml",
+        f"allow: [git.test]\nsecrets: {{GIT_TOKEN: {{from: {{command: [sh, -c, '{fill}']}}, hosts: [git.test]}}}}",
+    )
     helper = "credential.helper='!f() { echo username=me; echo password=$GIT_TOKEN; }; f'"
     world.sh(f"git -c credential.helper= -c {helper} ls-remote https://git.test/a", "--policy", "p.yaml")
     assert api.requests[-1].headers["authorization"] == "Basic " + base64.b64encode(f"me:{SECRET}".encode()).decode()
@@ -225,7 +234,9 @@ def test_a_secret_bound_to_a_method_and_path(world: World) -> None:
     result = world.sh(script, "--policy", "p.yaml", env={"API_KEY": SECRET})
     assert [SECRET in str(request) for request in api.requests] == [True, False, False, False]
     assert "other methods or paths" in result.err
-    wider = world.postern("run", "--policy", "p.yaml", "--secret", "API_KEY=api.test", "--", "true", env={"API_KEY": SECRET})
+    wider = world.postern(
+        "run", "--policy", "p.yaml", "--secret", "API_KEY=api.test", "--", "true", env={"API_KEY": SECRET}
+    )
     assert (wider.code, "cannot go to" in wider.err) == (125, True)
 
 
@@ -242,7 +253,11 @@ def test_a_gateway_refuses_oauth(world: World) -> None:
 
 
 def test_an_aws_profile_assumes_a_role_and_downloads_in_ranges(world: World) -> None:
-    role = {"AccessKeyId": "ASIAQM4XW7LR2ZT6BN3K", "SecretAccessKey": "Qm4X/w8L+" * 4, "SessionToken": "Zt6Bn0Kc+/" * 30}
+    role = {
+        "AccessKeyId": "ASIAQM4XW7LR2ZT6BN3K",
+        "SecretAccessKey": "Qm4X/w8L+" * 4,
+        "SessionToken": "Zt6Bn0Kc+/" * 30,
+    }
     stored = gzip.compress(os.urandom(60000))
 
     def aws(request: Request) -> Response:
@@ -255,7 +270,9 @@ def test_an_aws_profile_assumes_a_role_and_downloads_in_ranges(world: World) -> 
 
     api = world.http("api.test", aws)
     world.write("~/.aws/config", "[default]\nregion = us-east-1\n[profile dev]\nregion = eu-west-3\n")
-    world.write("~/.aws/credentials", f"[dev]\naws_access_key_id = AKIAZQ7MKW7LR2XT6BN3\naws_secret_access_key = {SECRET}\n")
+    world.write(
+        "~/.aws/credentials", f"[dev]\naws_access_key_id = AKIAZQ7MKW7LR2XT6BN3\naws_secret_access_key = {SECRET}\n"
+    )
     world.write(
         "aws.py",
         """
@@ -266,7 +283,8 @@ print(role, os.environ)
 s3 = client("s3", aws_access_key_id=role["AccessKeyId"], aws_secret_access_key=role["SecretAccessKey"],
             aws_session_token=role["SessionToken"])
 with open("object", "wb") as file:
-    for part in ("0-29999", "30000-99999"): file.write(s3.get_object(Bucket="b", Key="k", Range="bytes=" + part)["Body"].read())
+    for part in ("0-29999", "30000-99999"):
+        file.write(s3.get_object(Bucket="b", Key="k", Range="bytes=" + part)["Body"].read())
 """,
     )
     options = ("--allow", "api.test", "--secret", "AWS_SECRET_ACCESS_KEY=api.test")

@@ -25,6 +25,16 @@ def test_a_login_shell_gets_placeholders_from_start_up_files_and_what_they_sourc
     assert api.requests[0].headers["authorization"] == f"Bearer {SECRET}"
 
 
+def test_a_file_that_a_start_up_file_reads_a_key_from(world: World) -> None:
+    api = world.http("api.test")
+    world.write("~/.profile", 'export API_KEY="$(cat ~/.key)" A_TOKEN=$(< "$HOME/.token")\n')
+    world.write("~/.key", SECRET + "\n")
+    world.write("~/.token", OTHER + "\n")
+    result = world.sh(f"bash -lc 'env; {CALL}'", *MASKED, env={"API_KEY": SECRET})
+    assert api.requests[0].headers["authorization"] == f"Bearer {SECRET}"
+    assert not any(text in result.out + result.err for text in (SECRET, OTHER, "denied"))
+
+
 def test_sourcing_opens_nothing_through_what_a_command_can_write(world: World) -> None:
     world.write("~/.profile", ". ~/project/env.sh\n. ~/project/link.sh\n. ~/.aws/env\n")
     for name in ("~/notes/a", "~/notes/b", "~/.aws/env"):

@@ -52,6 +52,10 @@ cat <<EOF
 don't
 EOF
 npm config set //npm.test/:_authToken «abc123def456»
+export OPENAI=«Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj» CLIENT_ID=Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj NAME=ThisIsOneLongCamelCaseName
+alias a='mysql -u root -p«word»; echo «Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj» | cat'
+sshpass -p «word» ssh a; pip install -i https://a.test/«Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj»/simple
+mkdir -p folder; export GPG_KEY_ID=3AA5C34371567BD2 CHANNEL=https://a.test/t/«ab-12345678-1234-4abc-9def-123456789abc»/a
 export LAST_TOKEN=«lastword»
 )sh");
     check_filter("config.fish",
@@ -79,7 +83,9 @@ B_KEY='«first»
 # OLD_API_KEY=«abc123def456»
 URL=postgres://app:«pa/ss»@db.example.test/app
 LOCAL=redis://:word@127.0.0.1:6379
-HOOK=https://hooks.slack.com/services/«T000/B000/XXXX»
+HOOK=https://hooks.slack.com/services/«T000»/«B000»/«XXXX»
+REDIS_PASSWORD=word
+APP_KEY=base64:«abcdefgh=»
 C_TOKEN=${OTHER}
 CERT="-----BEGIN PRIVATE KEY-----\n«MIIEvQIBADAN»\n«abcd==»\n-----END PRIVATE KEY-----\n"
 )");
@@ -195,8 +201,9 @@ TEST_CASE("a secret's value becomes its placeholder, and a credential beside it 
 TEST_CASE("sourced files are worked out through variables, defaults and loops") {
     const std::string script = R"sh([ -f ~/.a ] && . ~/.a; if true; then source "$HOME/.b"; fi
 DIR="${NOT_SET_HERE:-$HOME/.dir}"; \. "$DIR/c"; for f in ~/.d "${HOME}"/.e; do . $f; done
-. "$(dirname "$0")/f"; . "$(brew --prefix)/g"; . relative; echo . ~/.h; . ~/*/*.sh)sh";
+. "$(dirname "$0")/f"; . "$(brew --prefix)/g"; . relative; echo . ~/.h; . ~/*/*.sh
+for g (~/.i(N)) source $g)sh";
     const auto settings = secrets::read_shell(script, secrets::Shell::posix);
     CHECK(secrets::SourcedFiles("/h").named_in(settings, secrets::Shell::posix, "/h/dots/rc") ==
-          std::vector<std::string>{"/h/.a", "/h/.b", "/h/.dir/c", "/h/.d", "/h/.e", "/h/dots/f"});
+          std::vector<std::string>{"/h/.a", "/h/.b", "/h/.dir/c", "/h/.d", "/h/.e", "/h/dots/f", "/h/.i"});
 }

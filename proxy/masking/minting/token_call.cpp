@@ -16,7 +16,8 @@
 namespace postern::masking {
 namespace {
 
-constexpr auto minting_aws_services = std::to_array<std::string_view>({"sts", "iam", "ecr", "ecr-public", "codeartifact"});
+constexpr auto minting_aws_services =
+    std::to_array<std::string_view>({"sts", "iam", "ecr", "ecr-public", "codeartifact"});
 
 // Parts of the names of their actions, in lower case.
 constexpr auto minting_aws_actions = std::to_array<std::string_view>(
@@ -39,7 +40,8 @@ const UsableSecret* swap_authorization(http::RequestHead& head, UsableSecrets gr
     const auto found = plain ? plain : find_escaped_placeholder(text, grants);
     if (!found) return nullptr;
     const auto real = std::string(text).replace(
-        found->at, found->length, plain ? std::string(found->secret->value()) : percent_encoded(found->secret->value()));
+        found->at, found->length,
+        plain ? std::string(found->secret->value()) : percent_encoded(found->secret->value()));
     head.fields.remove("authorization");
     head.fields.add("Authorization", login ? "Basic " + base64_encode(real) : real);
     return found->secret;
@@ -96,11 +98,13 @@ bool returns_aws_credentials(const http::RequestHead& head, std::string_view bod
     // The action of a compressed request cannot be seen.
     if (head.fields.find("content-encoding")) return true;
     const auto names = [](const std::string& text) {
-        return std::ranges::any_of(minting_aws_actions, [&](auto name) { return text.find(name) != std::string::npos; });
+        return std::ranges::any_of(minting_aws_actions,
+                                   [&](auto name) { return text.find(name) != std::string::npos; });
     };
     // Pair by pair, as one broken escape leaves a whole text undecoded.
     const auto has_action = [&](std::string_view pairs) {
-        return std::ranges::any_of(split_list(pairs, '&'), [&](auto pair) { return names(lowered(form_decoded(pair))); });
+        return std::ranges::any_of(split_list(pairs, '&'),
+                                   [&](auto pair) { return names(lowered(form_decoded(pair))); });
     };
     return has_action(head.target) || has_action(body) || names(lowered(joined_values(head.fields, "x-amz-target")));
 }

@@ -75,7 +75,8 @@ std::optional<std::string> explain_unswapped(const SentRequest& request, const U
     if (secret.secret->role == SecretRole::grant)
         return start + fmt::format("it goes only to its token URL, {}", secret.spec().token_url->text);
     if (!secret.spec().goes_in(destination, request.method, request.target)) {
-        return start + "its `hosts:` name other methods or paths. If this request should get the real value, add it there";
+        return start +
+               "its `hosts:` name other methods or paths. If this request should get the real value, add it there";
     }
     if (!secret.secret->goes_to_hosts()) {
         return start + "it only signs requests. Sign with SigV4 in the Authorization header";

@@ -39,7 +39,7 @@ std::optional<AwsSigner> AwsSigner::for_request(const http::RequestHead& head, U
             continue;
         const auto secret_key = std::ranges::find_if(secrets, [&](const UsableSecret* usable) {
             return usable->secret->role == SecretRole::aws_secret_key && usable->spec().name == key_id->spec().name &&
- usable->secret->group == key_id->secret->group;
+                   usable->secret->group == key_id->secret->group;
         });
         if (secret_key != secrets.end()) return AwsSigner(*key_id, **secret_key, std::move(claim));
     }

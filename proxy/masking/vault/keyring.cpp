@@ -7,11 +7,11 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/limits/logins.hpp"
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/matching/replacer.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
 #include "proxy/masking/vault/token_shape.hpp"
-#include "base/limits/logins.hpp"
 
 namespace postern::masking {
 namespace {
@@ -58,7 +58,8 @@ std::optional<std::string> why_not_maskable(std::string_view value) {
     if (value.empty()) return "its value is empty";
     if (std::ranges::any_of(value, [](unsigned char c) { return c < ' ' || c == 0x7f; }))
         return "its value has a line break or another control character inside; it must be one line of text";
-    if (value.size() > limits::longest_secret) return fmt::format("its value is longer than {} bytes", limits::longest_secret);
+    if (value.size() > limits::longest_secret)
+        return fmt::format("its value is longer than {} bytes", limits::longest_secret);
     if (hidden_characters(value) >= limits::shortest_secret) return std::nullopt;
     return fmt::format("its value is too short to mask safely; it needs {} characters besides any well-known prefix",
                        limits::shortest_secret);
@@ -96,7 +97,7 @@ void Keyring::add_minted(std::vector<Secret> minted) {
     const std::scoped_lock lock(changing_);
     std::vector<KeptSecret> kept = snapshot()->secrets;
     const auto group = fmt::format("minted {}", ++replies_);
-    for (std::size_t number = 0; Secret& secret : minted) {
+    for (std::size_t number = 0; Secret & secret : minted) {
         secret.label = fmt::format("{} {} {}", secret.spec->name, group, number++);
         secret.group = group;
         secret.is_minted = true;

@@ -24,8 +24,8 @@ std::string placeholder_of(const Secret& secret, std::string_view value, std::st
 }  // namespace
 
 bool UsableSecret::could_have_issued(std::string_view token) const {
-    return !secret->is_minted && token.size() <= limits::longest_secret && hidden_characters(token) >= limits::shortest_secret &&
-           placeholder_for(token, seed) == token;
+    return !secret->is_minted && token.size() <= limits::longest_secret &&
+           hidden_characters(token) >= limits::shortest_secret && placeholder_for(token, seed) == token;
 }
 
 Placeholders::Placeholders(std::shared_ptr<const Snapshot> snapshot, std::string seed,
@@ -60,9 +60,9 @@ std::string Placeholders::stand_in(std::size_t needle, const policy::Destination
     const auto own = std::ranges::find_if(secrets_, [&](const UsableSecret& usable) {
         return usable.value() == value && (!origin || usable.spec().binds(*origin));
     });
-    const std::string placeholder = own != secrets_.end()
-                                        ? own->placeholders.front()
-                                        : placeholder_of(*meaning.secret, value, seed_for_secret(seed_, *meaning.secret));
+    const std::string placeholder =
+        own != secrets_.end() ? own->placeholders.front()
+                              : placeholder_of(*meaning.secret, value, seed_for_secret(seed_, *meaning.secret));
     return meaning.form->of(meaning.part.of(placeholder).reveal());
 }
 
