@@ -15,8 +15,9 @@ inline constexpr std::size_t commands_below_one = 64;  // at once, started by on
 inline constexpr std::size_t command_request_bytes = std::size_t{8} << 20U;
 inline constexpr std::size_t command_descriptors = 64;
 inline constexpr int command_descriptor_number = 511;
-inline constexpr std::chrono::seconds message_pause{10};     // within one message from another process
-inline constexpr std::chrono::seconds commands_end_time{5};  // for their logs, once the agent has ended
+inline constexpr std::chrono::seconds message_pause{10};        // within one message from another process
+inline constexpr std::chrono::seconds commands_end_time{5};     // for their logs, once the agent has ended
+inline constexpr std::chrono::milliseconds straggler_time{50};  // what outlives a command by more is in the background
 inline constexpr std::size_t agent_settings_bytes = std::size_t{64} << 20U;
 inline constexpr std::size_t shared_ports = 64;  // of one command
 inline constexpr std::chrono::milliseconds shared_ports_interval{40};

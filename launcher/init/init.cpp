@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/kernel_files.hpp"
+#include "base/limits/agents.hpp"
 #include "base/process/exec.hpp"
 #include "base/process/signals.hpp"
 #include "launcher/calls/call_service.hpp"
@@ -48,10 +49,19 @@ Fd needed_socket(int type, std::uint16_t port) {
     return socket;
 }
 
+// A helper, as git has, may outlast its command by a moment.
 bool has_running_children() {
-    pid_t child = 0;
-    while ((child = ::waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) continue;
-    return child == 0;
+    sigset_t ended;
+    sigemptyset(&ended);
+    sigaddset(&ended, SIGCHLD);
+    const auto deadline = std::chrono::steady_clock::now() + limits::straggler_time;
+    for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG | __WALL)) >= 0;) {
+        const std::chrono::nanoseconds left = deadline - std::chrono::steady_clock::now();
+        const timespec pause{0, left.count()};
+        if (left.count() <= 0) return true;
+        if (child == 0) ::sigtimedwait(&ended, nullptr, &pause);  // whatever ends the wait, the loop looks again
+    }
+    return false;
 }
 
 class Init {

@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "base/digest.hpp"
-#include "base/process/inner_programs.hpp"
 #include "base/say.hpp"
 #include "launcher/init/socket_source.hpp"
 #include "run/closing_lines.hpp"
@@ -22,15 +21,14 @@ void make_stderr(int descriptor) {
     checked(::dup2(descriptor < 0 ? null.get() : descriptor, STDERR_FILENO), "cannot take the command's stderr");
 }
 
-// A model reads this, so it is short and says what to do next. A login shell may have reset PATH.
+// A model reads this, so it is short and says what to do next.
 std::string way_to_ask(const policy::Policy& policy, const audit::Tally& tally) {
     const auto is_approvable = [](const auto& block) {
         return block.second.detail.approvable || block.first.reason == policy::Reason::not_approved;
     };
     if (!policy.agent.value || std::ranges::none_of(tally.blocked.entries, is_approvable)) return {};
     if (policy.ask.value || policy.reviewer.value)
-        return fmt::format("if the task needs a blocked host, ask for it: {} run --request HOST -- COMMAND",
-                           inner_program::postern);
+        return "if the task needs a blocked host, ask for it: postern run --request HOST -- COMMAND";
     return "nobody can approve a request in this run: if the task needs a blocked host, tell the user to start postern "
            "with --allow HOST or --ask";
 }
@@ -172,8 +170,8 @@ void CommandRole::ended(bool runs_on) {
     if (runs_on && setup_->policy.agent.value)
         say(
             fmt::format("background processes run on, and later commands reach their ports but cannot signal them; to "
-                        "end them: {} stop {}",
-                        inner_program::postern, result_->outcome.run_id));
+                        "end them: postern stop {}",
+                        result_->outcome.run_id));
     result_->settle_exit_code(keeps_exit_code());
     tell_caller();
 }

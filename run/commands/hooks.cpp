@@ -91,6 +91,9 @@ Ending run_as_shell(std::vector<std::string> command) {
     checked(::setenv("PATH", path.c_str(), 1), "cannot set PATH");
     auto shown = command;
     shown.back() = within_geminis_frame(shown.back());
+    // A login shell may set PATH afresh, and the model is told to run `postern`.
+    if (command.size() == 3 && command[1] == "-lc" && command[2].find("postern ") != std::string::npos)
+        command[2].insert(0, fmt::format("PATH=$PATH:{}; ", inner_program::folder));
     return run_from_inside(
         {.kind = CommandRequest::Kind::hook, .command = std::move(command), .shown = std::move(shown)});
 }

@@ -130,7 +130,7 @@ def prepare(world: World, agent: Agent, calls: list[Call]) -> Model:
 
 
 def run(world: World, agent: Agent, *options: object) -> Result:
-    result = world.postern("run", "--preset", agent.preset, *options, "--", *agent.command.split(), timeout=240)
+    result = world.postern("run", "--preset", agent.preset, *options, "--", *agent.command.split(), timeout=120)
     assert (result.code, result.out.strip()) == (0, FAREWELL)
     return result
 
@@ -140,7 +140,7 @@ def test_a_days_work(world: World, agent: Agent) -> None:
     tarball = services.npm_tarball("pad", {"index.js": b"module.exports = 'padded';"})
     world.http("npm.test", services.files({"/pad.tgz": tarball}))
     world.write("~/.gitconfig", "[user]\nname = Tester\nemail = tester@example.com\n")
-    world.write("~/.npmrc", "update-notifier=false")
+    world.write("~/.npmrc", f"update-notifier=false\nfetch-retries=0\ncafile={world.ca.file}")
     world.write("package.json", json.dumps({"name": "app", "scripts": {"test": "node -p 'require(\"pad\")'"}}))
     world.outside(
         """git init -q --bare ~/remote.git; git -C ~/remote.git config http.receivepack true
@@ -158,7 +158,7 @@ def test_a_days_work(world: World, agent: Agent) -> None:
         "curl -s --retry 20 --retry-delay 1 --retry-connrefused localhost:8123/package.json": "pad.tgz",
         f"curl -s https://{agent.host}/; printenv {agent.variable} || echo keyless": "keyless",
         "curl -s https://docs.test/": "postern run --request HOST",
-        "/dev/postern/bin/postern run --request docs.test -- curl -s https://docs.test/": "hello",
+        "postern run --request docs.test -- curl -s https://docs.test/": "hello",
         "git commit -qam Second && git push -q origin fix && echo pushed": "pushed",
     }
     model = prepare(world, agent, [agent.shell(line) for line in work])
@@ -221,6 +221,7 @@ def test_claude_code_keeps_its_folder_aliases_hooks_and_time_limits(world: World
         CLAUDE.shell("pwd; greet; echo $FROM_HOOK; printenv ANTHROPIC_API_KEY || echo keyless"),
     ]
     model = prepare(world, CLAUDE, [*calls, ("Bash", {"command": "sleep 614", "timeout": 1000})])
+    world.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"  # or the time limit would leave it running
     run(world, CLAUDE)
     assert f"{world.work}/sub\nfrom-a-function\nyes\nkeyless" in model.results[1]
     assert "timed out" in model.results[2].lower()
