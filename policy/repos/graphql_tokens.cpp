@@ -75,7 +75,8 @@ std::size_t GraphqlTokens::string_length() const {
     for (std::size_t at = 1; at < rest_.size() && rest_[at] != '\n'; ++at) {
         if (rest_[at] == '"') return at + 1;
         if (rest_[at] != '\\') continue;
-        if (++at == rest_.size() || std::string_view(R"("\/bfnrtu)").find(rest_[at]) == std::string_view::npos) break;
+        ++at;
+        if (at == rest_.size() || std::string_view(R"("\/bfnrtu)").find(rest_[at]) == std::string_view::npos) break;
     }
     fail();
 }

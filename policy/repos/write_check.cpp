@@ -70,7 +70,7 @@ bool WriteCheck::may_move(const std::string& repository, const std::optional<std
         if (!limit || (ref && std::ranges::any_of(rules, allows_it))) continue;
         auto wanted = rule_naming(repository);
         if (ref && is_ref_name(*ref) && ref->find(',') == std::string::npos) {
-            wanted = RepoRule::parse(wanted + ':' + *ref, {}).text;
+            wanted = RepoRule::parse(fmt::format("{}:{}", wanted, *ref), {}).text;
         }
         block(fmt::format("{} {}, and '{}' ({}) limits the refs{}", subject,
                           ref ? "would move " + abridged(*ref) : "could move any ref", limit->text, limit->source,

@@ -1,6 +1,6 @@
 #include "proxy/exchange/repo_lookup.hpp"
 
-#include <fmt/core.h>
+#include <utility>
 
 #include "base/credentials/credentials.hpp"
 #include "base/limits/repos.hpp"
