@@ -2,15 +2,14 @@
 
 #include <glob.h>
 
-#include "base/embedded_file.hpp"
+#include <algorithm>
+
 #include "base/handle.hpp"
 #include "base/limits/net.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"
 
 namespace postern::certs {
-
-std::span<const EmbeddedFile> jdk_list_files();
 
 namespace {
 

@@ -5,9 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "base/embedded_file.hpp"
 #include "certs/trust_sources.hpp"
 
 namespace postern::certs {
+
+std::span<const EmbeddedFile> jdk_list_files();  // configs/jdks.txt, built in
 
 // Folders that the command sees in place of others: where each appears, and where it really is.
 using MovedFolders = std::map<std::string, std::string>;

@@ -79,7 +79,7 @@ std::string sqlite_page(std::string head, const std::vector<std::string>& rows, 
 }
 
 std::string sqlite_header(std::size_t page_size) {
-    std::string header("SQLite format 3", 16);
+    auto header = std::string("SQLite format 3") + '\0';
     header += big_endian_bytes(page_size == largest_page ? 1 : page_size, 2) + big_endian_bytes(0x010100402020, 6);
     // Changes, pages, two of the free list, schema's version and format, cache size, vacuum, and UTF-8.
     for (const std::size_t field : {1U, 2U, 0U, 0U, 1U, 4U, 0U, 0U, 1U}) header += big_endian_bytes(field, 4);

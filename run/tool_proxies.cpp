@@ -7,14 +7,11 @@
 #include <map>
 
 #include "base/byte_order_mark.hpp"
-#include "base/embedded_file.hpp"
 #include "base/error.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
 
 namespace postern::run {
-
-std::span<const EmbeddedFile> tool_proxy_files();
 
 namespace {
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/limits.hpp"
 #include "base/say.hpp"
 #include "proxy/io/awaiting.hpp"
