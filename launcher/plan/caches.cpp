@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -68,7 +69,7 @@ private:
     void add_line(const HomeList::Line& line, bool only_if_present) {
         for (const auto& named : homes_->expand(std::span(line).subspan(1))) {
             const auto found = named.starts_with('/') ? opener_->find(named) : std::nullopt;
-            if (!found || !(found->is_folder() || (!found->exists() && !only_if_present))) continue;
+            if (!found || (found->exists() ? !found->is_folder() : only_if_present)) continue;
             if (stays_real(found->path) || !uncover(found->path)) continue;
             opener_->open_links(*found);
             add(found->path, line.front());
@@ -190,7 +191,7 @@ void make_places_for_caches(FileLayout& layout) {
             folders.push_back(std::string(parent_of(folders.back())));
         // Made from the top down, and given back from the bottom up.
         std::vector<BorrowedFolder> borrowed(folders.rbegin(), folders.rend());
-        std::move(borrowed.rbegin(), borrowed.rend(), std::back_inserter(layout.borrowed));
+        std::ranges::move(borrowed.rbegin(), borrowed.rend(), std::back_inserter(layout.borrowed));
         return false;
     });
 }

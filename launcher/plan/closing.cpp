@@ -72,6 +72,13 @@ bool is_real_home(const Resolved& home) {
            (status.st_uid != 0 || ::geteuid() == 0 || ::access(home.path.c_str(), W_OK) == 0);
 }
 
+std::vector<std::string> real_homes(const Homes& homes, Resolver& resolve) {
+    std::vector<std::string> paths;
+    for (const auto& named : homes.all())
+        if (auto home = resolve(named); is_real_home(home)) paths.push_back(std::move(home.path));
+    return paths;
+}
+
 // The folders in which homes lie side by side. That covers the accounts of a directory service, which /etc/passwd
 // lacks, and the host's homes as WSL and the virtual machines of a Mac show them.
 std::set<std::string> folders_of_homes(const std::string& own) {
@@ -127,21 +134,15 @@ void close_homes(const FileRequest& request, const Homes& homes, Resolver& resol
     close_others("/run/user");  // whether or not XDG_RUNTIME_DIR is set
     for (const auto& named : other_accounts_homes())
         for (auto& path : close_others(named)) view.other_homes.insert(std::move(path));
-    for (const auto& named : homes.all()) {
-        const auto home = resolve(named);
-        if (!is_real_home(home)) continue;
-        // The list of credential files goes by path, so these stay closed when the home folder itself is open.
-        for (auto& path : second_mounts(home.path, trees)) {
+    const auto own = real_homes(homes, resolve);
+    // The list of credential files goes by path, so these stay closed when the home folder itself is open.
+    for (const auto& home : own)
+        for (auto& path : second_mounts(home, trees)) {
             view.mark(path, shown.marks().contains(path) ? Sight::real : Sight::shut);
             view.own_homes.push_back(std::move(path));
         }
-    }
-    for (const auto& named : homes.all()) {
-        const auto home = resolve(named);
-        if (!is_real_home(home)) continue;
-        close_unless_asked(home.path);
-        view.own_homes.push_back(home.path);
-    }
+    std::ranges::for_each(own, close_unless_asked);
+    view.own_homes.insert(view.own_homes.end(), own.begin(), own.end());
 }
 
 }  // namespace postern::launcher
