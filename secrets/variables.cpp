@@ -10,6 +10,7 @@
 #include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
 #include "secrets/formats/format.hpp"
+#include "secrets/formats/scanning.hpp"
 
 namespace postern::secrets {
 
@@ -26,10 +27,11 @@ std::optional<masking::SecretText> value_in_dotenv(const std::string& name, cons
     } catch (const Error& error) {
         throw Error(fmt::format("${} is not set, and .env cannot be read: {}", name, error.what()));
     }
-    const auto last = std::find_if(settings.rbegin(), settings.rend(), [&](auto& each) { return each.name == name; });
-    if (last == settings.rend()) return std::nullopt;
+    std::ranges::reverse(settings);
+    const auto last = std::ranges::find(settings, name, &Setting::name);
+    if (last == settings.end()) return std::nullopt;
     std::string value(last->value);
-    const char quote = value.empty() ? ' ' : *std::prev(last->value.data());
+    const char quote = value.empty() ? ' ' : text.reveal()[offset_in(text.reveal(), last->value) - 1];
     if (quote != '\'' && value.find("${") != std::string::npos)
         throw Error(fmt::format("its value in .env refers to another variable. Set ${} instead", name));
     if (quote == '"') boost::replace_all(value, "\\\"", "\"");

@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
+#include <functional>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"

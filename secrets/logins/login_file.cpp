@@ -10,6 +10,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/utc_time.hpp"
 #include "proxy/masking/matching/encoding.hpp"
 #include "proxy/masking/minting/token_form.hpp"
@@ -105,7 +106,7 @@ std::optional<std::chrono::sys_seconds> LoginFile::expiry_of(std::string_view gr
 std::optional<std::string> LoginFile::renewed_value(const Field& field, const masking::TokenReply& reply) const {
     if (std::ranges::count(login_tokens, field.name) > 0) {
         const auto token = reply.find(field.name).value_or("");
-        if (token.empty()) return std::nullopt;
+        if (token.empty() || printable(token) != token) return std::nullopt;
         return format_ == Format::json ? masking::json_escaped(token) : std::string(token);
     }
     const auto life = whole_number(

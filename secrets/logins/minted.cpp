@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits/logins.hpp"
+#include "base/text.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
 
 namespace postern::secrets {
@@ -37,6 +39,11 @@ void add_reply_tokens(const masking::TokenCall& call, masking::WholeReply& reply
     if (reply.head.status / 100 == 3) throw Error("it is a redirect");
     // Its token may be there under a name that postern does not know.
     if (reply.head.status / 100 == 2 && read.tokens().empty()) throw Error("no token was found in it");
+    if (read.tokens().size() > limits::tokens_in_one_reply) throw Error("it has too many tokens");
+    for (const auto& [name, value] : read.tokens()) {
+        if (const auto obstacle = masking::why_not_maskable(value))
+            throw Error(fmt::format("its {} cannot be masked: {}", printable(name.substr(0, 40)), *obstacle));
+    }
     keyring.add_minted(new_secrets(call, read, *keyring.snapshot()));
     reply.body = read.text();
 } catch (const Error& error) {

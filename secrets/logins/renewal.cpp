@@ -4,8 +4,12 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
 #include <thread>
 
 #include "base/error.hpp"

@@ -1,6 +1,7 @@
 #include "secrets/settings/filter.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 
 #include "base/credentials/credentials.hpp"
@@ -58,22 +59,26 @@ Parts split_at_any(std::string_view text, std::string_view separators) {
     return parts;
 }
 
+// As in TOKEN=$(echo c2VjcmV0… | base64 -d).
+void add_random_words(std::string_view substitution, Parts& found) {
+    for (const auto word : split_at_any(substitution, " \t\r\n\"'`\\$(){}[]<>|&;:"))
+        if (word.find('/') == std::string_view::npos && is_credential_value(NameHint::describes, word))
+            found.push_back(word);
+}
+
 void add_value(std::string_view value, NameHint hint, Format format, Parts& found) {
     const bool is_script = format == Format::shell || format == Format::fish;
     const auto parts =
         is_script ? parts_of_word(value, format == Format::fish ? Shell::fish : Shell::posix) : parts_of_value(value);
     if (parts.empty()) return;
-    const bool is_mixed = !std::ranges::all_of(parts, &WordPart::is_literal);
+    const auto literal_hint =
+        std::ranges::all_of(parts, &WordPart::is_literal) ? hint : std::min(hint, NameHint::likely);
     const bool is_below_folder = parts.size() > 1 && !parts[0].is_literal && parts[1].text.starts_with('/');
     for (const auto& [text, is_literal] : parts) {
+        const auto rest = trimmed(text.substr(leading_scheme(text).size()));
         if (!is_literal) {
-            // As in TOKEN=$(echo c2VjcmV0… | base64 -d).
-            if (!is_script || hint < NameHint::likely) continue;
-            for (const auto word : split_at_any(text.substr(1), " \t\r\n\"'`\\$(){}[]<>|&;:"))
-                if (word.find('/') == std::string_view::npos && is_credential_value(NameHint::describes, word))
-                    found.push_back(word);
-        } else if (const auto rest = trimmed(text.substr(leading_scheme(text).size()));
-                   !is_below_folder && is_credential_value(is_mixed ? std::min(hint, NameHint::likely) : hint, rest)) {
+            if (is_script && hint >= NameHint::likely) add_random_words(text.substr(1), found);
+        } else if (!is_below_folder && is_credential_value(literal_hint, rest)) {
             found.push_back(rest);
         }
     }
@@ -131,7 +136,8 @@ Parts beside_secrets(std::string_view credential, std::span<const masking::Found
                                            [](const auto& each) { return each.text.data() + each.text.size(); });
     for (; secret != secrets.end() && overlap(credential, secret->text); ++secret) {
         if (!masking::login_inside(credential).reveal().empty()) return {};
-        const std::string_view before(credential.data(), std::max(credential.data(), secret->text.data()));
+        const auto before =
+            credential.substr(0, secret->text.data() < credential.data() ? 0 : offset_in(credential, secret->text));
         if (!before.empty() && !before.ends_with(':')) parts.push_back(before);
         const auto* const end =
             std::min(secret->text.data() + secret->text.size(), credential.data() + credential.size());

@@ -1,9 +1,11 @@
 #include "secrets/settings/settings_files.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <set>
 
 #include "base/error.hpp"

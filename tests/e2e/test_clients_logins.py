@@ -6,11 +6,12 @@ from typing import Any
 
 import pytest
 import test_clients_agents as models
-from harness import Request, Response, World, machine
+from harness import SECRET, Request, Response, World, eventually, machine
 from harness.messages import Handler
 from token_server import JSON, TokenServer, jwt
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("when", ["start", "middle"])]
+pytestmark = pytest.mark.slow
+each_moment = pytest.mark.parametrize("when", ["start", "middle"])
 
 PATH = f"{machine.TOOLS}/agents/node_modules/.bin:{machine.TOOLS}/node/bin:{machine.PATH}"
 
@@ -41,6 +42,7 @@ def finishes_with_its_login_alive(world: World, server: TokenServer, preset: str
     assert all(server.issued[-1][name] in world.read(login) for name in ("access_token", "refresh_token"))
 
 
+@each_moment
 def test_claude_code(world: World, when: str) -> None:
     server = TokenServer(lambda: {"scope": "user:inference user:profile"})
     world.http("platform.claude.com", server)
@@ -54,6 +56,7 @@ def test_claude_code(world: World, when: str) -> None:
     assert world.json("~/.claude/.credentials.json")["claudeAiOauth"]["expiresAt"] > time.time() * 1000
 
 
+@each_moment
 def test_codex(world: World, when: str) -> None:
     def signed() -> dict[str, Any]:
         account = {"chatgpt_account_id": "workspace-1", "chatgpt_plan_type": "plus", "chatgpt_user_id": "user-1"}
@@ -91,6 +94,7 @@ def code_assist(request: Request) -> Response:
     return models.events([reply]) if "stream" in request.path else Response(json.dumps(reply), 200, JSON)
 
 
+@each_moment
 def test_gemini_cli(world: World, when: str) -> None:
     server = TokenServer()
     about = Response('{"expires_in": 3600, "scope": "a", "email": "me@example.test"}', 200, JSON)
@@ -110,3 +114,25 @@ def test_gemini_cli(world: World, when: str) -> None:
     world.write("~/.gemini/settings.json", '{"security": {"auth": {"selectedType": "oauth-personal"}}}')
     command = "gemini --yolo --skip-trust --model gemini-2.5-flash --prompt Go"
     finishes_with_its_login_alive(world, server, "gemini-cli", command, "~/.gemini/oauth_creds.json")
+
+
+def test_claude_codes_second_start_asks_nothing(world: World) -> None:
+    world.http("api.anthropic.com", models.anthropic)
+    world.http("platform.claude.com", lambda _: Response("{}", 200, JSON))
+    trusted = {"hasCompletedOnboarding": True, "projects": {str(world.work): {"hasTrustDialogAccepted": True}}}
+    world.write("~/.claude/.claude.json", json.dumps(trusted))
+    command = ("run", "--preset", "claude-code", "--", "claude", "--dangerously-skip-permissions", "Go")
+    for is_first in (True, False):
+        terminal = world.terminal(world.program, *command, env={"PATH": PATH, "ANTHROPIC_API_KEY": SECRET})
+        if is_first:
+            terminal.expect("recommended")
+
+            def approves(terminal: Any = terminal) -> bool:
+                terminal.type("\x1b[A\r")
+                return "approved" in world.read("~/.claude/.claude.json")
+
+            eventually(approves)
+        terminal.expect("here.")
+        terminal.process.terminate()
+        terminal.wait()
+    assert not list(world.path("~/.claude").glob("*.postern-held"))

@@ -126,6 +126,15 @@ def test_a_login_that_could_not_be_saved_is_not_spent(world: World, server: Toke
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+def test_a_login_is_saved_even_if_its_reply_cannot_be_passed_on(world: World) -> None:
+    server = TokenServer(lambda: {"other_token": "short"})
+    world.http("auth.test", server)
+    world.write("p.yaml", POLICY)
+    world.write(LOGIN, json.dumps(server.issue()))
+    assert Client(world)("ask()").startswith("502")
+    assert (len(server.issued), is_alive(world, server)) == (2, True)
+
+
 def test_a_refused_renewal_says_to_log_in_again(world: World, server: TokenServer) -> None:
     server.issue()
     client = Client(world)

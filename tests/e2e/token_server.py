@@ -34,7 +34,7 @@ class TokenServer:
     def issue(self) -> dict[str, Any]:
         # Tokens of one server differ in length.
         tokens = {name: secrets.token_hex(20 + len(self.issued) % 3) for name in ("access_token", "refresh_token")}
-        self.issued.append({**tokens, "token_type": "Bearer", "expires_in": 3600, **self._more()})
+        self.issued.append({**tokens, "token_type": "Bearer", "expires_in": 3600, "token_version": 2, **self._more()})
         self.expired = False
         return self.issued[-1]
 

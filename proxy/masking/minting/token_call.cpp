@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "base/base64.hpp"
 #include "base/credentials/credentials.hpp"

@@ -12,6 +12,7 @@
 #include "base/byte_order_mark.hpp"
 #include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/minting/token_form.hpp"
@@ -114,10 +115,10 @@ void TokenReply::take(std::string_view name, std::string_view value, bool is_out
     };
     const bool is_token = issuer_ == Issuer::aws ? std::ranges::count(aws_token_fields, field.name) > 0
                                                  : is_credential_value(hint_of_name(name), value) || has_known_shape();
-    if (!is_token || value.empty()) return;
-    if (const auto obstacle = why_not_maskable(value))
-        throw Error(fmt::format("its {} cannot be masked: {}", printable(name.substr(0, 40)), *obstacle));
-    if (tokens_.size() == limits::tokens_in_one_reply) throw Error("it has too many tokens");
+    // As in "token_version": 2.
+    const bool only_mentions_it =
+        value.size() < limits::shortest_secret && !field.name.ends_with("token") && !field.name.ends_with("secret");
+    if (!is_token || value.empty() || only_mentions_it) return;
     tokens_.push_back(std::move(field));
 }
 

@@ -29,7 +29,7 @@ public:
         std::string value;
     };
 
-    // Throws Error if it is none of these, or has a token that could not be masked.
+    // Throws Error if it is none of these.
     TokenReply(std::string_view body, Issuer issuer);
 
     // The same content, written so that each token stands in it in a form that is masked.
