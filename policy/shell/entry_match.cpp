@@ -52,6 +52,12 @@ bool is_listed(std::string_view word, std::string_view list) {
     return std::ranges::count(split_list(list, ' '), word) > 0;
 }
 
+// As in -lc or -eo. The o takes the next word, so it must come last.
+bool are_plain_shell_letters(std::string_view word) {
+    return word.size() > 1 && word.find_first_not_of(plain_shell_letters, 1) == std::string_view::npos &&
+           word.find('o') >= word.size() - 1;
+}
+
 bool is_one_word(const ShellWord& word) {
     return word.form <= ShellWord::Form::one;
 }
@@ -137,9 +143,8 @@ std::optional<std::size_t> find_shell_line(std::span<const ShellWord> command) {
         } else if (word == "--") {
             options_ended = true;
         } else if (!is_listed(word, plain_shell_flags)) {
-            if (word.size() < 2 || word.find_first_not_of(plain_shell_letters, 1) != std::string_view::npos) return {};
+            if (!are_plain_shell_letters(word)) return {};
             takes_setting = word.ends_with('o');
-            if (word.find('o') < word.size() - 1) return {};
             takes_line = takes_line || (word.front() == '-' && word.find('c') != std::string_view::npos);
         }
     }

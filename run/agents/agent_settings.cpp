@@ -105,8 +105,9 @@ McpServer take_over(json::object& server, std::vector<std::string> id) {
 // One remote server of the user's own.
 class RemoteServer {
 public:
-    RemoteServer(policy::Policy& policy, const policy::AgentFile& source, policy::Destination destination)
-        : policy_(&policy), source_(&source), destination_(std::move(destination)) {}
+    RemoteServer(policy::Policy& policy, const policy::AgentFile& source, std::string name,
+                 policy::Destination destination)
+        : policy_(&policy), source_(&source), name_(std::move(name)), destination_(std::move(destination)) {}
 
     // Throws Error if a lock stands against it.
     void allow(const std::filesystem::path& home) const {
@@ -133,17 +134,26 @@ private:
     void bind_header(std::string_view header, json::string& value) const {
         const auto scheme = std::string(leading_scheme(value));
         const auto given = std::string(value).substr(scheme.size());
-        for (const auto& [name, held] : current_environment())
-            if (expand_variables(given, source_->variable_forms, {{name, "\n"}}) == "\n")
-                return bind_variable(name, header);
-        if (given.find_first_of("${") != std::string::npos || !is_token(header, given)) return;
-        // The name stays the same from run to run, since runs may share the agent's own copy.
-        const auto name =
-            "POSTERN_MCP_" + sha256_hex(destination_.text() + ' ' + std::string(header) + given).substr(0, 8);
-        checked(::setenv(name.c_str(), given.c_str(), 1), "cannot set a variable");
-        bind_variable(name, header);
-        if (!source_->variable_forms.empty())
-            value = scheme + boost::replace_first_copy(source_->variable_forms.front(), "NAME", name);
+        const auto& forms = source_->variable_forms;
+        auto name = variable_named_by(given);
+        if (name.empty()) {
+            if (given.find_first_of("${") != std::string::npos || !is_token(header, given)) return;
+            name =
+                "POSTERN_MCP_" + sha256_hex(fmt::format("{} {} {}", name_, destination_.text(), header)).substr(0, 8);
+            checked(::setenv(name.c_str(), given.c_str(), 1), "cannot set a variable");
+        }
+        if (!bind_variable(name, header)) return;
+        // Runs may share the agent's own copy, but not their placeholders. The filter masks a real value.
+        const bool refers = !source_->own_copy.empty() && !forms.empty();
+        value =
+            scheme + (refers ? boost::replace_first_copy(forms.front(), "NAME", name) : current_environment().at(name));
+    }
+
+    // Empty unless all of `text` refers to a variable that is set.
+    std::string variable_named_by(const std::string& text) const {
+        for (const auto& [name, value] : current_environment())
+            if (expand_variables(text, source_->variable_forms, {{name, "\n"}}) == "\n") return name;
+        return {};
     }
 
     static bool is_token(std::string_view header, std::string_view value) {
@@ -151,24 +161,26 @@ private:
                (is_credential_header(header) || looks_like_credential(header, value));
     }
 
-    // What the policy says of a variable comes first.
-    void bind_variable(const std::string& name, std::string_view header) const {
+    // What the policy says of a variable comes first. Returns whether it was bound here.
+    bool bind_variable(const std::string& name, std::string_view header) const {
         const char* value = std::getenv(name.c_str());
         const policy::SecretOrigin from = policy::FromVariable{name};
         if (!value || !is_token(header, value) ||
             std::ranges::count(policy_->secrets, name, &policy::SecretSpec::name) > 0 ||
             std::ranges::count(policy_->secrets, from, &policy::SecretSpec::from) > 0 ||
             std::ranges::count(policy_->withheld_secrets, from, &policy::Sourced<policy::SecretOrigin>::value) > 0)
-            return;
+            return false;
         policy_->secrets.push_back({.name = name,
                                     .from = from,
                                     .hosts = {policy::HostPattern::of(destination_)},
                                     .places = {policy::SecretPlace::parse("header:" + std::string(header))},
                                     .source = origin()});
+        return true;
     }
 
     policy::Policy* policy_;
     const policy::AgentFile* source_;
+    std::string name_;
     policy::Destination destination_;
 };
 
@@ -281,7 +293,7 @@ void AgentSettings::admit_remote_servers(policy::Policy& policy) {
             if (!url.is_web() || !destination || destination->host.address() || destination->host.text() == "localhost")
                 continue;
             try {
-                const RemoteServer remote(policy, file.source, *destination);
+                const RemoteServer remote(policy, file.source, name, *destination);
                 remote.allow(UserFolders::from_environment().home);
                 remote.bind_tokens(*server);
                 file.is_changed = true;

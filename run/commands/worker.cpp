@@ -110,8 +110,10 @@ void work(const RunBasis& basis, const launcher::Channel& dispatcher) {
     try {
         auto assignment = message->read<Assignment>();
         auto asked = receive_request(client);
-        if (asked.request.kind == CommandRequest::Kind::stop)
-            return stop_command(asked.request.command.front(), dispatcher, client);
+        if (asked.request.kind == CommandRequest::Kind::stop) {
+            stop_command(asked.request.command.front(), dispatcher, client);
+            return;
+        }
         choose_entries(asked, basis, run, assignment.asker, dispatcher);
         auto policy = basis.layers->inner_policy_for(asked.choice.subject, run);
         const policy::PolicyOptions options{policy::OptionsOf::run, asked.request.options};

@@ -151,21 +151,22 @@ def test_a_days_work(world: World, agent: Agent) -> None:
     reviewer = world.write("~/review", "#!/bin/sh\ngrep -q '\"before_start\": *true'\n", 0o755)
     install = "npm install --no-audit https://npm.test/pad.tgz"
     work = {
+        # First, since the Gemini CLI refuses options that it has seen in a command's output.
+        "postern run --request docs.test -- curl -s https://docs.test/": "hello",
         "git switch -c fix && git branch --show-current": "fix",
         f"cd . && {install} 2>&1 | tail -5; curl -sI https://npm.test/": "blocked npm.test",
         "CI=1 npm test": "padded",
         "/usr/bin/python3 -m http.server 8123 >/dev/null 2>&1 & echo serving": "serving",
         "curl -s --retry 20 --retry-delay 1 --retry-connrefused localhost:8123/package.json": "pad.tgz",
         f"curl -s https://{agent.host}/; printenv {agent.variable} || echo keyless": "keyless",
-        "curl -s https://docs.test/": "postern run --request HOST",
-        "postern run --request docs.test -- curl -s https://docs.test/": "hello",
+        "curl -s https://docs.test/other": "postern run --request HOST",
         "git commit -qam Second && git push -q origin fix && echo pushed": "pushed",
     }
     model = prepare(world, agent, [agent.shell(line) for line in work])
     run(world, agent, "--reviewer", reviewer, "--audit", world.path("~/log.jsonl"))
     for expected, result in zip(work.values(), model.results, strict=True):
         assert expected in result
-    assert f"blocked {agent.host}" in model.results[5]
+    assert f"blocked {agent.host}" in model.results[6]
     assert len(docs.requests) == 1
     assert world.outside("git -C ~/remote.git log -1 --format=%s fix").out == "Second\n"
     commands = [line["command"][-1] for line in world.json_lines("~/log.jsonl") if line.get("parent")]

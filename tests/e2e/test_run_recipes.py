@@ -22,7 +22,7 @@ def test_a_reviewer_and_a_lock_for_each_command(world: World) -> None:
     world.write(REVIEWER, REVIEWER_SOURCE, 0o755)
     assert world.outside(recipe("install -D")).out == "hello\n"
 
-    world.write("~/.config/postern/policy.yaml", recipe("commands:"))
+    world.write("~/.config/postern/policy.yaml", recipe("lock:"))
     world.outside("git init -q && git remote add origin https://github.com/a/b")
     result = world.outside(recipe("--request"))
     assert (result.code, result.out, evil.connections) == (125, "hello\n", [])
