@@ -8,3 +8,7 @@ registries:
   - files: *files
     patterns: ['(?m)^(?:channels|channel_alias|default_channels|custom_channels):((?:.|\n[ \t-])+)']
 each_registry: {allow: ["GET,HEAD {host}"]}
+env:
+  CONDA_PKGS_DIRS: "{home}/.cache/conda/pkgs"  # usually in the installation, which is read-only
+  CONDA_REGISTER_ENVS: "false"
+  MAMBA_REGISTER_ENVS: "false"
