@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
+#include "base/process/exit_codes.hpp"
+#include "base/say.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "policy/describe.hpp"
@@ -43,14 +45,21 @@ int print_presets(const std::optional<std::string>& chosen) {
                                             return std::vector{fmt::format("https://{}", any_registry)};
                                         }};
     std::string text;
+    int code = 0;
     if (chosen) {
         text = policy::preset_text(policy::parse_preset_name(*chosen));
     } else {
-        for (const auto& name : policy::all_preset_names())
-            text += (text.empty() ? "" : "\n") + summary_of(name, context);
+        for (const auto& name : policy::all_preset_names()) {
+            try {
+                text += (text.empty() ? "" : "\n") + summary_of(name, context);
+            } catch (const Error& error) {
+                say(error.what());
+                code = exit_code::refused;
+            }
+        }
     }
     write_all(STDOUT_FILENO, text, "the output");
-    return 0;
+    return code;
 }
 
 }  // namespace

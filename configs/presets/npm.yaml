@@ -23,5 +23,3 @@ each_registry:
   tokens:
     NPM_TOKEN: {hosts: ["{host}"]}
     NODE_AUTH_TOKEN: {hosts: ["{host}"]}
-env:
-  npm_config_update_notifier: "false"

@@ -78,7 +78,8 @@ void ImportDraft::add_path(Access access, const std::string& setting, std::strin
         }
         paths_[access].push_back(path);
         if (is_everywhere)
-            skip_restriction(entry, "outside the workspace; it is kept for the workspace and its subfolders");
+            skip_restriction(entry + " outside the workspace",
+                             "postern looks for it in the workspace and its subfolders");
     } catch (const Error& error) {
         lose(restricts, entry, error.what());
     }
@@ -137,10 +138,9 @@ bool ImportDraft::lies_in(const std::string& path, const std::string& pattern) c
         };
         return matches("/") || matches("/*/");
     }
-    const auto name = pattern.rfind('/') + 1;
-    const auto folder = here_.resolve(pattern.substr(0, name));
-    return is_within(place, folder) && place != folder &&
-           ::fnmatch(pattern.substr(name).c_str(), place.lexically_relative(folder).begin()->c_str(), 0) == 0;
+    const auto name = pattern.rfind('/', pattern.find_first_of("*?")) + 1;
+    const auto whole = here_.resolve(pattern.substr(0, name)) / pattern.substr(name);
+    return ::fnmatch(whole.c_str(), place.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
 // There, denying a write beats allowing it, and allowing a read beats denying it. Here both are the other way round.

@@ -168,8 +168,8 @@ private:
             draft_.add_host(purpose, setting.name, argument.substr(argument.find(':') + 1));
         } else if (!argument.empty() && (tool == "Edit" || (denies && (tool == "Write" || tool == "MultiEdit")))) {
             add_permission_path(denies ? Access::protect : Access::write, setting.name, argument);
-        } else if (!argument.empty() && denies && tool == "Read") {
-            add_permission_path(Access::hide, setting.name, argument);
+        } else if (!argument.empty() && tool == "Read") {
+            add_permission_path(denies ? Access::hide : Access::show, setting.name, argument);
         } else if (denies && tool == "WebFetch" && denies_fetching_) {
             draft_.remark(fmt::format("{} '{}'", setting.name, rule), "no host is taken from WebFetch permissions");
         } else if (!rule.empty()) {
@@ -185,8 +185,8 @@ private:
             return;
         }
         if (path == "*" || path == "**") path = ".";
-        if (path.find('/') >= path.size() - 1 && access != Access::write && path != "." && path != "/" &&
-            !path.starts_with('~'))
+        if (path.find('/') >= path.size() - 1 && access != Access::write && access != Access::show && path != "." &&
+            path != "/" && !path.starts_with('~'))
             path.insert(0, "**/");
         if (path.starts_with('/')) path = from_settings_folder(path.starts_with("//") ? path : '.' + path);
         draft_.add_path(access, setting, path);

@@ -33,14 +33,22 @@ std::filesystem::path PathBase::resolve(std::string_view text) const {
 
 std::vector<std::filesystem::path> PathBase::expand(std::string_view text) const {
     if (text.ends_with("/**")) text.remove_suffix(2);
-    const auto any_depth = ('/' + std::string(text)).find("/**/");
-    const bool is_deep = any_depth != std::string::npos;
-    const auto above = text.substr(0, is_deep ? any_depth : text.rfind('/') + 1);
+    const auto first = text.find_first_of("*?[{");
+    if (first == std::string_view::npos) return {resolve(text)};
+    const auto above = text.substr(0, text.rfind('/', first) + 1);
+    const bool is_deep = text.substr(above.size()).starts_with("**/");
     std::string pattern(text.substr(above.size() + (is_deep ? 3 : 0)));
     if (pattern.ends_with('/')) pattern.pop_back();
-    if (!(is_deep || has_wildcard(pattern)) || has_wildcard(above) || pattern.find("**") != std::string::npos)
-        return {resolve(text)};
-    return find_paths(resolve(above), pattern, is_deep ? SearchDepth::any : SearchDepth::one_folder);
+    // Web frameworks put brackets and braces in the names of their folders.
+    std::error_code ignored;
+    if (!has_wildcard(text) && std::filesystem::exists(resolve(text), ignored)) return {resolve(text)};
+    if (pattern.find("**") != std::string::npos)
+        throw Error(fmt::format("in '{}', ** must be a whole name, and the first wildcard", printable(text)));
+    if (pattern.find('{') != std::string::npos) {
+        if (pattern.find("${") != std::string::npos && !has_wildcard(text)) return {resolve(text)};
+        throw Error(fmt::format("in '{}', braces are not expanded: give each path by itself", printable(text)));
+    }
+    return find_paths(resolve(above), pattern, is_deep ? SearchDepth::any : SearchDepth::of_pattern);
 }
 
 std::string PathBase::resolve_program(std::string_view text) const {

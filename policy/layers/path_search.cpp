@@ -39,6 +39,13 @@ bool ends_in(const std::string& below, const std::string& pattern) {
     return ::fnmatch(pattern.c_str(), &below[start + 1], FNM_PATHNAME) == 0;
 }
 
+bool leads_further(const std::string& below, const std::string& pattern, SearchDepth depth) {
+    if (depth == SearchDepth::any) return !below.ends_with("/.git") && !below.ends_with("/node_modules");
+    for (auto slash = pattern.find('/'); slash != std::string::npos; slash = pattern.find('/', slash + 1))
+        if (::fnmatch(pattern.substr(0, slash).c_str(), &below[1], FNM_PATHNAME) == 0) return true;
+    return false;
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> find_paths(const std::filesystem::path& folder, const std::string& pattern,
@@ -54,13 +61,12 @@ std::vector<std::filesystem::path> find_paths(const std::filesystem::path& folde
                                         printable(folder.native()), limits::entries_under_wildcard,
                                         printable(pattern)));
             }
-            const std::string name = entry.path().filename();
-            auto below = fmt::format("{}/{}", parent, name);
+            auto below = fmt::format("{}/{}", parent, entry.path().filename().native());
             std::error_code ignored;
             if (ends_in(below, pattern)) {
                 found.push_back(entry.path().lexically_normal());
-            } else if (depth == SearchDepth::any && name != ".git" && name != "node_modules" &&
-                       !entry.is_symlink(ignored) && entry.is_directory(ignored)) {
+            } else if (leads_further(below, pattern, depth) && !entry.is_symlink(ignored) &&
+                       entry.is_directory(ignored)) {
                 pending.push_back(std::move(below));
             }
         }

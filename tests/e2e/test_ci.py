@@ -36,7 +36,9 @@ def test_a_learned_policy_serves_an_npm_project_until_it_calls_a_new_host(world:
     needs = {"dependencies": {"pad": "1.0.0"}}
     pad = {"version": "1.0.0", "resolved": "https://mirror.test/pad.tgz", "integrity": services.npm_integrity(tarball)}
     world.write("package.json", json.dumps({**needs, "scripts": {"test": "sh test.sh"}}))
-    world.write("package-lock.json", json.dumps({"lockfileVersion": 3, "packages": {"": needs, "node_modules/pad": pad}}))
+    world.write(
+        "package-lock.json", json.dumps({"lockfileVersion": 3, "packages": {"": needs, "node_modules/pad": pad}})
+    )
     world.write("test.sh", "ls node_modules/pad/index.js")
     assert world.outside(recipe("--learn-into"), timeout=120).code == 0
     assert yaml.safe_load(world.read("ci-policy.yaml")) == {"presets": ["npm"]}

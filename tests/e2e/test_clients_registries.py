@@ -15,7 +15,10 @@ def tree(folder: Path) -> dict[str, bytes]:
 
 
 def test_bundler(world: World) -> None:
-    world.write("g/pad.gemspec", 'Gem::Specification.new("pad", "1.0") { _1.summary = _1.author = "x"; _1.files = ["lib/pad.rb"] }')
+    world.write(
+        "g/pad.gemspec",
+        'Gem::Specification.new("pad", "1.0") { _1.summary = _1.author = "x"; _1.files = ["lib/pad.rb"] }',
+    )
     world.write("g/lib/pad.rb", 'puts "padded"')
     assert world.outside("cd g && gem build pad.gemspec").code == 0
     gem = world.path("g/pad-1.0.gem").read_bytes()
@@ -33,7 +36,10 @@ def test_composer(world: World) -> None:
     dist = {"type": "zip", "url": "https://api.github.com/repos/acme/pad/zipball/abc"}
     index = {"metadata-url": "/p2/%package%.json", "notify-batch": "https://packagist.org/downloads/", "packages": []}
     pad = {"packages": {"acme/pad": [{"name": "acme/pad", "version": "1.0.0", "dist": dist}]}}
-    world.http("repo.packagist.org", services.files({"/packages.json": json.dumps(index), "/p2/acme/pad.json": json.dumps(pad)}))
+    world.http(
+        "repo.packagist.org",
+        services.files({"/packages.json": json.dumps(index), "/p2/acme/pad.json": json.dumps(pad)}),
+    )
     world.http("api.github.com", services.files({"/repos/acme/pad/zipball/abc": services.zip_of({"pad/a": "padded"})}))
     world.write("composer.json", json.dumps({"require": {"acme/pad": "1.0.0"}}))
     result = world.sh("composer -q install && cat vendor/acme/pad/a", "--preset", "composer", timeout=120)

@@ -103,6 +103,13 @@ def test_a_path_with_two_stars_is_hidden_at_every_depth(world: World) -> None:
     assert result.out == "secrets/x\na/open.txt\n"
 
 
+@pytest.mark.parametrize("pattern", ["*/a.pem", "certs/[a].pem", "c*/*.pem"])
+def test_a_wildcard_works_in_any_part_of_a_path(world: World, pattern: str) -> None:
+    for name in ("certs/a.pem", "certs/old/a.pem"):
+        world.write(name, name)
+    assert world.sh("cat certs/a.pem certs/old/a.pem", "--hide", pattern).out == "certs/old/a.pem"
+
+
 def test_import_leaves_out_what_no_run_would_start_with(world: World) -> None:
     world.write("a/key.pem", SECRET)
     rules = ["Read(//**/*.pem)", "Read(**)", "Read(//**)", "Read(~/**)", "Edit(//**)", "Edit(~/**)"]
