@@ -7,7 +7,7 @@ from contenders import CONTENDERS
 from results import Result
 from tables import number
 
-_COLOURS = {"postern": "#1a7f5a", "rival": "#c4703a", "reference": "#9aa0a6"}
+_COLOURS = {"variant": "#7fa8d9", "postern": "#1a7f5a", "rival": "#c4703a", "reference": "#9aa0a6"}
 _PANEL_WIDTH, _PANEL_HEIGHT, _NAME_WIDTH, _LONGEST_BAR, _LINE = 440, 180, 125, 250, 22
 
 

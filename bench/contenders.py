@@ -1,6 +1,7 @@
 """Who takes part, and how each is started. Each does the same job: allow two hosts, and swap the key for one."""
 
 import contextlib
+import errno
 import itertools
 import json
 import os
@@ -12,16 +13,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+import grants
+from fence_support import without_call
 from harness import SECRET
 from harness.machine import TOOLS
 from stage import API, FILES, Stage, text
-
-import grants
 
 SRT = f"{TOOLS}/sandbox-runtime/node_modules/.bin/srt"
 # The native program, not npm's wrapper, which would add the start of Node.js to its time.
 _CODEX_PACKAGE = "codex-linux-" + {"x86_64": "x64"}.get(platform.machine(), "arm64")
 CODEX = f"{TOOLS}/codex/node_modules/@openai/{_CODEX_PACKAGE}/vendor/{platform.machine()}-unknown-linux-musl/bin/codex"
+
+LANDLOCK_CREATE_RULESET = 444
 
 _ports = itertools.count(3100)
 
@@ -48,12 +51,13 @@ class Seat:
     server: subprocess.Popen | None = None  # None: the proxy is in the wrapper
     held: object = None  # stays open for as long as the seat
     rules: int = 0
+    kernel: list[str] = field(default_factory=list)  # goes before whatever starts the wrapper, and is not timed
 
 
 @dataclass(frozen=True)
 class Contender:
     name: str
-    kind: Literal["postern", "rival", "reference"]
+    kind: Literal["postern", "variant", "rival", "reference"]
     program: str
     prepare: Callable[[Stage, Job], Seat]
     version: tuple[str, ...] = ("--version",)
@@ -103,6 +107,18 @@ def _postern(entry: str, rules: int | None = None) -> Callable[[Stage, Job], Sea
         return Seat(wrapper, [f"--entry={entry}"], secrets, rules=count)
 
     return prepare
+
+
+def _postern_without_landlock(stage: Stage, job: Job) -> Seat:
+    seat = _postern("connect")(stage, job)
+    seat.kernel = without_call(stage.world, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
+    return seat
+
+
+def _packaged(stage: Stage, job: Job) -> Seat:
+    seat = _postern("connect")(stage, job)
+    seat.wrapper[0] = "postern-packaged"
+    return seat
 
 
 def _gateway(stage: Stage, job: Job) -> Seat:
@@ -174,6 +190,8 @@ CONTENDERS = {
         Contender("postern", "postern", "postern", _postern("connect")),
         Contender("postern-socks5", "postern", "postern", _postern("socks5")),
         Contender("postern-captured", "postern", "postern", _postern("direct")),
+        Contender("postern-no-landlock", "postern", "postern", _postern_without_landlock),
+        Contender("packaged", "variant", "postern-packaged", _packaged),
         Contender("postern-gateway", "postern", "postern", _gateway),
         Contender("run", "reference", "postern", _postern("connect")),
         Contender("10-rules", "reference", "postern", _postern("connect", rules=10)),

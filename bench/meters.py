@@ -123,7 +123,41 @@ def command(line: str, runs: int = 1, prepare: str = "true", setup: Callable[[St
         results = trial.stage.folder() / "hyperfine.json"
         options = ["--shell=none", "--show-output", f"--runs={min(runs, 3) if trial.is_slow else runs}"]
         options += [f"--warmup={int(runs > 1)}", f"--prepare={prepare}", f"--export-json={results}"]
-        trial.stage.output("hyperfine", *options, f"{shlex.join(trial.seat.wrapper)} {line}", env=trial.seat.env)
+        timed = f"{shlex.join(trial.seat.wrapper)} {line}"
+        trial.stage.output(*trial.seat.kernel, "hyperfine", *options, timed, env=trial.seat.env)
         return {"ms": json.loads(results.read_text())["results"][0]["median"] * 1e3}
 
     return measure
+
+
+def from_inside(line: str, runs: int) -> Meter:
+    """The median wall time of one of an agent's commands. Under postern, the timer is the agent."""
+
+    def measure(trial: Trial) -> Sample:
+        seat, results = trial.seat, trial.stage.world.path("hyperfine.json")
+        outer, inner = (seat.wrapper, ["postern", "run", "--"]) if seat.wrapper[0] == "postern" else ([], seat.wrapper)
+        options = ["--shell=none", f"--runs={runs}", "--warmup=1", f"--export-json={results}"]
+        trial.stage.output(*seat.kernel, *outer, "hyperfine", *options, f"{shlex.join(inner)} {line}", env=seat.env)
+        return {"ms": json.loads(results.read_text())["results"][0]["median"] * 1e3}
+
+    return measure
+
+
+_CONNECTS = """
+import socket, statistics, time
+server, times = socket.create_server(("127.0.0.1", 0)), []
+for _ in range(1000):
+    with socket.socket() as client:
+        address, start = server.getsockname(), time.perf_counter()
+        client.connect(address)
+        times.append(time.perf_counter() - start)
+        server.accept()[0].close()
+print(statistics.median(times))
+"""
+
+
+def loopback_connect(trial: Trial) -> Sample:
+    seat = trial.seat
+    return {
+        "µs": float(trial.stage.output(*seat.kernel, *seat.wrapper, "python3", "-c", _CONNECTS, env=seat.env)) * 1e6
+    }

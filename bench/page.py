@@ -1,4 +1,4 @@
-"""Writes the measured parts of docs/performance.md and the README, and the chart."""
+"""Writes the measured parts of docs/performance.md and the README, the chart, and bench/results.md."""
 
 import os
 import platform
@@ -32,7 +32,7 @@ def _conditions(stage: Stage, results: list[Result], rounds: int, seconds: float
     names = [
         name
         for name, contender in CONTENDERS.items()
-        if (name == "postern" or contender.program not in ("postern", "true"))
+        if (name == "postern" or contender.program not in ("postern", "postern-packaged", "true"))
         and any(name in result.samples for result in results)
     ]
     return (
@@ -53,8 +53,10 @@ def write(stage: Stage, results: list[Result], rounds: int, seconds: float) -> N
         _conditions(stage, results, rounds, seconds),
         "![postern beside its peers](performance.svg)\n",
         summary(results),
-        "### Every contender\n\nThe median, with the least and greatest sample in brackets.\n",
-        *map(details, results),
+        "[Every contender's figures](../bench/results.md) have their spread.\n",
     ]
+    head = "# Every contender\n\nThe median, with the least and greatest sample in brackets.\n"
+    head += "[The method](../docs/performance.md#method).\n"
+    (machine.CHECKOUT / "bench/results.md").write_text("\n".join([head, *map(details, results)]))
     _fill(PAGE, "\n".join(parts))
     _fill(machine.CHECKOUT / "README.md", headlines(results))

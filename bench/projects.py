@@ -1,4 +1,4 @@
-"""A git repository and an npm project to fetch. Their servers accept only the real key."""
+"""Projects to work on. Their servers accept only the real key."""
 
 import functools
 import json
@@ -42,3 +42,35 @@ def serve_packages(stage: Stage) -> None:
     stage.world.write("app/package-lock.json", json.dumps({"lockfileVersion": 3, "packages": locked}))
     settings = [f"registry=https://{API}/", f"//{API}/:_authToken=${{API_KEY}}", "audit=false", "update-notifier=false"]
     stage.world.write("app/.npmrc", "\n".join(settings))
+
+
+@functools.cache
+def make_tree(stage: Stage) -> None:
+    """25,000 files of 1 KiB, and their archive."""
+    files = {f"tree/{number % 250}/{number}.json": json_text(1 << 10, seed=number) for number in range(25_000)}
+    stage.world.write("tree.tar.gz", services.tar_gz(files))
+    stage.output("tar", "xf", "tree.tar.gz")
+
+
+@functools.cache
+def make_program(stage: Stage) -> None:
+    """Four C++ sources that include the usual headers."""
+    headers = "".join(f"#include <{name}>\n" for name in ("map", "string", "vector"))
+    for number in range(4):
+        stage.world.write(f"program/part{number}.cpp", f"{headers}std::map<std::string, int> table{number};\n")
+
+
+@functools.cache
+def live_in_home(stage: Stage) -> None:
+    """300 entries, with keys in start-up files, settings and the project's .env."""
+    world = stage.world
+    for number in range(300):
+        world.write(f"~/{'.' * (number % 2)}folder{number}/file", "")
+    aliases = "".join(f"alias a{number}='git log -{number}'\n" for number in range(100))
+    for name in ("~/.bashrc", "~/.profile", "~/.zshrc"):
+        world.write(name, f"{aliases}export SERVICE_TOKEN={SECRET}\n")
+    world.write("~/.npmrc", f"registry=https://{API}/\n//{API}/:_authToken={SECRET}\n")
+    world.write("~/.gitconfig", "[user]\nname = b\nemail = b@bench.test\n")
+    world.write("~/.claude/settings.json", json.dumps({"model": "any"}))
+    world.write(".env", f"PORT=3000\nSERVICE_TOKEN={SECRET}\n")
+    stage.output("sh", "-c", "git init -q && git remote add origin https://github.com/acme/shop")

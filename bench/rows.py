@@ -5,7 +5,19 @@ from typing import Literal
 
 import projects
 from contenders import Job
-from meters import IDLE_CPU, RATE, Meter, bulk, command, first_request, idle, requests, verdict
+from meters import (
+    IDLE_CPU,
+    RATE,
+    Meter,
+    bulk,
+    command,
+    first_request,
+    from_inside,
+    idle,
+    loopback_connect,
+    requests,
+    verdict,
+)
 from stage import API, FILES, LARGE_BYTES
 
 
@@ -36,6 +48,7 @@ def within(limit: float, reference: str) -> Target:
 
 
 ENTRIES = "postern postern-socks5 postern-captured"
+KERNELS = "postern postern-no-landlock"
 RIVALS = "squid mitmproxy sandbox-runtime"
 SMALL = f"--host={API} --path=/small"
 MANY = f"{SMALL} --connections=32"
@@ -54,13 +67,13 @@ NPM_CI = command(
 # fmt: off
 ROWS = (
     Row("launch", "Start `true` with a secret and a preset", command("true", runs=40),
-        "postern bubblewrap codex sandbox-runtime", (within(2, "bubblewrap"),), Job(options=("--preset", "pypi")),
-        charted=True),
+        "postern packaged bubblewrap codex sandbox-runtime", (within(2, "bubblewrap"),),
+        Job(options=("--preset", "pypi")), charted=True),
     Row("first", "First HTTPS request of a run", first_request(SMALL),
         f"{ENTRIES} direct sandbox-runtime", (Target("more at most", 5, "direct"),)),
 
     Row("request", "Masked request", requests(MANY),
-        f"{ENTRIES} nginx {RIVALS}", (*LEVEL, Target("times at least", 3, "squid", RATE)),
+        f"{ENTRIES} nginx {RIVALS}", (within(0.8, "nginx"), Target("times at least", 3, "squid", RATE)),
         charted=True),
     Row("request-16", "Masked request, 16 secrets", requests(MANY), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
     Row("request-fields", "Masked request, 30 more header fields", requests(f"{MANY} --more-fields=30"),
@@ -71,7 +84,7 @@ ROWS = (
     Row("plain", "Plain HTTP request", requests(PLAIN),
         f"{ENTRIES} nginx {RIVALS} codex", (within(1.3, "nginx"),), Job("plain")),
     Row("connection", "New terminated connection", requests(RECONNECT),
-        f"{ENTRIES} nginx {RIVALS}", (within(1, "nginx"), within(0.2, "squid")), charted=True),
+        f"{ENTRIES} nginx {RIVALS}", (within(0.8, "nginx"), within(0.2, "squid"))),
 
     Row("download", "Masked download", bulk(LARGE), f"{ENTRIES} nginx {RIVALS}", LEVEL, charted=True),
     Row("download-16", "Masked download, 16 secrets", bulk(LARGE), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
@@ -79,15 +92,14 @@ ROWS = (
         f"{ENTRIES} nginx squid", LEVEL),
     Row("download-gzip", "Masked download, gzip", bulk(f"--host={API} --path=/compressed"), f"{ENTRIES} nginx", LEVEL),
     Row("upload", "Masked upload", bulk(f"--host={API} --path=/uploads/file --upload={LARGE_BYTES}"),
-        f"{ENTRIES} nginx squid sandbox-runtime", LEVEL),
+        f"{ENTRIES} nginx squid sandbox-runtime", (*LEVEL, within(0.4, "squid"))),
     Row("tunnel", "Tunnelled download", bulk(f"--host={FILES} --path=/large"),
-        f"{ENTRIES} haproxy {RIVALS} codex", (within(1.1, "haproxy"),), Job("tunnel"), charted=True),
+        f"{ENTRIES} haproxy {RIVALS} codex", (within(1.1, "haproxy"),), Job("tunnel")),
     Row("tunnel-raw", "Tunnelled download without TLS", bulk(f"--host={FILES} --port=8080 --path=/large"),
         f"{ENTRIES} haproxy", (within(1.1, "haproxy"),), Job("raw", options=("--allow", f"{FILES}:8080"))),
 
     Row("idle-tunnel", "Idle tunnel", idle(f"--host={FILES} --path=/small"),
-        f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), once=True,
-        charted=True),
+        f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), once=True),
     Row("idle-terminated", "Idle terminated connection", idle(SMALL),
         f"{ENTRIES} nginx {RIVALS}", (Target("at most", 32), NO_IDLE_CPU), once=True),
 
@@ -104,10 +116,27 @@ ROWS = (
         "postern 10000-rules", (within(12, "10000-rules"),), Job(rules=100_000)),
 
     Row("git", "`git clone`", command(f'sh -c "{CLONE}"', prepare="rm -rf clone", setup=projects.serve_repository),
-        "postern direct", (within(1.05, "direct"),),
+        "postern direct", (within(1.03, "direct"),),
         Job(options=("--allow", projects.GIT, "--secret", f"GIT_KEY={projects.GIT}"))),
-    Row("npm", "`npm ci`", NPM_CI, "postern direct", (within(1.05, "direct"),), Job(hosts=(API,))),
+    Row("npm", "`npm ci`", NPM_CI, "postern direct", (within(1.03, "direct"),), Job(hosts=(API,))),
     Row("npm-mixed", "`npm ci`, with a tunnelled host allowed too", NPM_CI,
-        "postern direct", (within(1.05, "direct"),)),
+        "postern direct", (within(1.03, "direct"),)),
+
+    Row("read", "Reading 25,000 files (`grep -r`)", command("grep -rc open tree", 3, setup=projects.make_tree),
+        f"{KERNELS} direct", (within(1.02, "direct"),)),
+    Row("unpack", "Unpacking 25,000 files",
+        command("tar xf tree.tar.gz", prepare="rm -rf tree", setup=projects.make_tree),
+        f"{KERNELS} direct", (within(1.25, "direct"),)),
+    Row("build", "A C++ build", command("sh -c 'cd program && g++ -c *.cpp'", setup=projects.make_program),
+        f"{KERNELS} direct", (within(1.03, "direct"),)),
+    Row("connect", "`connect` on loopback", loopback_connect,
+        f"{KERNELS} direct", (Target("more at most", 15, "direct"),)),
+
+    # Last, since they leave the home folder full.
+    Row("launch-home", "Start in a lived-in home, with three presets", command("true", 20, setup=projects.live_in_home),
+        f"{KERNELS} packaged bubblewrap", (within(1.5, "bubblewrap"),),
+        Job(options=("--preset=claude-code,npm,github",))),
+    Row("command", "One command of an agent", from_inside("true", 20),
+        f"{KERNELS} bubblewrap", (within(1, "bubblewrap"),), Job(options=("--preset=claude-code",))),
 )
 # fmt: on

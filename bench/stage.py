@@ -48,6 +48,8 @@ class Stage:
         for program in (LOAD, VERDICTS):
             shutil.copy(machine.CHECKOUT / "build" / program.name, program)
             program.chmod(0o755)
+        if (packaged := machine.CHECKOUT / "build-deb/postern").exists():
+            shutil.copy(packaged, LOAD.with_name("postern-packaged"))
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         cores = sorted(os.sched_getaffinity(0))
