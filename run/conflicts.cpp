@@ -61,6 +61,7 @@ std::vector<std::filesystem::path> files_that_postern_writes(const policy::Polic
 
 void refuse_shared_files(const policy::PolicyOptions& options, const policy::Policy& policy) {
     std::vector<std::pair<std::filesystem::path, std::string>> files;  // each with its use
+    files.reserve(policy.policy_files.size());
     for (const auto& file : policy.policy_files) files.emplace_back(file, "a policy");
     for (const auto& [name, value] : options.given) {
         if (name == "--policy" || name == "--learn-into") files.emplace_back(value, "a policy");

@@ -2,12 +2,15 @@
 
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 
 #include "base/kernel_files.hpp"
 #include "launcher/refusal.hpp"
 
+// glibc has wrappers for the newer calls only from 2.36, and the portable build must run on older ones.
 namespace postern::launcher {
 namespace {
 
@@ -18,7 +21,7 @@ struct statx status_of_place(const Fd& place) {
 }
 
 void change_mount(const std::string& path, mount_attr change, unsigned flags) {
-    require(::mount_setattr(AT_FDCWD, path.c_str(), flags, &change, sizeof change) == 0, FenceStep::mounts,
+    require(::syscall(SYS_mount_setattr, AT_FDCWD, path.c_str(), flags, &change, sizeof change) == 0, FenceStep::mounts,
             "cannot change the mount at " + path + " (mount_setattr)");
 }
 
@@ -40,16 +43,18 @@ bool is_mount_point(const Fd& place) {
 }
 
 Fd copy_tree(const Fd& place, std::uint64_t attributes, const std::string& name) {
-    Fd tree(::open_tree(place.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE));
+    Fd tree(static_cast<int>(
+        ::syscall(SYS_open_tree, place.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE)));
     mount_attr change{.attr_set = attributes};
-    require(tree && (attributes == 0 ||
-                     ::mount_setattr(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) == 0),
+    require(tree && (attributes == 0 || ::syscall(SYS_mount_setattr, tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE,
+                                                  &change, sizeof change) == 0),
             FenceStep::mounts, "cannot copy the mount for " + name + " (open_tree)");
     return tree;
 }
 
 void attach_tree(const Fd& tree, const Fd& place, const std::string& name) {
-    require(::move_mount(tree.get(), "", place.get(), "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0,
+    require(::syscall(SYS_move_mount, tree.get(), "", place.get(), "",
+                      MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0,
             FenceStep::mounts, "cannot mount " + name + " (move_mount)");
 }
 

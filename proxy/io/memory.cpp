@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <tuple>
+
 #include "base/limits/faults.hpp"
 
 namespace postern::proxy {
@@ -47,12 +49,16 @@ std::size_t Account::buffer_size() const {
 }
 
 void Account::change(std::size_t from, std::size_t to) {
+    if (count(from, to)) reactor_.ledger().note_growth(*this);
+}
+
+bool Account::count(std::size_t from, std::size_t to) {
     used_ += to - from;
     const std::size_t before = std::exchange(reported_, used_ - (used_ % reported_step));
-    if (reported_ == before) return;
+    if (reported_ == before) return false;
     budget_->change(before, reported_);
-    if (reported_ > before) reactor_.ledger().note_growth(*this);
     if (reported_ == 0) unlink();
+    return reported_ > before;
 }
 
 Ledger::Ledger(Reactor& reactor) : reactor_(reactor), next_check_(reactor, [this] { check(); }) {
@@ -88,7 +94,7 @@ void Ledger::check() {
     if (is_watching_) next_check_.set(time_between_checks);
     if (!pool_->has_shrunk()) return;
     reactor_.spares().clear();
-    ::malloc_trim(0);
+    std::ignore = ::malloc_trim(0);
 }
 
 }  // namespace postern::proxy

@@ -81,6 +81,7 @@ private:
     friend class Ledger;
 
     void change(std::size_t from, std::size_t to);
+    bool count(std::size_t from, std::size_t to);  // true if the budget saw it grow
 
     Reactor& reactor_;
     std::shared_ptr<MemoryBudget> budget_;
@@ -93,7 +94,7 @@ class Charge {
 public:
     explicit Charge(std::shared_ptr<Account> account) : account_(std::move(account)) {}
     Charge(const Charge&) = delete;
-    ~Charge() { set(0); }
+    ~Charge() { account_->count(bytes_, 0); }
 
     void set(std::size_t bytes) {
         if (bytes != bytes_) account_->change(std::exchange(bytes_, bytes), bytes);

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "policy/shell/entry_match.hpp"
 #include "tests/policy/fixtures.hpp"
 
