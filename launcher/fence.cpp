@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <exception>
 #include <map>
 
@@ -17,6 +18,7 @@
 #include "launcher/init/socket_source.hpp"
 #include "launcher/kernel/outlines.hpp"
 #include "launcher/kernel/staging.hpp"
+#include "launcher/plan/layout.hpp"
 #include "launcher/protect/protector.hpp"
 #include "launcher/refusal.hpp"
 
@@ -34,6 +36,16 @@ std::string describe_fence(const InsideSockets& sockets, const Landlock& landloc
         text += ", connect() succeeds even if the host is blocked (no raw sockets)";
     if (orders.guest) text += ", root may use the files of the checkout's owner";
     return text;
+}
+
+void store_generated_hooks(const Fd& staging, const MountList& files, const FileLayout& layout) {
+    for (const auto& mount : files.mounts) {
+        const auto hides_within = [&](const auto& mark) { return is_within(mark.first, mount.path); };
+        if (layout.protection.generated.contains(mount.path) && mount.kind == Mount::Kind::scratch &&
+            std::ranges::none_of(layout.hidden.marks(), hides_within))
+            store_folder(staging, mount.content, mount.path);
+    }
+
 }
 
 std::function<Fd(const std::string&)> copy_opener(const Fd& staging, const MountList& files) {
@@ -125,6 +137,7 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (state_->early_failure) std::rethrow_exception(state_->early_failure);
     const Fd staging = std::move(state_->channels.setup.expect(Topic::staging).descriptors.at(0));
     const auto orders = write_orders(plan, spec, staging);
+    store_generated_hooks(staging, orders.files, plan.layout());
     state_->terminal = spec.terminal;
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});

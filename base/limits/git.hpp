@@ -37,4 +37,13 @@ inline constexpr std::size_t noted_repositories = 65'536;
 inline constexpr std::size_t checked_new_files = 10'000;
 inline constexpr std::size_t checked_depth = 32;
 
+// ---- Signing and ssh ----
+
+inline constexpr std::size_t signing_message_bytes = std::size_t{4} << 20;
+inline constexpr std::size_t signing_key_name_bytes = 1024;
+inline constexpr std::size_t signing_clients = 64;  // one more closes the oldest
+// For a passphrase, or a touch of a security key.
+inline constexpr std::chrono::seconds signing_time{120};
+inline constexpr std::size_t ssh_settings_files = 256;
+
 }  // namespace postern::limits

@@ -14,6 +14,7 @@
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/paths/regions.hpp"
+#include "base/text.hpp"
 
 namespace postern::launcher {
 namespace {
@@ -33,6 +34,14 @@ std::string_view last_name(std::string_view path) {
 
 bool makes_repository(std::string_view name) {
     return name == ".git" || name == "refs";
+}
+
+std::string git_subcommand(const Call& call) {
+    const auto line = read_kernel_file(fmt::format("/proc/{}/cmdline", call.thread()));
+    const auto words = split_list(line, '\0');
+    for (std::size_t index = 1; index < words.size(); index += words[index] == "-c" || words[index] == "-C" ? 2 : 1)
+        if (!words[index].starts_with('-')) return std::string(words[index]);
+    return {};
 }
 
 // Where a call has a path: its argument, and whether the one before is a folder's descriptor.
@@ -68,17 +77,20 @@ public:
         return moves_files() ? ask(GitRequest::Kind::make_folder, movable_path(call, where, path)) : Answer::proceed();
     }
 
-    // Shows where to look at the end, in a repository of the user's that lies too deep to be found.
     void observe_write(const Call& call) const {
         const auto path = '/' + call.path_argument(1).value_or("");
+        if (last_name(path).starts_with(".git_signing_buffer_tmp"))
+            ask(path.ends_with(".sig") ? GitRequest::Kind::note_signature : GitRequest::Kind::note_signing, "/tmp");
+        // Shows where to look at the end, in a repository of the user's that lies too deep to be found.
         for (const auto* ending : {"/.git/config", "/.git/commondir", "/.git/hooks/"})
             if (const auto at = path.rfind(ending); at != std::string::npos && !path.ends_with(".sample"))
                 ask(GitRequest::Kind::note_change, whole_path(call, path_at_folder, path.substr(1, at + 4)));
     }
 
     Answer remove(const Call& call, PathInCall where, bool is_folder) const {
-        return ask(is_folder ? GitRequest::Kind::remove_folder : GitRequest::Kind::remove_file,
-                   movable_path(call, where, call.path_argument(where.index).value_or("")));
+        const auto path = movable_path(call, where, call.path_argument(where.index).value_or(""));
+        if (is_folder || path.empty()) return ask(GitRequest::Kind::remove_folder, path);
+        return ask(git_subcommand(call) == "rm" ? GitRequest::Kind::remove_named_file : GitRequest::Kind::remove_file, path);
     }
 
     Answer create(const Call& call) {

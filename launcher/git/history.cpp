@@ -1,6 +1,8 @@
 #include "launcher/git/history.hpp"
 
+#include <algorithm>
 #include <deque>
+#include <iterator>
 #include <set>
 
 #include "base/limits/git.hpp"
@@ -28,6 +30,11 @@ bool History::is_tracked(std::string_view path, std::string_view content) {
     return find(path, [](const std::string& blob) { return !blob.empty(); }, is_content(content)).has_value();
 }
 
+bool History::was_ever_absent(std::string_view path) {
+    const auto never = [](const std::string& /*blob*/) { return false; };
+    return find(path, [](const std::string& blob) { return blob.empty(); }, never).has_value();
+}
+
 History::Match History::is_content(std::string_view content) {
     const auto format = objects_->format();
     const std::set ids{format.id_of("blob", content), format.id_of("blob", with_line_feeds(content))};
@@ -39,19 +46,18 @@ History::Match History::is_content(std::string_view content) {
 std::optional<bool> History::find(std::string_view path, const Match& users, const Match& others) {
     if (tips_.empty()) tips_ = journal_->tips();
     std::set<std::string> seen;
+    const auto is_new = [&](const std::string& id) { return seen.insert(id).second; };
     std::size_t searched = 0;
     for (auto tip = tips_.begin(); tip != tips_.end() && searched < limits::git_commits_searched;) {
         const bool are_users = tip->is_users;
         std::deque<std::string> queue;
         for (; tip != tips_.end() && tip->is_users == are_users; ++tip)
-            if (seen.insert(tip->commit).second) queue.push_back(tip->commit);
+            if (is_new(tip->commit)) queue.push_back(tip->commit);
         const auto end =
             std::min(searched + queue.size() + limits::git_commits_behind_tips, limits::git_commits_searched);
         for (; !queue.empty() && searched < end; queue.pop_front(), ++searched) {
             if ((are_users ? users : others)(blob_at(queue.front(), path))) return are_users;
-            if (!are_users) continue;
-            for (const auto& parent : commit(queue.front()).parents)
-                if (seen.insert(parent).second) queue.push_back(parent);
+            if (are_users) std::ranges::copy_if(commit(queue.front()).parents, std::back_inserter(queue), is_new);
         }
     }
     return std::nullopt;

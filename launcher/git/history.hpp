@@ -22,6 +22,9 @@ public:
     // Whether the user has ever committed a file at `path`, or an earlier run has committed this content there.
     bool is_tracked(std::string_view path, std::string_view content);
 
+    // Whether one of the user's commits has nothing at `path`.
+    bool was_ever_absent(std::string_view path);
+
 private:
     struct Commit {
         std::string tree;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 
 #include "base/digest.hpp"
@@ -134,7 +135,9 @@ bool Journal::note_tips(bool are_users, std::string& fingerprint) const try {
     std::size_t former = 0;
     for (const auto& record : records) former += 1 - added.erase(record.substr(1));
     std::erase_if(records, [&](const auto& record) {
-        return former > limits::git_former_tips && !commits.contains(record.substr(1)) && former-- > 0;
+        const bool goes = former > limits::git_former_tips && !commits.contains(record.substr(1));
+        if (goes) --former;
+        return goes;
     });
     for (const auto& commit : added) records.push_back((are_users ? '+' : '-') + commit);
     file.write(records);
@@ -157,11 +160,9 @@ void Journal::add_note(const std::string& note) const {
     auto records = file.read();
     std::erase(records, note);
     records.push_back(note);
-    std::size_t size = 0;
-    const auto oldest_kept = std::find_if(records.rbegin(), records.rend(), [&](const auto& record) {
-        return (size += record.size()) > limits::git_notes_bytes;
-    });
-    records.erase(records.begin(), oldest_kept.base());
+    auto oldest = records.end();
+    for (std::size_t size = 0; oldest != records.begin() && size < limits::git_notes_bytes; size += oldest->size()) --oldest;
+    records.erase(records.begin(), oldest);
     file.write(records);
 }
 

@@ -1,11 +1,10 @@
 #include "launcher/git/lists.hpp"
 
-#include "base/embedded_file.hpp"
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace postern::launcher {
-
-std::span<const EmbeddedFile> protection_lists();
 
 namespace {
 

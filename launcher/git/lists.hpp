@@ -3,7 +3,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/embedded_file.hpp"
+
 namespace postern::launcher {
+
+std::span<const EmbeddedFile> protection_lists();  // as built in
 
 struct ListEntry {
     std::string_view name;

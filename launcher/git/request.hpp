@@ -10,9 +10,12 @@ struct GitRequest {
     enum class Kind : std::uint8_t {
         note_repository,  // a folder that may become one
         note_change,      // a working tree whose git folder is written to
+        note_signing,     // git has begun to sign with an SSH key
+        note_signature,   // and has succeeded
         replace_config,   // with PATH.lock
         replace_index,    // likewise
         remove_file,
+        remove_named_file,  // for `git rm`, which is no checkout
         remove_folder,
         make_folder,
         create_file,

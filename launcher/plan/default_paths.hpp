@@ -106,13 +106,6 @@ constexpr auto hidden = std::to_array<std::string_view>({
 constexpr auto public_in_ssh =
     std::to_array<std::string_view>({"config", "config.d", "conf.d", "known_hosts", "allowed_signers", ".pub"});
 
-// In the workspace, and at the top of its repository: read-only, and held if new.
-constexpr auto agent_settings =
-    std::to_array<std::string_view>({".claude", ".codex", ".agents", ".gemini", ".mcp.json"});
-
-// In each git folder: read-only, and held if new.
-constexpr auto git_settings = std::to_array<std::string_view>({"hooks", "config", "config.worktree", "commondir"});
-
 // Read for core.hooksPath and includes.
 constexpr auto git_user_settings =
     std::to_array<std::string_view>({"/etc/gitconfig", "~/.gitconfig", "~/.config/git/config", "$GIT_CONFIG_GLOBAL"});

@@ -84,6 +84,17 @@ private:
         }
     }
 
+    // Each `npm install` has husky write .husky/_ again, and fails if it cannot.
+    void protect_hooks(const std::string& path) {
+        protect_or_hold(path);
+        const auto found = locate(path);
+        if (!found.is_folder() || !found.path.ends_with("/.husky/_") ||
+            !paths().read_only.contains(std::string(parent_of(found.path))))
+            return;
+        paths().generated.insert(found.path);
+        layout_.scratch.insert(found.path);
+    }
+
     void protect_tree(const std::string& top) {
         if (top.empty() || top == layout_.home) return;  // there the same names hold the agents' state
         for (const auto& name : paths().names) protect_with_entries(join_path(top, name));
@@ -127,7 +138,7 @@ private:
         protect_other_trees(git);
         for (const auto& path : git.pointers) protect_if_present(path);
         if (!paths().allows_hooks)
-            for (const auto& path : git.hooks) protect_or_hold(path);
+            for (const auto& path : git.hooks) protect_hooks(path);
         for (const auto& path : git.settings) protect_or_hold(path);
         for (const auto& top : std::set{layout_.workspace, git.top}) {
             protect_tree(top);

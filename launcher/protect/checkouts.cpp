@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <ctime>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -81,7 +82,7 @@ const WorkingTree* Checkouts::tree_in_checkout(const std::string& path) const {
     return applies && type_at(nearest->git_folder + "/index.lock") != 0 ? nearest : nullptr;
 }
 
-GitAnswer Checkouts::remove_file(const std::string& path) {
+GitAnswer Checkouts::remove_file(const std::string& path, bool is_by_name) {
     if (!is_guarded(path)) return {};
     if (type_at(path) == 0) {
         kept_.erase(path);
@@ -95,7 +96,7 @@ GitAnswer Checkouts::remove_file(const std::string& path) {
         return {true};
     }
     struct stat status{};
-    if (type_at(path) != S_IFREG ||
+    if (is_by_name || type_at(path) != S_IFREG ||
         !repository_->history().is_tracked(name_in_tree(path, tree->top), tree_file_content(path, status)))
         return {};
     removals_[path] = tree;
@@ -165,7 +166,7 @@ void Checkouts::remember_version(const std::string& path, const WorkingTree& tre
 
 // git trusts the status of a file only if that is older than the index.
 void Checkouts::keep(const std::string& path, const WorkingTree& tree) {
-    kept_[path] = &tree;
+    kept_[path] = {&tree};
     if (type_at(path) == 0) return;
     struct stat status{};
     const Fd file = open_tree_file(path, O_RDONLY, status);
@@ -173,13 +174,21 @@ void Checkouts::keep(const std::string& path, const WorkingTree& tree) {
     if (status.st_mtime > times[1].tv_sec) checked(::futimens(file.get(), times.data()), "cannot change " + path);
 }
 
+bool Checkouts::may_go(const std::string& path, const WorkingTree& tree) {
+    if (is_within_any(path, repository_->paths().own_files)) return false;
+    for (const auto& file : {repository_->git_folder() + "/config", tree.git_folder + "/config.worktree"})
+        for (const auto& setting : parse_git_config(read_settings_file(file).value_or("")))
+            if (setting.name == "core.sparsecheckout" && setting.value == "true") return true;
+    return repository_->history().was_ever_absent(name_in_tree(path, tree.top));
+}
+
 void Checkouts::carry_out_removals(const std::string& folder) {
     for (const auto& [path, tree] : std::map(removals_)) {
         if (!is_within(path, folder)) continue;
         removals_.erase(path);
         kept_.erase(path);
-        if (is_within_any(path, repository_->paths().own_files)) {
-            kept_[path] = tree;
+        if (!may_go(path, *tree)) {
+            kept_[path] = {tree, true};
         } else if (type_at(path) != 0) {
             remember_version(path, *tree);
             remove_entry(path, 0);
@@ -199,8 +208,8 @@ void Checkouts::finish(const std::string& path) {
         if (tree.git_folder != parent_of(path) || !repository_->layout().writable.at(path + ".lock")) continue;
         for (const auto& [removed, its_tree] : std::map(removals_))
             if (its_tree == &tree) carry_out_removals(removed);
-        for (const auto& [kept, its_tree] : kept_)
-            if (its_tree == &tree && type_at(kept) == 0) missing.insert(name_in_tree(kept, tree.top));
+        for (const auto& [kept, how] : kept_)
+            if (how.tree == &tree && type_at(kept) == 0) missing.insert(name_in_tree(kept, tree.top));
     }
     if (missing.empty()) return;
     struct stat status{};
@@ -213,11 +222,16 @@ void Checkouts::finish(const std::string& path) {
 std::vector<HeldFile> Checkouts::take_kept() {
     std::vector<HeldFile> files;
     const auto& layout = repository_->layout();
-    for (const auto& [path, tree] : std::exchange(kept_, {})) {
+    for (const auto& [path, how] : std::exchange(kept_, {})) {
         const auto word = path_word(path, layout);
-        const auto* why = is_within_any(path, repository_->paths().own_files)
-                              ? "postern's own files do not change during a run"
-                              : "it is in none of your commits, and programs outside the fence would act on it";
+        const bool is_own = is_within_any(path, repository_->paths().own_files);
+        constexpr std::string_view own = "postern's own files do not change during a run";
+        if (how.was_to_go) {
+            files.push_back({path, fmt::format("did not remove {} for git: {}; to follow git, run: rm {}",
+                                               short_path(path, layout), is_own ? own : "all your commits have it", word)});
+            continue;
+        }
+        const auto why = is_own ? own : "it is in none of your commits, and programs outside the fence would act on it";
         const auto way = type_at(path) == 0 ? "git update-index --no-assume-unchanged " + word : "rm " + word;
         files.push_back({path, fmt::format("did not check out git's version of {}: {}; to take it, run: {} && git "
                                            "checkout -- {}",

@@ -17,7 +17,7 @@ class Checkouts {
 public:
     Checkouts(Repository& repository, OpenCopy open_copy);
 
-    GitAnswer remove_file(const std::string& path);
+    GitAnswer remove_file(const std::string& path, bool is_by_name);
     GitAnswer remove_folder(const std::string& path);
     GitAnswer make_folder(const std::string& path);
     GitAnswer create_file(const std::string& path) const;
@@ -30,9 +30,15 @@ public:
     std::vector<HeldFile> take_kept();
 
 private:
+    struct Kept {
+        const WorkingTree* tree = nullptr;
+        bool was_to_go = false;
+    };
+
     bool is_guarded(const std::string& path) const;
     const WorkingTree* tree_in_checkout(const std::string& path) const;
     void remember_version(const std::string& path, const WorkingTree& tree);
+    bool may_go(const std::string& path, const WorkingTree& tree);
     void carry_out_removals(const std::string& folder);
     void remove_entry(const std::string& path, int flags);
     void keep(const std::string& path, const WorkingTree& tree);
@@ -42,7 +48,7 @@ private:
     std::set<std::string> movable_;
     // git removes a file before it writes the new version, so a removal waits to see whether one comes.
     std::map<std::string, const WorkingTree*> removals_;
-    std::map<std::string, const WorkingTree*> kept_;
+    std::map<std::string, Kept> kept_;
 };
 
 }  // namespace postern::launcher

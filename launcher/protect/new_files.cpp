@@ -12,6 +12,22 @@ namespace {
 
 constexpr std::string_view new_and_acted_on = "it is new, and programs outside the fence would act on it";
 
+// git-lfs puts these into each repository that it meets. Only the words of their message differ between its releases.
+bool is_stock_lfs_hook(const std::string& path, std::string_view text) {
+    constexpr std::string_view start = "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { ";
+    const auto name = path.substr(path.rfind('/') + 1);
+    const auto end = "\"; exit 2; }\ngit lfs " + name + " \"$@\"\n";
+    const auto quote = text.find('"');
+    if (!text.starts_with(start) || !text.ends_with(end) || quote >= text.size() - end.size() ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") != std::string::npos)
+        return false;
+    const auto printer = text.substr(start.size(), quote - start.size());
+    std::string words(text.substr(quote + 1, text.size() - end.size() - quote - 1));
+    if (const auto gap = words.find("\\n\" \""); gap != std::string::npos) words.erase(gap + 2, 3);
+    return (printer == "echo >&2 " || printer == "printf >&2 ") && !words.ends_with('\\') &&
+           words.find_first_of("\"$`\n") == std::string::npos;
+}
+
 }  // namespace
 
 NewFiles::NewFiles(Repository& repository) : repository_(&repository), removed_(repository.journal().removals()) {}
@@ -38,6 +54,7 @@ void NewFiles::attempt(const std::string& path, const std::function<void()>& loo
             look();
             return;
         } catch (const std::runtime_error& error) {
+            resolve_ = {};
             if (!is_last)
                 reopen_folders(path);
             else if (could_change(path))
@@ -47,6 +64,7 @@ void NewFiles::attempt(const std::string& path, const std::function<void()>& loo
 }
 
 void NewFiles::hold(const std::string& path, std::string_view why, const std::string& option) {
+    resolve_ = {};
     if (auto file = hold_file(path, why, option, repository_->layout())) held_.push_back(std::move(*file));
 }
 
@@ -65,7 +83,7 @@ void NewFiles::check_hooks(const std::string& path, const std::string& top, Susp
 // Only the root or an entry of it is renamed. Deeper down, as among an agent's skills, any name would do.
 void NewFiles::check_root(const std::string& path, Check check) {
     if (repository_->paths().lifted.contains(path)) return;
-    const auto found = Resolver()(path);
+    const auto found = resolve_(path);
     for (const auto& link : found.links) {
         if (link_may_stay(link, check)) continue;
         hold(link);
@@ -118,10 +136,10 @@ bool NewFiles::link_may_stay(const std::string& path, const Check& check) {
 
 // Through a second hard link, a later run could change it. Tools copy untracked settings into a new worktree.
 bool NewFiles::file_may_stay(const std::string& path, const Check& check) {
-    if (check.top.empty() || !is_within(path, check.top) || std::filesystem::hard_link_count(path) > 1) return false;
+    const auto content = std::filesystem::hard_link_count(path) == 1 ? read_settings_file(path) : std::nullopt;
+    if (content && check.is_hooks && is_stock_lfs_hook(path, *content)) return true;
+    if (!content || check.top.empty() || !is_within(path, check.top)) return false;
     const auto name = name_in_tree(path, check.top);
-    const auto content = read_settings_file(path);
-    if (!content) return false;
     const auto original = Resolver()(join_path(repository_->top(), name));
     const bool is_protected = is_within_any(original.path, repository_->paths().read_only) && original.links.empty() &&
                               !could_change(original.path);

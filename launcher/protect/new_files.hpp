@@ -54,6 +54,7 @@ private:
     bool file_may_stay(const std::string& path, const Check& check);
 
     Repository* repository_;
+    Resolver resolve_;  // until something is renamed
     std::set<std::string> removed_;
     std::vector<HeldFile> held_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 #include <filesystem>
 
@@ -34,6 +35,13 @@ std::string why_config_is_held(std::vector<std::string> keys) {
     keys.resize(std::min(keys.size(), most_named));
     return printable(
         fmt::format("it sets {}, by which git outside the fence could run a program", fmt::join(keys, ", ")));
+}
+
+// A rebase's list may have commands, and a merge strategy with a slash is the path of a program.
+bool continuing_runs_program(const std::string& path, std::string_view text) {
+    if (!path.ends_with("todo")) return text.find('/') != std::string_view::npos;
+    return std::ranges::any_of(split_list(text, '\n'),
+                               [](std::string_view line) { return line.starts_with("exec") || line.starts_with('x'); });
 }
 
 std::vector<GitSetting> settings_in(const std::string& folder) {
@@ -81,7 +89,8 @@ private:
 
     void add_if_git_folder(const std::string& folder, Suspects suspects, bool has_tree) {
         Resolver resolve;
-        if (is_git_folder(folder, resolve)) add_folder(resolve(folder).path, suspects, has_tree);
+        if (is_git_folder(folder, resolve))
+            add_folder(resolve(folder).path, has_changed(folder) ? suspects : Suspects::changed, has_tree);
     }
 
     // git takes a folder with HEAD, objects and refs for a bare repository, and reads its config.
@@ -182,8 +191,18 @@ private:
             files_->attempt(path, [&] { check_config(path, suspects, has_tree); });
         files_->attempt(folder + "/commondir", [&] { check_commondir(folder, suspects); });
         files_->check_hooks(folder + "/hooks", "", suspects);
+        for (const auto* name : {"/rebase-merge/git-rebase-todo", "/rebase-merge/strategy", "/sequencer/opts"})
+            files_->attempt(folder + name, [&] { check_unfinished_work(folder + name); });
         later(folder + "/modules", [=, this] { add_modules(folder + "/modules", suspects, 0); });
         later(folder + "/worktrees", [=, this] { add_worktrees(folder + "/worktrees", suspects); });
+    }
+
+    void check_unfinished_work(const std::string& path) {
+        if (::access(path.c_str(), F_OK) != 0 && errno == ENOENT) return;
+        const auto found = Resolver()(path);
+        const bool is_suspect = !found.links.empty() || files_->is_suspect(path, Suspects::changed);
+        if (is_suspect && continuing_runs_program(path, read_settings_file(path).value_or("")))
+            files_->hold(path, "git's --continue would run a program by it", path);
     }
 
     void check_commondir(const std::string& folder, Suspects suspects) {

@@ -1,6 +1,9 @@
 #include "launcher/protect/protector.hpp"
 
+#include <algorithm>
 #include <cerrno>
+#include <iterator>
+#include <optional>
 
 #include "base/error.hpp"
 #include "base/limits/git.hpp"
@@ -27,13 +30,20 @@ struct Protector::State {
             case note_change:
                 note(path, Suspects::changed);
                 break;
+            case note_signing:
+                ++signatures.begun;
+                break;
+            case note_signature:
+                ++signatures.made;
+                break;
             case replace_config:
                 return launcher::replace_config(path, repository, open_copy, refused);
             case replace_index:
                 checkouts->finish(path);
                 break;
             case remove_file:
-                return checkouts->remove_file(path);
+            case remove_named_file:
+                return checkouts->remove_file(path, request.kind == remove_named_file);
             case remove_folder:
                 return checkouts->remove_folder(path);
             case make_folder:
@@ -59,12 +69,12 @@ struct Protector::State {
     }
 
     // An agent takes a folder there for its worktree, whatever git says.
-    void check_listed_trees(NewFiles& files, const std::set<std::string>& checked) {
+    void check_listed_trees(NewFiles& files, const std::set<std::string>& checked) const {
         const auto& paths = repository.paths();
         for (const auto& list : paths.tree_lists) {
             const auto folder = join_path(repository.top(), list);
             files.attempt(folder, [&] {
-                if (!Resolver()(folder).links.empty()) return files.check(folder, "");
+                if (!Resolver()(folder).links.empty()) files.check(folder, "");
                 for (const auto& entry : names_in_folder(folder))
                     for (const auto& name : paths.names)
                         if (const auto top = join_path(folder, entry); !checked.contains(join_path(top, name)))
@@ -77,6 +87,7 @@ struct Protector::State {
     OpenCopy open_copy;
     std::optional<Checkouts> checkouts;
     NotedPlaces noted;
+    Signatures signatures;
 };
 
 Protector::Protector(const FileLayout& layout) : state_(std::make_unique<State>(layout)) {}
@@ -107,6 +118,10 @@ GitAnswer Protector::answer(const GitRequest& request) {
     for (auto& file : refused)
         if (on_refusal) on_refusal(std::move(file));
     return answer;
+}
+
+Protector::Signatures Protector::ssh_signatures() const {
+    return state_->signatures;
 }
 
 std::vector<HeldFile> Protector::hold_new_files() {

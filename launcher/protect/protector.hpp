@@ -26,6 +26,12 @@ public:
 
     GitAnswer answer(const GitRequest& request);
 
+    struct Signatures {
+        std::size_t begun = 0;
+        std::size_t made = 0;
+    };
+    Signatures ssh_signatures() const;
+
     // Call once the command has ended, and again if what it started ran on.
     std::vector<HeldFile> hold_new_files();
 

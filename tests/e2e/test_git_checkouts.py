@@ -65,12 +65,12 @@ def test_rebase_and_merge(world: World, step: str) -> None:
 
 @pytest.mark.usefixtures("branches")
 def test_the_users_uncommitted_files_survive(world: World) -> None:
-    prepare(world, "echo edited > .mcp.json; echo mine > .claude/settings.local.json; sleep 0.02")
+    prepare(world, "echo 1 > .mcp.json; echo 2 > .claude/settings.local.json; sleep 0.02")
     quietly(world, f"{GIT} stash -q; grep -q old .mcp.json")
     quietly(world, f"{GIT} stash pop -q")
-    assert world.read(".mcp.json") == "edited\n"
+    assert world.read(".mcp.json") == "1\n"
     world.sh("git clean -fd; git add -f .claude; git rm -f .claude/settings.local.json")
-    assert world.read(".claude/settings.local.json") == "mine\n"
+    assert world.read(".claude/settings.local.json") == "2\n"
 
 
 @pytest.mark.usefixtures("branches")
@@ -134,6 +134,14 @@ def test_settings_planted_in_a_new_worktree_are_held(world: World) -> None:
     assert world.outside(f"ls {top}/.claude").out == "gone\nsettings.json.postern-held\n"
 
 
+@pytest.mark.usefixtures("branches")
+def test_the_command_cannot_remove_what_the_user_always_had(world: World) -> None:
+    assert succeeding(world, ["git -c a.b=c rm -q .mcp.json", "git mv .mcp.json other"]) == []
+    result = world.sh("git switch -q --orphan empty")
+    assert (result.code, "did not remove .mcp.json" in result.err) == (77, True)
+    assert [world.read(name) for name in FILES] == ["old\n"] * 3
+
+
 def test_line_endings_and_sha256(world: World) -> None:
     prepare(
         world,
@@ -144,3 +152,28 @@ def test_line_endings_and_sha256(world: World) -> None:
     )
     quietly(world, "git switch -q main")
     assert world.path(".mcp.json").read_bytes() == b"old\r\n"
+
+
+@pytest.mark.usefixtures("branches")
+def test_from_a_linked_worktree_and_after_a_repack(world: World) -> None:
+    prepare(world, "git worktree add -qb a ~/other main")
+    script = "git gc -q && git switch -q --track -c b next && git config branch.b.merge && cat .mcp.json"
+    result = world.sh(script, "--quiet", cwd="~/other")
+    assert (result.code, result.out, result.err) == (0, "refs/heads/next\nnew\n", "")
+    assert world.read(".mcp.json") == "old\n"
+
+
+@pytest.mark.usefixtures("branches")
+def test_an_agents_commands_switch_under_the_agent(world: World) -> None:
+    policy = world.write("~/p.yaml", "agent: {allow: [api.test]}\n")
+    inner = "postern run --quiet -- git"
+    script = f"{inner} switch -q next && {inner} config user.name Me && git config user.name && cat .mcp.json"
+    result = world.sh(script + "; echo planted 2>/dev/null > .mcp.json; true", "--policy", policy)
+    assert (result.code, result.out, world.read(".mcp.json")) == (0, "Me\nnew\n", "new\n")
+
+
+def test_the_projects_policy_never_moves(world: World) -> None:
+    prepare(world, f"{GIT} init -q;" + commit("{}", ".postern.yaml") + "git switch -qc next; echo >> .postern.yaml")
+    prepare(world, f"{GIT} commit -qam two; postern trust")
+    result = world.sh("git switch -q main")
+    assert (result.code, world.read(".postern.yaml"), "own files" in result.err) == (77, "{}\n\n", True)

@@ -107,5 +107,7 @@ def test_one_option_allows_every_kind_of_hook(world: World) -> None:
         assert "--write .git/hooks" in world.sh(install).err
         assert world.sh(install, "--write", ".git/hooks").code == 0
     assert world.sh(husky, "--write", ".git/hooks").code == 0
-    assert "--write .husky" in world.sh(husky).err
-    assert world.sh(husky, "--write", ".husky").code == 0
+    assert world.sh(f"cat .husky/_/h; {husky} && echo planted > .husky/_/h").out == "true\n"
+    assert world.read(".husky/_/h") == "true\n"
+    assert "--write .husky" in world.sh("touch .husky/pre-push").err
+    assert world.sh("touch .husky/pre-push", "--write", ".husky").code == 0

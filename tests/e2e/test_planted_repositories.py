@@ -49,6 +49,11 @@ PLANTS = {
         "git init -q --bare .git/x; git remote add x .git/x;" + plant(".git/x"),
         "git push x main:b$$",
     ),
+    "an unfinished rebase": (
+        REPOSITORY + f"touch f; git add f; {GIT} commit -qm f",
+        f"{GIT} rebase -q -x false -x 'touch {MARK}' HEAD~; true",
+        "git rebase --continue",
+    ),
     "the user's own": ("mkdir a; cd a;" + REPOSITORY, "cd a/.git;" + plant("."), "cd a;" + USE),
     "the user's, deep down": ("mkdir -p a/b; cd a/b;" + REPOSITORY, plant("a/b/.git"), "cd a/b;" + USE),
 }
@@ -102,6 +107,13 @@ def test_a_hard_link_gives_a_later_run_no_way_in(world: World) -> None:
     assert world.sh(REPOSITORY + "ln .git/config other").code == 0
     world.sh("echo '[core] pager = planted' >> other")
     assert "planted" not in world.read(".git/config")
+
+
+def test_the_stock_hooks_of_git_lfs_may_stay(world: World) -> None:
+    install = "git init -q {0} && cd {0} && git lfs install --local"
+    assert (world.sh(install.format("a")).code, world.path("a/.git/hooks/pre-push").exists()) == (0, True)
+    assert world.sh(install.format("b") + " && sed -i 's/This/$(id)/' .git/hooks/pre-push").code == 77
+    assert not world.path("b/.git/hooks/pre-push").exists()
 
 
 def test_temporary_repositories_are_left_alone(world: World) -> None:
