@@ -45,7 +45,6 @@ void store_generated_hooks(const Fd& staging, const MountList& files, const File
             std::ranges::none_of(layout.hidden.marks(), hides_within))
             store_folder(staging, mount.content, mount.path);
     }
-
 }
 
 std::function<Fd(const std::string&)> copy_opener(const Fd& staging, const MountList& files) {

@@ -154,6 +154,7 @@ std::vector<Setting> describe(const Policy& policy, std::size_t most_values) {
     out.list("env", policy.environment);
     out.list("pass_env", policy.pass_env);
     out.list("allow_sockets", policy.sockets);
+    out.flag("sign_commits", policy.sign_commits);
     out.list("forward_ports", policy.forward_ports);
     out.list("publish_ports", policy.publish_ports);
     out.flag("ask", policy.ask);

@@ -3,11 +3,14 @@
 #include <linux/netlink.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+
 #include "audit/run_log.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
 #include "launcher/init/socket_source.hpp"
 #include "launcher/plan/layout.hpp"
+#include "launcher/plan/ssh_settings.hpp"
 #include "run/approvers.hpp"
 #include "run/closing_lines.hpp"
 #include "run/command_view.hpp"
@@ -18,6 +21,8 @@
 #include "run/server_hints.hpp"
 #include "run/serving.hpp"
 #include "run/shown_command.hpp"
+#include "run/signing/hints.hpp"
+#include "run/signing/signer.hpp"
 #include "run/token_calls/token_calls.hpp"
 #include "run/tool_files.hpp"
 #include "run/tool_proxies.hpp"
@@ -37,6 +42,7 @@ struct Run {
     audit::AuditLog& log;
     proxy::EventLoop::Subscription next_flush;
     bool is_running = false;  // in the fence
+    std::optional<Signer> signer;
 };
 
 // A fence in which only the command's exec is left to do.
@@ -77,10 +83,12 @@ void announce(Run& run, const std::string& fence) {
     if (is_open || !run.setup.has("--quiet")) say(fence);
 }
 
-launcher::FilePlan plan_files(const Setup& setup, Role& role, const Approvers& approvers) {
+launcher::FilePlan plan_files(const Run& run, const Approvers& approvers) {
+    const auto& setup = run.setup;
     make_tool_files(setup.policy.files, setup.places);
     auto request = file_request_for(setup.site, setup.policy);
-    role.complete(request);
+    run.role.complete(request);
+    if (run.signer) run.signer->complete(request);
     approvers.protect_reviewer(request);
     if (const auto& log = setup.policy.audit.file.value) request.own_files.push_back(*log);
     request.own_files.insert(request.own_files.end(), setup.own_files.begin(), setup.own_files.end());
@@ -92,8 +100,11 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Ap
     auto view = CommandView::make(run.setup.words, run.setup.site, policy, run.secrets, way, plan);
     view.spec.terminal = approvers.own_terminal();
     run.role.complete(view.spec, plan, *way.vault);
+    if (run.signer) run.signer->complete(view.spec, plan);
+    std::ranges::move(launcher::ssh_copies(plan.layout()), std::back_inserter(view.spec.files));
     auto published = listen_on_loopback(policy::values_of(policy.publish_ports));
     Applied applied{view.masked, view.withheld, way.description, plan.summary() + view.notes};
+    if (run.signer) applied.files += "; git may sign";
     if (!run.setup.notes.empty()) applied.files += "; " + run.setup.notes;
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
@@ -110,6 +121,7 @@ void tell_ending(Run& run, const launcher::FilePlan& plan) {
         say(result.redacted(refused_file_lines(result.outcome.traffic, plan.layout().workspace, plan.layout().home) +
                             traffic_lines(result.outcome)));
     }
+    say(signing_hint(plan, run.signer.has_value()));
     result.attempt([&] {
         for (const auto& file : plan.hold_new_files()) {
             result.outcome.held.push_back(file.path);
@@ -173,7 +185,8 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
 
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
-    auto plan = plan_files(run.setup, run.role, approvers);
+    if (run.setup.policy.sign_commits.value) run.signer.emplace(run.setup.places);
+    auto plan = plan_files(run, approvers);
     const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
                                   tool_proxies(run.setup.site.folders.home, run.setup.places));
     auto ready = build_fence(run, plan, way, approvers);

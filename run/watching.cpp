@@ -8,6 +8,7 @@
 #include "launcher/kernel/socket_owner.hpp"
 #include "launcher/protect/protector.hpp"
 #include "proxy/io/socket_address.hpp"
+#include "run/signing/hints.hpp"
 
 namespace postern::run {
 namespace {
@@ -72,8 +73,13 @@ RefusalWatch::RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const
       recorder_(&recorder),
       fix_with_(std::ranges::all_of(policy.locks, &policy::Lock::options) ? launcher::FixWith::options
                                                                           : launcher::FixWith::requests),
+      signs_commits_(policy.sign_commits.value),
       next_look_(loop.after(limits::refused_reads_interval, [this] { collect_reads(); })) {
-    plan.protector().on_refusal = [this](RefusedFile file) { recorder_->refused(std::move(file)); };
+    plan.protector().on_refusal = [this](RefusedFile file) {
+        if (fix_with_ == launcher::FixWith::requests && file.fix.starts_with("--write "))
+            file.fix.insert(2, "request-");
+        recorder_->refused(std::move(file));
+    };
     fence.on_report(launcher::Topic::file_attempt, [this](const launcher::Message& report, const launcher::Channel&) {
         record(report.read<launcher::FileAttempt>());
     });
@@ -90,7 +96,8 @@ void RefusalWatch::collect_reads() {
 }
 
 void RefusalWatch::record(const launcher::FileAttempt& attempt) {
-    if (auto file = launcher::explain_attempt(attempt, *plan_, fix_with_)) recorder_->refused(std::move(*file));
+    auto file = launcher::explain_attempt(attempt, *plan_, fix_with_);
+    if (file && advise_on_signing_key(*file, *plan_, signs_commits_)) recorder_->refused(std::move(*file));
 }
 
 }  // namespace postern::run

@@ -34,6 +34,7 @@ private:
     const launcher::FilePlan* plan_;
     RunRecorder* recorder_;
     launcher::FixWith fix_with_;
+    bool signs_commits_;
     proxy::EventLoop::Subscription next_look_;
 };
 

@@ -90,7 +90,8 @@ public:
     Answer remove(const Call& call, PathInCall where, bool is_folder) const {
         const auto path = movable_path(call, where, call.path_argument(where.index).value_or(""));
         if (is_folder || path.empty()) return ask(GitRequest::Kind::remove_folder, path);
-        return ask(git_subcommand(call) == "rm" ? GitRequest::Kind::remove_named_file : GitRequest::Kind::remove_file, path);
+        return ask(git_subcommand(call) == "rm" ? GitRequest::Kind::remove_named_file : GitRequest::Kind::remove_file,
+                   path);
     }
 
     Answer create(const Call& call) {

@@ -161,7 +161,8 @@ void Journal::add_note(const std::string& note) const {
     std::erase(records, note);
     records.push_back(note);
     auto oldest = records.end();
-    for (std::size_t size = 0; oldest != records.begin() && size < limits::git_notes_bytes; size += oldest->size()) --oldest;
+    for (std::size_t size = 0; oldest != records.begin() && size < limits::git_notes_bytes; size += oldest->size())
+        --oldest;
     records.erase(records.begin(), oldest);
     file.write(records);
 }

@@ -153,7 +153,7 @@ FileLayout decide_layout(const FileRequest& request) {
     plan_hiding(request, homes, resolve, layout);
     add_sockets(request, resolve, layout);
     plan_home_view(request, git, homes, resolve, layout);
-    if (::geteuid() != 0) copy_ssh_settings(layout);
+    open_ssh_settings(layout);
     return layout;
 }
 

@@ -20,7 +20,7 @@ struct ProtectedPaths {
     std::set<std::string> read_only;      // these existed at the start
     std::set<std::string> own_files;      // those of them that are postern's, and never change
     std::set<std::string> removable;      // other worktrees and submodules' pointers, which git may remove
-    std::set<std::string> generated;  // folders of hooks that each install rewrites: the command has a copy
+    std::set<std::string> generated;      // folders of hooks that each install rewrites: the command has a copy
 
     // Those of `read_only` that git may have reason to change, other than its config files.
     std::vector<std::string> movable() const;

@@ -227,8 +227,9 @@ std::vector<HeldFile> Checkouts::take_kept() {
         const bool is_own = is_within_any(path, repository_->paths().own_files);
         constexpr std::string_view own = "postern's own files do not change during a run";
         if (how.was_to_go) {
-            files.push_back({path, fmt::format("did not remove {} for git: {}; to follow git, run: rm {}",
-                                               short_path(path, layout), is_own ? own : "all your commits have it", word)});
+            files.push_back(
+                {path, fmt::format("did not remove {} for git: {}; to follow git, run: rm {}", short_path(path, layout),
+                                   is_own ? own : "all your commits have it", word)});
             continue;
         }
         const auto why = is_own ? own : "it is in none of your commits, and programs outside the fence would act on it";

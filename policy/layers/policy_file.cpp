@@ -96,6 +96,7 @@ std::vector<KeyReader> command_keys(Layer& layer, const PathBase& base) {
                              {"secrets", [&](const auto& map) { read_secrets(map, base, false, layer.secrets); }},
                              {"repos", into_repos(settings.repos)},
                              {"inspect", into_flag(settings.inspect)},
+                             {"sign_commits", into_flag(settings.sign_commits)},
                              {"pass_env", into_list(settings.pass_env, parse_variable_name)},
                              {"allow_sockets", into_paths(settings.sockets, base)},
                              {"forward_ports", into_list(settings.forward_ports, parse_port_number)},

@@ -97,6 +97,8 @@ constexpr std::array rows = std::to_array<PolicyOption>({
      [](Value v) { add_path(v.policy.files.show, v); }},
     {"--allow-socket", "PATH", many, refused, explain, "Let the command reach one Unix socket outside the fence",
      [](Value v) { add_path(v.policy.sockets, v); }},
+    {"--sign-commits", "", once, refused, explain, "Let git sign through your SSH or GnuPG agent, and get no key",
+     [](Value v) { v.policy.sign_commits = {true, v.source}; }},
     {"--forward-port", "N", many, refused, explain, "Let the command's localhost:N reach this machine's",
      [](Value v) { add_port(v.policy.forward_ports, v); }},
     {"--publish-port", "N", many, refused, explain, "Let this machine's loopback port N reach the command's",

@@ -19,6 +19,7 @@
 #include "base/text.hpp"
 #include "policy/shell/entry_match.hpp"
 #include "run/commands/inner_run.hpp"
+#include "run/signing/gpg_stand_in.hpp"
 
 namespace postern::run {
 namespace {
@@ -159,6 +160,7 @@ std::optional<Ending> run_inner_program(std::string_view started_as, std::vector
     }
     if (started_as == inner_program::part)
         return run_from_inside({.kind = CommandRequest::Kind::part, .command = std::move(arguments)});
+    if (started_as == inner_program::gpg) return Ending{run_as_gpg(arguments)};
     if (started_as == inner_program::server) return run_as_server(std::move(arguments));
     if (started_as == inner_program::hook) return run_as_prefix(fmt::format("{}", fmt::join(arguments, " ")));
     return std::nullopt;

@@ -45,6 +45,15 @@ def test_ssh_logs_in_through_an_agent(world: World) -> None:
 
 
 @pytest.mark.usefixtures("sshd")
+def test_ssh_shares_a_connection_to_an_included_host(world: World) -> None:
+    world.write("~/.ssh/config", "Include hosts/*\nControlMaster auto\nControlPath ~/.ssh/%r@%h\nControlPersist 60\n")
+    world.write("~/.ssh/hosts/work", "Host work\n  HostName shell.test\n  BatchMode yes\n")
+    script = "ssh work echo in && ssh -O check work && ssh -o ProxyCommand=false work echo again"
+    result = world.sh(script, "--allow", "shell.test:22", "--show", world.path("~/.ssh/id_ed25519"))
+    assert (result.code, result.out) == (0, "in\nagain\n")
+
+
+@pytest.mark.usefixtures("sshd")
 def test_ssh_logs_in_with_a_key_that_is_shown(world: World) -> None:
     script, key = "ssh -o BatchMode=yes shell.test echo in", world.path("~/.ssh/id_ed25519")
     assert world.sh(script, "--allow", "shell.test:22", "--show", key).out == "in\n"
