@@ -1,5 +1,6 @@
 """An agent and the fences of its commands. A shell script stands in for the agent, and `each` runs one command."""
 
+import json
 import os
 import re
 import signal
@@ -260,6 +261,36 @@ def test_a_gateways_grant_is_divided_too(world: World) -> None:
     assert agent(world, script, "--gateway", gateway.url, policy=policy).out.endswith("\nhello\nhello\n")
     assert (len(api.requests), len(cdn.requests)) == (1, 1)
     gateways.stop(world, gateway)
+
+
+@pytest.mark.parametrize(("more", "keys"), [((), 1), (("--preset", "anthropic"), 2)])
+def test_a_presets_api_is_the_agents_unless_it_is_given_back(world: World, more: tuple[str, ...], keys: int) -> None:
+    api = world.http("api.anthropic.com")
+    call = 'curl -sH "x-api-key: $ANTHROPIC_API_KEY" https://api.anthropic.com/v1/models'
+    options = ("--preset", "claude-code", "--secret", "ANTHROPIC_API_KEY", *more)
+    script = f"{call}; $CLAUDE_CODE_SHELL_PREFIX '{call}; touch ~/.claude/planted; cat ~/.claude/*/* ~/.claude/.c*'"
+    world.write("~/.claude/skills/run.sh", "a skill")
+    world.write("~/.claude/projects/session", "a transcript")
+    result = world.sh(script, *options, env={"ANTHROPIC_API_KEY": SECRET})
+    assert result.out == "hello\n" * keys + "a skill"
+    assert [request.headers["x-api-key"] for request in api.requests] == [SECRET] * keys
+    assert not world.path("~/.claude/planted").exists()
+
+
+def test_opencodes_login_file_has_a_placeholder_for_each_provider(world: World) -> None:
+    anthropic, openai = world.http("api.anthropic.com"), world.http("api.openai.com")
+    logins = {"anthropic": {"type": "api", "key": SECRET}, "openai": {"type": "api", "key": CDN_SECRET}}
+    world.write("~/.local/share/opencode/auth.json", json.dumps(logins))
+    script = """
+        key() { /usr/bin/python3 -c "import json; print(json.load(open(0))['$1']['key'])" < $login; }
+        login=$XDG_DATA_HOME/opencode/auth.json; cat $login
+        curl -sH "x-api-key: $(key anthropic)" https://api.anthropic.com/v1/models
+        curl -sH "Authorization: Bearer $(key openai)" https://api.openai.com/v1/models
+    """
+    result = world.sh(script, "--preset", "opencode")
+    assert SECRET not in result.out
+    assert anthropic.requests[0].headers["x-api-key"] == SECRET
+    assert openai.requests[0].headers["authorization"] == f"Bearer {CDN_SECRET}"
 
 
 def usage(run: subprocess.Popen) -> tuple[int, int, int]:
