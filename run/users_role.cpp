@@ -12,6 +12,7 @@ namespace {
 
 std::string commands_blocks_line(const audit::Tally& tally) {
     std::vector<std::string> hosts;
+    hosts.reserve(tally.blocked.entries.size());
     for (const auto& [key, entry] : tally.blocked.entries)
         hosts.push_back(key.destination ? key.destination->text() : "a request");
     if (hosts.empty()) return {};
