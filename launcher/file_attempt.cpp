@@ -32,11 +32,18 @@ bool is_the_fences_own(const Resolved& found) {
     return differs(found.path) || std::ranges::any_of(found.links, differs);
 }
 
-bool works_outside(const FileAttempt& attempt, const Resolved& found) {
-    if (found.exists() ? attempt.kind == FileAttempt::Kind::create : attempt.needs_file()) return false;
+// A private cache appears with the folders above it, which a command outside would have made for itself.
+bool exists_only_inside(const std::string& folder, const FileLayout& layout) {
+    return ::access(folder.c_str(), F_OK) != 0 &&
+           std::ranges::any_of(layout.view.caches, [&](const auto& cache) { return is_within(cache.first, folder); });
+}
+
+bool works_outside(const FileAttempt& attempt, const Resolved& found, const FileLayout& layout) {
+    if (found.exists() ? attempt.needs_new_name() : attempt.needs_file()) return false;
     if (attempt.kind == FileAttempt::Kind::read) return ::access(found.path.c_str(), R_OK) == 0;
     if (found.exists() && !attempt.is_on_name()) return ::access(found.path.c_str(), W_OK) == 0;
-    return ::access(std::string(parent_of(found.path)).c_str(), W_OK | X_OK) == 0;
+    const std::string folder(parent_of(found.path));
+    return ::access(folder.c_str(), W_OK | X_OK) == 0 || exists_only_inside(folder, layout);
 }
 
 // The outermost read-only place round `path` that lies in a writable one.
@@ -67,18 +74,18 @@ WriteRemedy remedy_for(const Resolved& found, bool is_on_name, const FileLayout&
         return {"the workspace is read-only in this mode", layout.workspace};
     if (layout.stripped.contains(found.path)) return {"the command has a copy without its credentials", found.path};
     if (const auto place = protected_place(found.path, layout); place && !is_within(layout.home, *place))
-        return {"it is protected, because programs outside the fence act on it", *place};
+        return {"it is protected from changes", *place};
     const std::string why = "it is outside the workspace";
     const std::string folder(parent_of(found.path));
-    if (!is_shared_folder(folder, layout)) return {why, folder, true};
-    if (!found.exists()) return {why + "; create it first", found.path, true};
+    if (!is_shared_folder(folder, layout) && !exists_only_inside(folder, layout)) return {why, folder, true};
+    if (!found.exists()) return {why, found.path, true};
     if (is_on_name) return {why + ", and only opening its whole folder allows this", folder};
     return {why, found.path, true};
 }
 
 std::string fix_to_show(const std::string& path, const FileLayout& layout, FixWith fix_with) {
     if (fix_with == FixWith::options) return "--show " + path_word(path, layout);
-    return "have the user add " + short_path(path, layout) + " to files.show in the policy";
+    return "add " + short_path(path, layout) + " to files.show in the policy";
 }
 
 void explain_write(const FileAttempt& attempt, const Resolved& found, const FileLayout& layout, FixWith fix_with,
@@ -95,6 +102,11 @@ void explain_write(const FileAttempt& attempt, const Resolved& found, const File
         if (!layout.writable.at(found.path)) file.fix += (fix_with == FixWith::options ? " " : ", then ") + write;
     } else {
         file.fix = remedy.path == layout.workspace && fix_with == FixWith::options ? "--mode workspace-write" : write;
+        // Only what exists can be made writable.
+        if (!found.exists() && remedy.path == found.path && remedy.can_be_learned) {
+            const auto* make = attempt.kind == FileAttempt::Kind::create_folder ? "mkdir -p " : "touch ";
+            file.fix = "run `" + (make + path_word(found.path, layout)) + "`, then add " + file.fix;
+        }
         if (remedy.can_be_learned && !file.credential) file.opened_by_fix = short_path(remedy.path, layout);
     }
 }
@@ -105,7 +117,7 @@ std::optional<RefusedFile> explain_attempt(const FileAttempt& attempt, const Fil
     const auto found = resolve_attempt(attempt);
     const auto hidden = plan.why_hidden(found.path);
     const bool reads = attempt.kind == FileAttempt::Kind::read;
-    if ((reads && !hidden) || is_the_fences_own(found) || !works_outside(attempt, found)) return std::nullopt;
+    if ((reads && !hidden) || is_the_fences_own(found) || !works_outside(attempt, found, plan.layout())) return std::nullopt;
     RefusedFile file{.path = found.path,
                      .access = reads ? FileAccess::read : FileAccess::write,
                      .why = hidden ? hidden->why : "",
@@ -114,6 +126,7 @@ std::optional<RefusedFile> explain_attempt(const FileAttempt& attempt, const Fil
     if (hidden && hidden->fix.empty()) return file;
     if (reads) {
         file.fix = fix_to_show(found.path, plan.layout(), fix_with);
+        if (file.credential && found.is_folder()) file.why += ", so it is safer to show just one file in it";
         if (!file.credential) file.opened_by_fix = short_path(found.path, plan.layout());
     } else {
         explain_write(attempt, found, plan.layout(), fix_with, file);

@@ -11,12 +11,14 @@ namespace postern::launcher {
 // Something that a command tried, and that failed inside the fence.
 struct FileAttempt {
     enum class Kind : std::uint8_t {
+        list,  // a question about its attributes, as `ls -l` asks. No refusal, but it explains a lookup.
         // On a file's content, through links:
         read,
         change,
         change_or_create,
         // On a name in a folder:
         create,
+        create_folder,
         remove,
         replace,
     };
@@ -26,6 +28,7 @@ struct FileAttempt {
     std::optional<ProcessInfo> process;
 
     bool is_on_name() const { return kind >= Kind::create; }
+    bool needs_new_name() const { return kind == Kind::create || kind == Kind::create_folder; }
     bool needs_file() const { return kind == Kind::read || kind == Kind::change || kind == Kind::remove; }
 
     auto fields(auto& archive) { return archive(path, kind, process); }

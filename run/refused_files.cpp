@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "audit/run_log.hpp"
 #include "base/paths/regions.hpp"
@@ -27,11 +28,19 @@ struct FileGroup {
     }
 };
 
+// A closed folder counts as read when a write only passes through it.
+bool is_on_the_way_to_a_write(const RefusedFile& file, const audit::FileCounts& counts) {
+    return file.access == FileAccess::read && std::ranges::any_of(counts.entries, [&](const auto& other) {
+        return other.first.access == FileAccess::write && is_within(other.first.path, file.path);
+    });
+}
+
 std::vector<FileGroup> grouped_files(const audit::Tally& tally) {
     std::vector<FileGroup> groups;
     for (const auto* counts : {&tally.credentials, &tally.files}) {
         for (const auto& [key, entry] : counts->entries) {
             const auto* file = &entry.detail;
+            if (is_on_the_way_to_a_write(*file, *counts)) continue;
             const auto found = std::ranges::find_if(groups, [&](const auto& group) { return group.takes(*file); });
             (found == groups.end() ? groups.emplace_back() : *found).entries.push_back(&entry);
         }
@@ -54,15 +63,14 @@ std::string group_line(const FileGroup& group, const std::string& workspace, con
     if (group.entries.size() > names.size()) line += fmt::format(" and {} more", group.entries.size() - names.size());
     line += ": " + first.why;
     if (first.process) line += "; asked by " + audit::process_in_brief(*first.process, workspace, home);
-    if (!fixes.empty()) line += fmt::format("; fix: {}", fmt::join(fixes, " "));
+    if (!fixes.empty()) line += fmt::format("; fix: {}", fmt::join(fixes, fixes.front().starts_with('-') ? " " : ", "));
     return printable(line) + '\n';
 }
 
-}  // namespace
-
-bool is_routine_probe(const RefusedFile& file, const std::string& home) {
+// Whether configs/routine-probes.txt has the file in a line that starts with `verb`.
+bool is_listed_probe(std::string_view verb, const RefusedFile& file, const std::string& home) {
     const auto in_home = is_within(file.path, home) ? '~' + file.path.substr(home.size()) : file.path;
-    const auto subject = fmt::format("{} {}", access_name(file.access), in_home);
+    const auto subject = fmt::format("{} {}", verb, in_home);
     const auto asker = " by " + (file.process ? shell_line(file.process->command) : "");
     const auto matches = [](std::string_view pattern, const std::string& text) {
         return ::fnmatch(std::string(pattern).c_str(), text.c_str(), 0) == 0;
@@ -73,15 +81,28 @@ bool is_routine_probe(const RefusedFile& file, const std::string& home) {
     });
 }
 
+}  // namespace
+
 RefusedFiles::RefusedFiles(audit::AuditLog& log, audit::Tally& tally, std::string home)
     : log_(&log), tally_(&tally), home_(std::move(home)) {}
 
 void RefusedFiles::add(RefusedFile file) {
-    audit::FileKey key{file.path, file.access, file.setting};
-    if (is_routine_probe(file, home_)) {
+    const audit::FileKey key{file.path, file.access, file.setting};
+    if (is_listed_probe(access_name(file.access), file, home_)) {
         if (file.credential && routine_credentials_.add(key)) audit::log_refused_file(*log_, file, true);
-        return;
+    } else if (file.access == FileAccess::read && !file.credential && is_listed_probe("optional", file, home_)) {
+        optional_.add(key, file);
+    } else {
+        list(std::move(file));
     }
+}
+
+void RefusedFiles::add_optional_files() {
+    for (auto& [key, entry] : std::exchange(optional_.entries, {})) list(std::move(entry.detail));
+}
+
+void RefusedFiles::list(RefusedFile file) {
+    audit::FileKey key{file.path, file.access, file.setting};
     auto& counts = file.credential ? tally_->credentials : tally_->files;
     const auto listed = listed_with_fix_.find(file.fix);
     // A flood in one folder must leave room for the others.

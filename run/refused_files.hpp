@@ -11,9 +11,6 @@ namespace postern::run {
 
 std::span<const EmbeddedFile> routine_probe_files();  // configs/routine-probes.txt, built in
 
-// Whether programs try this file unasked, and do without.
-bool is_routine_probe(const RefusedFile& file, const std::string& home);
-
 // Counts a run's refused files and logs each once, in bounded memory and log.
 class RefusedFiles {
 public:
@@ -21,11 +18,17 @@ public:
 
     void add(RefusedFile file);
 
+    // Those that were kept back, because programs mostly do without them.
+    void add_optional_files();
+
 private:
+    void list(RefusedFile file);
+
     audit::AuditLog* log_;
     audit::Tally* tally_;
     std::string home_;
     audit::FileCounts routine_credentials_;
+    audit::FileCounts optional_;
     std::map<std::string, std::size_t> listed_with_fix_;
 };
 

@@ -22,6 +22,11 @@ bool looks_like_own_server(const policy::Destination& destination) {
                        std::ranges::count(address->bytes(), 0) == std::ssize(address->bytes()));
 }
 
+// To know for sure would mean running npm.
+bool looks_like_npm_registry(std::string_view host) {
+    return host.starts_with("registry.") && (host.find("npm") != std::string_view::npos || host.find("yarn") != std::string_view::npos);
+}
+
 }  // namespace
 
 bool stderr_is_taken() {
@@ -32,12 +37,13 @@ bool stderr_is_taken() {
     return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
 }
 
-RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, std::string workspace,
+RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, const policy::Policy& policy, std::string workspace,
                          std::string home)
     : loop_(&loop),
       audit_(&log),
       log_(log),
       tally_(&tally),
+      has_npm_preset_(std::ranges::any_of(policy.presets, [](const auto& preset) { return preset.value == "npm"; })),
       workspace_(std::move(workspace)),
       home_(std::move(home)),
       files_(log, tally, home_) {}
@@ -96,8 +102,9 @@ policy::Verdict RunRecorder::with_preset_as_fix(const audit::Traffic& traffic, p
     if (!presets_) presets_ = policy::presets_for_advice();
     if (const auto names = presets_->allowing(*destination); !names.empty()) {
         verdict.fix = "--preset " + names.front();
-    } else if (destination->host.text().find("npm") != std::string::npos) {
-        verdict.why += " (--preset npm covers your npm registry)";  // to know for sure would mean running npm
+    } else if (!has_npm_preset_ && looks_like_npm_registry(destination->host.text())) {
+        verdict.why += " (if it is not the registry in your own npm settings, use " + verdict.fix + ")";
+        verdict.fix = "--preset npm";
     }
     return verdict;
 }

@@ -19,7 +19,7 @@ bool stderr_is_taken();
 // that is waiting or retrying may never end.
 class RunRecorder : public audit::Recorder {
 public:
-    RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, std::string workspace,
+    RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, const policy::Policy& policy, std::string workspace,
                 std::string home);
 
     bool contacting(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
@@ -29,6 +29,7 @@ public:
     void advise(const policy::Destination& destination, std::string_view advice) override;
 
     void refused(RefusedFile file);
+    void note_command_failed() { files_.add_optional_files(); }
     ProcessInfo shown(ProcessInfo process) const;  // masked and bounded
 
 private:
@@ -41,6 +42,7 @@ private:
     const audit::AuditLog* audit_;
     audit::LogRecorder log_;
     audit::Tally* tally_;
+    bool has_npm_preset_;
     std::string workspace_;
     std::string home_;
     RefusedFiles files_;

@@ -145,7 +145,7 @@ std::unique_ptr<ServerHints> hint_at_servers(Run& run, const ReadyFence& ready) 
 // The command is loading meanwhile, and its first connection waits in the listener's queue.
 void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFence ready, Approvers& approvers) {
     run.secrets.start_refreshing();
-    const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic,
+    const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic, run.setup.policy,
                                                         plan.layout().workspace, plan.layout().home);
     proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
     client.expires = way.grant_expires;
@@ -160,12 +160,12 @@ void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFen
     auto warm_up = warm_up_tls(run.loop, proxy, way);
     run.result.note_command_ending(await_command(run.loop, *run.fence));
     warm_up.reset();
-    refusals.collect_reads();
+    refusals.conclude(failed_by_itself(run.result.outcome));
     hints.reset();
     if (run.fence->wait_for_background()) {
         tell_ending(run, plan);
         await_command(run.loop, *run.fence);
-        refusals.collect_reads();
+        refusals.conclude(failed_by_itself(run.result.outcome));
     }
     run.is_running = false;
     approvers.close();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/say.hpp"
+#include "base/text.hpp"
 #include "run/commands/hooks.hpp"
 #include "run/report_file.hpp"
 #include "secrets/settings/settings_files.hpp"
@@ -19,6 +20,13 @@ std::string commands_blocks_line(const audit::Tally& tally) {
     const auto named = std::min(hosts.size(), limits::hosts_named_on_stderr);
     return fmt::format("the agent's commands were blocked from {}{}: `postern audit` shows which",
                        fmt::join(std::span(hosts).first(named), ", "), named < hosts.size() ? " and more" : "");
+}
+
+// Each command's own lines went to the agent, which may keep them to itself.
+std::string commands_credentials_line(const audit::Tally& tally) {
+    if (tally.credentials.entries.empty()) return {};
+    return fmt::format("the agent's commands tried credentials, such as {}, and were refused: `postern audit` shows which",
+                       printable(tally.credentials.entries.begin()->first.path));
 }
 
 }  // namespace
@@ -85,6 +93,7 @@ void UsersRole::ended(bool /*runs_on*/) {
     const auto& tally = result_->outcome.traffic;
     if (!tally.blocked.entries.empty() && !setup_->policy.agent.value) say(choice_.near_miss);
     say(result_->redacted(commands_blocks_line(traffic_.of_commands)));
+    say(result_->redacted(commands_credentials_line(traffic_.of_commands)));
     if (!setup_->policy.learn.value) return;
     if (setup_->policy.agent.value) {
         auto learned = traffic_.learned;

@@ -7,8 +7,10 @@
 #include "launcher/init/channel.hpp"
 #include "launcher/kernel/socket_owner.hpp"
 #include "launcher/protect/protector.hpp"
+#include "launcher/plan/layout.hpp"
 #include "proxy/io/socket_address.hpp"
 #include "run/signing/hints.hpp"
+#include "run/credential_search.hpp"
 
 namespace postern::run {
 namespace {
@@ -56,6 +58,15 @@ private:
     std::size_t lookups_noted_ = 0;
 };
 
+// A listing looks up every entry, which the stubs cannot tell from reading it. That is no try at a credential.
+RefusedFile as_listed(RefusedFile file) {
+    if (file.credential) file.fix.clear();
+    file.why = "closed, though perhaps only listed";
+    file.credential = false;
+    file.opened_by_fix.clear();
+    return file;
+}
+
 }  // namespace
 
 void find_processes_for(proxy::Client& client, launcher::InsideSockets& inside,
@@ -74,6 +85,7 @@ RefusalWatch::RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const
       fix_with_(std::ranges::all_of(policy.locks, &policy::Lock::options) ? launcher::FixWith::options
                                                                           : launcher::FixWith::requests),
       signs_commits_(policy.sign_commits.value),
+      is_learning_(policy.learn.value),
       next_look_(loop.after(limits::refused_reads_interval, [this] { collect_reads(); })) {
     plan.protector().on_refusal = [this](RefusedFile file) {
         if (fix_with_ == launcher::FixWith::requests && file.fix.starts_with("--write "))
@@ -90,14 +102,39 @@ RefusalWatch::~RefusalWatch() {
     fence_->on_report(launcher::Topic::file_attempt, [](const launcher::Message&, const launcher::Channel&) {});
 }
 
+void RefusalWatch::conclude(bool command_failed) {
+    collect_reads();
+    if (command_failed) recorder_->note_command_failed();
+}
+
 void RefusalWatch::collect_reads() {
-    for (auto& path : fence_->take_tried()) record({std::move(path)});
+    for (auto& path : fence_->take_tried()) {
+        auto file = launcher::explain_attempt({path}, *plan_, fix_with_);
+        if (file) pass_on(listed_.contains(path) ? as_listed(std::move(*file)) : std::move(*file));
+    }
     next_look_ = loop_->after(limits::refused_reads_interval, [this] { collect_reads(); });
 }
 
 void RefusalWatch::record(const launcher::FileAttempt& attempt) {
-    auto file = launcher::explain_attempt(attempt, *plan_, fix_with_);
-    if (file && advise_on_signing_key(*file, *plan_, signs_commits_)) recorder_->refused(std::move(*file));
+    if (attempt.kind == launcher::FileAttempt::Kind::list) {
+        if (listed_.size() < limits::refused_files) listed_.insert(std::filesystem::path(attempt.path).lexically_normal());
+        return;
+    }
+    if (auto file = launcher::explain_attempt(attempt, *plan_, fix_with_)) pass_on(std::move(*file));
+}
+
+void RefusalWatch::pass_on(RefusedFile file) {
+    if (!advise_on_signing_key(file, *plan_, signs_commits_)) return;
+    if (auto& opened = file.opened_by_fix; is_learning_ && !opened.empty()) {
+        if (holds_credentials_.size() >= limits::refused_files) holds_credentials_.clear();
+        const auto [known, is_new] = holds_credentials_.try_emplace(opened);
+        if (is_new) known->second = may_hold_credentials(opened.starts_with('~') ? plan_->layout().home + opened.substr(1) : opened);
+        if (known->second) {
+            file.why += "; not learned, as it seems to hold credentials";
+            opened.clear();
+        }
+    }
+    recorder_->refused(std::move(file));
 }
 
 }  // namespace postern::run

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <set>
 
 #include "launcher/fence.hpp"
 #include "launcher/file_attempt.hpp"
@@ -23,10 +25,12 @@ public:
     RefusalWatch& operator=(const RefusalWatch&) = delete;
     ~RefusalWatch();
 
-    // Refused reads are not reported as they happen. Call this once more when the command has ended.
-    void collect_reads();
+    // Call when the command has ended: most refused reads are not reported as they happen.
+    void conclude(bool command_failed);
 
 private:
+    void collect_reads();
+    void pass_on(RefusedFile file);
     void record(const launcher::FileAttempt& attempt);
 
     proxy::EventLoop* loop_;
@@ -35,6 +39,9 @@ private:
     RunRecorder* recorder_;
     launcher::FixWith fix_with_;
     bool signs_commits_;
+    bool is_learning_;
+    std::set<std::string> listed_;  // closed entries that `ls -l` has shown
+    std::map<std::string, bool> holds_credentials_;  // by what --learn would open
     proxy::EventLoop::Subscription next_look_;
 };
 

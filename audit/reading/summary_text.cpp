@@ -24,7 +24,7 @@ std::string first_files_text(const Summary& summary) {
     const auto count = files.size();
     if (count == 0) return {};
     files.resize(std::min(count, files_in_overview));
-    const auto text = '\n' + aligned_text(file_table(files));
+    auto text = '\n' + aligned_text(file_table(files));
     if (files.size() == count) return text;
     return text + fmt::format("These are {} of {} files; --by file lists all.\n", files.size(), count);
 }

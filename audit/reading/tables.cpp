@@ -54,6 +54,13 @@ void add_askers(SummaryTable::Row& row, const NameList& askers) {
     if (askers.more) row.details.push_back({"asked by", "others too"});
 }
 
+std::string detail_lines(const SummaryTable::Row& row) {
+    std::string lines;
+    for (const auto& [label, text] : row.details)
+        lines += fmt::format("{}    {}: {}\n", row.is_nested ? "    " : "", label, text);
+    return lines;
+}
+
 std::size_t width_of(std::string_view text) {
     return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; });
 }
@@ -159,10 +166,7 @@ std::string aligned_text(const SummaryTable& table) {
     std::string text;
     for (std::size_t line = 0; line < lines.size(); ++line) {
         text += lines[line].substr(0, lines[line].find_last_not_of(' ') + 1) + '\n';
-        if (line == 0) continue;
-        const auto& row = table.rows[line - 1];
-        for (const auto& detail : row.details)
-            text += fmt::format("{}    {}: {}\n", row.is_nested ? "    " : "", detail.label, detail.text);
+        if (line > 0) text += detail_lines(table.rows[line - 1]);
     }
     return text;
 }

@@ -55,6 +55,9 @@ inline constexpr std::size_t refused_files = 1000;
 inline constexpr std::size_t refused_files_with_one_fix = 20;
 // Lines about files on stderr.
 inline constexpr std::size_t refused_file_lines = 12;
+// What --learn looks at, in search of credentials, before it proposes a path.
+inline constexpr std::size_t learned_entries_searched = 2000;
+inline constexpr long learned_file_bytes = 64L * 1024;
 // How often refused reads are collected while the command runs.
 inline constexpr std::chrono::seconds refused_reads_interval{1};
 

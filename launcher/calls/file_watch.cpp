@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <memory>
 #include <unordered_set>
 
@@ -29,10 +30,10 @@ struct PathArgument {
     bool follows_folder = false;  // the argument before it is the descriptor that it starts from
 };
 
-constexpr auto changed_paths = std::to_array<PathArgument>({
+constexpr auto watched_paths = std::to_array<PathArgument>({
 #ifdef SYS_mkdir
     {SYS_creat, AttemptKind::change_or_create, 0},
-    {SYS_mkdir, AttemptKind::create, 0},
+    {SYS_mkdir, AttemptKind::create_folder, 0},
     {SYS_mknod, AttemptKind::create, 0},
     {SYS_link, AttemptKind::create, 1},
     {SYS_symlink, AttemptKind::create, 1},
@@ -46,16 +47,17 @@ constexpr auto changed_paths = std::to_array<PathArgument>({
     {SYS_renameat, AttemptKind::remove, 1, true},
     {SYS_renameat, AttemptKind::replace, 3, true},
 #endif
-    {SYS_mkdirat, AttemptKind::create, 1, true},
+    {SYS_mkdirat, AttemptKind::create_folder, 1, true},
     {SYS_mknodat, AttemptKind::create, 1, true},
     {SYS_linkat, AttemptKind::create, 3, true},
     {SYS_symlinkat, AttemptKind::create, 2, true},
     {SYS_unlinkat, AttemptKind::remove, 1, true},
     {SYS_renameat2, AttemptKind::remove, 1, true},
-    {SYS_renameat2, AttemptKind::replace, 3, true},
     {SYS_truncate, AttemptKind::change, 0},
     {SYS_fchmodat, AttemptKind::change, 1, true},
     {fchmodat2_call, AttemptKind::change, 1, true},
+    {SYS_lgetxattr, AttemptKind::list, 0},
+    {SYS_llistxattr, AttemptKind::list, 0},
 });
 
 AttemptKind kind_of_open(std::uint64_t flags) {
@@ -83,7 +85,8 @@ Prospect prospect_of(const std::string& path, int access, int flags = 0) {
 
 // Every call that writes comes through here, so one that will work costs one lookup, or two.
 bool will_be_refused(const FileAttempt& attempt) {
-    if (attempt.kind == AttemptKind::create) {
+    if (attempt.kind == AttemptKind::list) return prospect_of(attempt.path, R_OK) == Prospect::refused;
+    if (attempt.needs_new_name()) {
         return prospect_of(folder_holding(attempt.path), W_OK) == Prospect::refused &&
                prospect_of(attempt.path, F_OK, AT_SYMLINK_NOFOLLOW) != Prospect::fine;
     }
@@ -137,8 +140,13 @@ private:
 
 void watch_files(CallService& calls, bool reads, std::function<void(const FileAttempt&)> report) {
     const auto watch = std::make_shared<FileWatch>(reads, std::move(report));
-    for (const auto& argument : changed_paths)
+    for (const auto& argument : watched_paths)
         calls.observe({argument.call}, [watch, argument](const Call& call) { watch->look_at(call, argument); });
+
+    calls.observe({SYS_renameat2}, [watch](const Call& call) {
+        const bool keeps_existing = (call.argument(4) & RENAME_NOREPLACE) != 0;
+        watch->look_at(call, {SYS_renameat2, keeps_existing ? AttemptKind::create : AttemptKind::replace, 3, true});
+    });
 
     const auto watch_opens = [&](const PathArgument& argument) {
         calls.observe({argument.call, argument.index + 1, reads ? 0 : writing_flags},

@@ -44,7 +44,8 @@ def test_a_swallowed_refusal_is_named_and_its_fix_works(world: World, script: st
     swallowed = f"rm -f link; exec 2>/dev/null; ({script}) >/dev/null && echo worked; true"
     result = world.sh(swallowed, *RECORDED, *options)
     assert (result.code, result.out) == (0, "")
-    assert f"; fix: {fix}\n" in result.err
+    (said,) = result.err.splitlines()
+    assert said.endswith(f"; fix: {fix}")
     assert fix in [one["fix"] for one in refused(world).values()]
     assert fix in [line["fix"] for line in file_lines(world)]
 
@@ -55,9 +56,15 @@ def test_a_swallowed_refusal_is_named_and_its_fix_works(world: World, script: st
 
 def test_a_missing_folder_must_be_made_before_it_can_be_opened(world: World) -> None:
     result = world.sh("mkdir -p ~/reports/today 2>/dev/null; true", "--quiet")
-    assert result.err.endswith("create it first; asked by mkdir in ~, started by sh; fix: --write ~/reports\n")
+    assert result.err.endswith("; fix: run `mkdir -p ~/reports`, then add --write ~/reports\n")
     world.outside("mkdir ~/reports")
     assert world.sh("mkdir -p ~/reports/today", "--write", "~/reports").code == 0
+    assert "--write ~/go/bin" in world.sh("mkdir -p ~/go/bin").err
+
+
+def test_the_previous_folder_is_not_taken_for_a_read(world: World) -> None:
+    world.write("~/client/a.txt", "")
+    assert world.sh("bash -c true", "--quiet", env={"OLDPWD": str(world.path("~/client"))}).err == ""
 
 
 def test_what_would_fail_outside_too_is_not_blamed_on_the_fence(world: World) -> None:
@@ -83,6 +90,20 @@ def test_routine_probes_are_quiet_but_a_credential_is_on_record(world: World) ->
     assert [(line["path"], line["routine"]) for line in file_lines(world)] == [(str(world.path("~/.netrc")), True)]
     assert "CREDENTIAL" not in world.postern("audit", "log.jsonl").out
     assert "index.lock" in world.sh("git status; git rm -q --cached a", "--mode", "read-only").err
+
+
+def test_an_optional_file_is_named_only_if_the_command_fails(world: World) -> None:
+    world.write("~/package.json", "{}")
+    assert world.sh("cat ../package.json 2>/dev/null; true", "--quiet").err == ""
+    assert "fix: --show ~/package.json" in world.sh("cat ../package.json", "--quiet").err
+
+
+def test_listing_the_home_folder_is_no_try_at_a_credential(world: World) -> None:
+    for name in ("~/.aws/credentials", "~/client/a.txt", "~/notes.txt"):
+        world.write(name, "")
+    (line,) = world.sh("ls -la ~", *RECORDED).err.splitlines()
+    assert ("only listed" in line, "--show ~/.aws" in line) == (True, False)
+    assert "CREDENTIAL" not in world.postern("audit", "log.jsonl").out
 
 
 def test_a_write_names_its_process_and_is_counted(world: World) -> None:
@@ -150,11 +171,22 @@ def test_a_hostile_name_stays_text(world: World) -> None:
 
 
 def test_learning_proposes_what_was_missing_but_no_credential(world: World) -> None:
-    for name in ("~/client/a.txt", "~/out/old.txt", "~/.aws/credentials", ".claude/settings.json"):
+    for name in ("~/client/a.txt", "~/out/old.txt", "~/.aws/credentials"):
         world.write(name, "text\n")
+    world.write(".claude/settings.json", "{}")
     world.write("p.yaml", "# mine\nfiles:\n  hide: [private]\n")
     work = "cat ~/client/a.txt; echo x > ~/out/new.txt"
     world.sh(f"{work}; cat ~/.aws/credentials; echo x > ~/.aws/config; echo x > .claude/x", "--learn-into", "p.yaml")
     assert world.read("p.yaml") == "# mine\nfiles:\n  write:\n    - ~/out\n  show:\n    - ~/client\n  hide: [private]\n"
     result = world.sh(work, "--quiet", "--policy", "p.yaml")
     assert (result.code, result.out, result.err) == (0, "text\n", "")
+
+
+def test_learning_leaves_out_what_holds_a_credential_or_was_only_listed(world: World) -> None:
+    world.write("~/other/apps/web/.env", "A=b\n")
+    world.write("~/.tokenfile", "Zq8xK2mP9vLr4TnW7yB3cF6h\n")
+    result = world.sh("cat ~/other/apps/web/.env ~/.tokenfile", "--learn")
+    assert ("not learned" in result.err, "learned nothing" in result.err) == (True, True)
+    for name in ("~/a/x", "~/b/x"):
+        world.write(name, "")
+    assert "learned nothing" in world.sh("ls -la ~", "--learn").err
