@@ -117,7 +117,8 @@ std::optional<RefusedFile> explain_attempt(const FileAttempt& attempt, const Fil
     const auto found = resolve_attempt(attempt);
     const auto hidden = plan.why_hidden(found.path);
     const bool reads = attempt.kind == FileAttempt::Kind::read;
-    if ((reads && !hidden) || is_the_fences_own(found) || !works_outside(attempt, found, plan.layout())) return std::nullopt;
+    if ((reads && !hidden) || is_the_fences_own(found) || !works_outside(attempt, found, plan.layout()))
+        return std::nullopt;
     RefusedFile file{.path = found.path,
                      .access = reads ? FileAccess::read : FileAccess::write,
                      .why = hidden ? hidden->why : "",

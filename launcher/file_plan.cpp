@@ -123,7 +123,8 @@ void FilePlan::adapt(Environment& environment) const {
         if (!can_write(chosen->second) || !can_read(chosen->second)) chosen->second = "/tmp";
     }
     // bash looks it up at every start, which would count as a refused read.
-    if (const auto before = environment.find("OLDPWD"); before != environment.end() && layout_->sight(before->second) != Sight::real)
+    if (const auto before = environment.find("OLDPWD");
+        before != environment.end() && layout_->sight(before->second) != Sight::real)
         environment.erase(before);
     environment.insert(layout_->view.variables.begin(), layout_->view.variables.end());
     // As root, tar fails on every file that it cannot give to the owner in the archive.

@@ -31,8 +31,8 @@ struct FileGroup {
 // A closed folder counts as read when a write only passes through it.
 bool is_on_the_way_to_a_write(const RefusedFile& file, const audit::FileCounts& counts) {
     return file.access == FileAccess::read && std::ranges::any_of(counts.entries, [&](const auto& other) {
-        return other.first.access == FileAccess::write && is_within(other.first.path, file.path);
-    });
+               return other.first.access == FileAccess::write && is_within(other.first.path, file.path);
+           });
 }
 
 std::vector<FileGroup> grouped_files(const audit::Tally& tally) {

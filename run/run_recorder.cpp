@@ -24,7 +24,8 @@ bool looks_like_own_server(const policy::Destination& destination) {
 
 // To know for sure would mean running npm.
 bool looks_like_npm_registry(std::string_view host) {
-    return host.starts_with("registry.") && (host.find("npm") != std::string_view::npos || host.find("yarn") != std::string_view::npos);
+    return host.starts_with("registry.") &&
+           (host.find("npm") != std::string_view::npos || host.find("yarn") != std::string_view::npos);
 }
 
 }  // namespace
@@ -37,8 +38,8 @@ bool stderr_is_taken() {
     return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();
 }
 
-RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, const policy::Policy& policy, std::string workspace,
-                         std::string home)
+RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally,
+                         const policy::Policy& policy, std::string workspace, std::string home)
     : loop_(&loop),
       audit_(&log),
       log_(log),

@@ -19,8 +19,8 @@ bool stderr_is_taken();
 // that is waiting or retrying may never end.
 class RunRecorder : public audit::Recorder {
 public:
-    RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, const policy::Policy& policy, std::string workspace,
-                std::string home);
+    RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Tally& tally, const policy::Policy& policy,
+                std::string workspace, std::string home);
 
     bool contacting(const audit::Traffic& traffic, const policy::Verdict& verdict) override;
     void completed(const audit::Traffic& traffic, const policy::Verdict& verdict) override;

@@ -25,8 +25,9 @@ std::string commands_blocks_line(const audit::Tally& tally) {
 // Each command's own lines went to the agent, which may keep them to itself.
 std::string commands_credentials_line(const audit::Tally& tally) {
     if (tally.credentials.entries.empty()) return {};
-    return fmt::format("the agent's commands tried credentials, such as {}, and were refused: `postern audit` shows which",
-                       printable(tally.credentials.entries.begin()->first.path));
+    return fmt::format(
+        "the agent's commands tried credentials, such as {}, and were refused: `postern audit` shows which",
+        printable(tally.credentials.entries.begin()->first.path));
 }
 
 }  // namespace

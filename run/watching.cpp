@@ -6,11 +6,11 @@
 #include "base/limits/refusals.hpp"
 #include "launcher/init/channel.hpp"
 #include "launcher/kernel/socket_owner.hpp"
-#include "launcher/protect/protector.hpp"
 #include "launcher/plan/layout.hpp"
+#include "launcher/protect/protector.hpp"
 #include "proxy/io/socket_address.hpp"
-#include "run/signing/hints.hpp"
 #include "run/credential_search.hpp"
+#include "run/signing/hints.hpp"
 
 namespace postern::run {
 namespace {
@@ -117,7 +117,8 @@ void RefusalWatch::collect_reads() {
 
 void RefusalWatch::record(const launcher::FileAttempt& attempt) {
     if (attempt.kind == launcher::FileAttempt::Kind::list) {
-        if (listed_.size() < limits::refused_files) listed_.insert(std::filesystem::path(attempt.path).lexically_normal());
+        if (listed_.size() < limits::refused_files)
+            listed_.insert(std::filesystem::path(attempt.path).lexically_normal());
         return;
     }
     if (auto file = launcher::explain_attempt(attempt, *plan_, fix_with_)) pass_on(std::move(*file));
@@ -128,7 +129,9 @@ void RefusalWatch::pass_on(RefusedFile file) {
     if (auto& opened = file.opened_by_fix; is_learning_ && !opened.empty()) {
         if (holds_credentials_.size() >= limits::refused_files) holds_credentials_.clear();
         const auto [known, is_new] = holds_credentials_.try_emplace(opened);
-        if (is_new) known->second = may_hold_credentials(opened.starts_with('~') ? plan_->layout().home + opened.substr(1) : opened);
+        if (is_new)
+            known->second =
+                may_hold_credentials(opened.starts_with('~') ? plan_->layout().home + opened.substr(1) : opened);
         if (known->second) {
             file.why += "; not learned, as it seems to hold credentials";
             opened.clear();

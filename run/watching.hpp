@@ -40,7 +40,7 @@ private:
     launcher::FixWith fix_with_;
     bool signs_commits_;
     bool is_learning_;
-    std::set<std::string> listed_;  // closed entries that `ls -l` has shown
+    std::set<std::string> listed_;                   // closed entries that `ls -l` has shown
     std::map<std::string, bool> holds_credentials_;  // by what --learn would open
     proxy::EventLoop::Subscription next_look_;
 };

@@ -74,7 +74,9 @@ def test_a_swallowed_block_fails_the_run_unless_it_was_foreseen(world: World) ->
 
 
 def test_a_block_names_the_preset_that_covers_its_host(world: World) -> None:
-    result = world.sh("curl -s https://pypi.org/ https://registry.npm.test/ https://evil.test/; true", "--report", "r.json")
+    result = world.sh(
+        "curl -s https://pypi.org/ https://registry.npm.test/ https://evil.test/; true", "--report", "r.json"
+    )
     evil, pypi, npm = sorted(result.err.splitlines()[-4:-1])
     assert pypi.endswith("; fix: --preset pypi")
     assert (npm.endswith("fix: --preset npm"), "--preset" in evil) == (True, False)
