@@ -41,6 +41,7 @@ std::optional<std::size_t> credential_start(std::string_view before, std::string
     if ((before == "-u" || before == "--user" || before == "--proxy-user") && colon != std::string_view::npos) {
         return is_value(text.substr(colon + 1)) ? std::optional(colon + 1) : std::nullopt;
     }
+    if (!leading_scheme(std::string(text) + ' ').empty()) return std::nullopt;
     const bool follows_name =
         (before.starts_with("--") || before.ends_with(':')) && before.find('=') == std::string_view::npos;
     const bool follows_scheme = equals_ignoring_case(before, "bearer") || before == "Basic" || before == "token";

@@ -71,7 +71,7 @@ def test_explain_shows_implied_signing(world: World) -> None:
     options = ("explain", "--allow", "a.test", "--secret", "AWS_SECRET_ACCESS_KEY=a.test")
     for request in ([], ["a.test"]):
         assert "aws-sigv4" in world.postern(*options, *request, env={"AWS_ACCESS_KEY_ID": "id"}).out
-        assert "aws-sigv4" not in world.postern(*options, *request).out
+        assert "aws-sigv4" not in world.postern(*options, *request, env={"AWS_SECRET_ACCESS_KEY": "alone"}).out
 
 
 def test_a_wildcard_hides_the_files_that_it_matches(world: World) -> None:
