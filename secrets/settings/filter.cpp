@@ -173,14 +173,13 @@ void drop_git_logins(std::string_view text, const Settings& settings, const Part
 }  // namespace
 
 Parts SettingsFilter::credentials_in(std::string_view text, Format format, const Settings& settings) const {
-    constexpr std::size_t longest_key_name = 200;
     Parts found;
     add_by_value(text, settings, found);
     for (std::size_t index = 0; index < settings.size(); ++index) {
         const auto& [name, value, parent, role] = settings[index];
         if (value.empty() || role != Setting::Role::value) continue;
-        // git's user.signingKey names a key, while Gradle's holds one.
-        if (equals_ignoring_case(name, "signingkey") && parent == "user" && value.size() < longest_key_name) continue;
+        // git's user.signingKey names a key or is a public one, while Gradle's holds a private one.
+        if (equals_ignoring_case(name, "signingkey") && parent == "user") continue;
         if (std::ranges::count(passed_names, name) > 0) {
             std::erase_if(found, [passed = value](auto part) { return overlap(part, passed); });
             continue;

@@ -153,6 +153,7 @@ def test_locked_options_only_tighten_or_ask(world: World) -> None:
         "MODE": "full-access",
         "N": "80",
         "URL": "http://a.test",
+        "OWNER/NAME[:BRANCH]": "a/b",
     }
     values |= {"NAME[=HOST,...]": "KEY=a.test", "PATH": "x", "PROGRAM": "true", "FILE": "p.yaml"}
     lines = [line.split() for line in world.postern("run", "--help").out.splitlines() if line.startswith("  --")]
