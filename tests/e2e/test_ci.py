@@ -49,7 +49,7 @@ def test_a_learned_policy_serves_an_npm_project_until_it_calls_a_new_host(world:
     world.write("test.sh", "curl -s https://new.test/; true")
     (gitlab,) = yaml.safe_load(recipe("artifacts:"))["test"]["script"]
     assert world.outside(gitlab, timeout=120).code == 77
-    assert world.json("postern.json")["blocked"][0]["host"] == "new.test"
+    assert [line["host"] for line in world.json_lines("postern.jsonl") if line["event"] == "block"] == ["new.test"]
 
 
 def test_a_build_uses_a_token_that_it_cannot_read(world: World) -> None:

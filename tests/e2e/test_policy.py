@@ -145,6 +145,7 @@ def test_locked_options_only_tighten_or_ask(world: World) -> None:
     lock = world.write(USER_POLICY, "lock: {options: false}")
     world.write("p.yaml", "")
     harmless = {"--deny", "--hide", "--inspect", "--quiet", "--request", "--request-write", "--unconfined", "--help"}
+    harmless |= {"--request-repo"}
     harmless |= {"--answer-within"}  # silence is a no, however long it lasts
     values = {
         "RULE": "a.test",
@@ -156,6 +157,7 @@ def test_locked_options_only_tighten_or_ask(world: World) -> None:
         "OWNER/NAME[:BRANCH]": "a/b",
     }
     values |= {"NAME[=HOST,...]": "KEY=a.test", "PATH": "x", "PROGRAM": "true", "FILE": "p.yaml"}
+    values |= {"OWNER/NAME[:BRANCH]": "acme/shop"}
     lines = [line.split() for line in world.postern("run", "--help").out.splitlines() if line.startswith("  --")]
     assert len(lines) > 25
     for option, following, *_ in (words + [""] for words in lines if words[0] not in harmless):
