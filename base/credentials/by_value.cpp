@@ -176,6 +176,8 @@ private:
         if (!is_option && !is_generated_token(word) && !text_.substr(0, offset_of(word)).ends_with("/t/")) return;
         const auto line = line_before(word);
         const auto in_line = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+        // An SSH public key, up to its first "+" or "/".
+        if (word.starts_with("AAAA") && (in_line("ssh-") || in_line("ecdsa-"))) return;
         if (is_option) {
             const auto value =
                 word.size() > 2 ? value_in(text_.substr(offset_of(word) + 2)) : value_in(after_any_of(rest, " "));

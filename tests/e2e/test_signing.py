@@ -103,3 +103,9 @@ def test_shared_ssh_connections_have_a_private_place(world: World) -> None:
     bind = "import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])"
     for _ in range(2):
         assert world.sh(f"python3 -c '{bind}' $(ssh -TG a | sed -n 's/^controlpath //p')").code == 0
+
+
+def test_a_public_key_in_gits_settings_is_no_credential(world: World) -> None:
+    key = "key::ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK7mQ2xZ9rT4+b8Lw3VnYc5HjD1sF6gPq0uEaR2oXkWt me@code.test"
+    prepare(world, f"git config --global user.signingKey '{key}'")
+    assert world.sh("git config user.signingKey").out == key + "\n"
