@@ -235,7 +235,7 @@ std::vector<HeldFile> Checkouts::take_kept() {
         const auto why = is_own ? own : "it is in none of your commits, and programs outside the fence would act on it";
         const auto way = type_at(path) == 0 ? "git update-index --no-assume-unchanged " + word : "rm " + word;
         files.push_back({path, fmt::format("did not check out git's version of {}: {}; to take it, run: {} && git "
-                                           "checkout -- {}",
+                                           "checkout -m -- {}",
                                            short_path(path, layout), why, way, word)});
     }
     return files;
