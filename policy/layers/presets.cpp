@@ -11,6 +11,7 @@
 #include "policy/layers/agent_entries.hpp"
 #include "policy/layers/code_host_entries.hpp"
 #include "policy/layers/policy_file.hpp"
+#include "policy/layers/preset_entries.hpp"
 #include "policy/layers/preset_places.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/self_hosted.hpp"
@@ -226,10 +227,8 @@ Preset load_preset(std::string_view name, const PresetContext& context) {
 }
 
 bool is_agents_preset(std::string_view name) {
-    const auto text = preset_text(name);
-    if (text.find("agent") == std::string::npos) return false;  // which spares most starts the parsing
     bool found = false;
-    read_entries(parse_yaml(text, name),
+    read_entries(preset_entries(name, {"agent"}),
                  [&](const auto& key, const auto& /*value*/) { found = found || key.text == "agent"; });
     return found;
 }
@@ -237,13 +236,12 @@ bool is_agents_preset(std::string_view name) {
 bool leads_to_agents_preset(std::string name) {
     std::vector names{std::move(name)};
     for (std::size_t next = 0; next < names.size(); ++next) {
-        if (is_agents_preset(names[next])) return true;
-        const auto text = preset_text(names[next]);
-        if (text.find("presets") == std::string::npos) continue;
+        const auto current = names[next];  // a copy, since the list grows
+        if (is_agents_preset(current)) return true;
         const auto add = [&](const YamlNode& item) {
             if (std::ranges::count(names, lowered(item.text)) == 0) names.push_back(lowered(item.text));
         };
-        read_entries(parse_yaml(text, "preset"), [&](const YamlNode& key, const YamlNode& list) {
+        read_entries(preset_entries(current, {"presets"}), [&](const YamlNode& key, const YamlNode& list) {
             if (key.text == "presets") read_items(list, add);
         });
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/layers/preset_entries.hpp"
 #include "policy/layers/yaml_reading.hpp"
 #include "policy/loading/registries.hpp"
 
@@ -10,10 +11,7 @@ namespace {
 
 // Loading the preset would tell too, but that may start npm, which must be found safe first.
 void add_preset_state(const std::string& name, const PathBase& base, std::vector<std::filesystem::path>& paths) {
-    const auto text = preset_text(name);
-    // Parsing a long preset twice would slow every start.
-    if (text.find("state") == std::string::npos && text.find("presets") == std::string::npos) return;
-    read_entries(parse_yaml(text, name), [&](const YamlNode& key, const YamlNode& value) {
+    read_entries(preset_entries(name, {"state", "presets"}), [&](const YamlNode& key, const YamlNode& value) {
         if (key.text == "state") paths.push_back(base.resolve(read_text(value)));
         if (key.text == "presets")
             read_items(value, [&](const auto& item) { add_preset_state(item.text, base, paths); });
