@@ -52,6 +52,11 @@ private:
 
     std::string shown(const std::string& path) const { return launcher::short_path(path, plan_->layout()); }
 
+    // These take a resolved path. FilePlan's would look at each of its folders again.
+    bool is_hidden(const std::string& path) const { return plan_->layout().hidden.at(path); }
+    bool is_shown(const std::string& path) const { return plan_->layout().view.shown.at(path); }
+    bool can_read(const std::string& path) const { return plan_->layout().sight(path) == launcher::Sight::real; }
+
     void visit_workspace(const policy::Site& site) {
         const auto& layout = plan_->layout();
         std::vector<std::string> roots{layout.workspace};
@@ -75,9 +80,9 @@ private:
     // Returns whether it has credentials.
     bool visit(const std::string& named, Found how) {
         const Resolved found = resolve(named);
-        if (!found.exists() || found.is_folder() || S_ISCHR(found.mode) || plan_->is_hidden(found.path)) return false;
+        if (!found.exists() || found.is_folder() || S_ISCHR(found.mode) || is_hidden(found.path)) return false;
         // A command may have left the link, and a copy must not show what is closed.
-        if (how == Found::in_workspace && !plan_->can_read(found.path)) return false;
+        if (how == Found::in_workspace && !can_read(found.path)) return false;
         if ((how == Found::sourced || how == Found::as_credential) && !plan_->open_file(named)) return false;
         if (!seen_.insert(found.path).second) return false;
         std::string copy;
@@ -86,11 +91,11 @@ private:
             copy = filtered(named, found.path, text.reveal(), how);
             if (copy == text.reveal()) {
                 // The real file would show a key that is added to it during the run.
-                if (is_users_own(found.path) && !plan_->is_shown(found.path)) plan_->cover({found.path, copy}, false);
+                if (is_users_own(found.path) && !is_shown(found.path)) plan_->cover({found.path, copy}, false);
                 return false;
             }
         } catch (const Error& error) {
-            if (!plan_->is_shown(found.path)) hide(found.path, error.what());
+            if (!is_shown(found.path)) hide(found.path, error.what());
             return false;
         }
         refuse_writing(found.path);
@@ -100,7 +105,7 @@ private:
 
     // Gives `text` itself if the command may read that.
     std::string filtered(const std::string& named, const std::string& path, std::string_view text, Found how) {
-        if (how == Found::as_credential && !plan_->is_shown(path))
+        if (how == Found::as_credential && !is_shown(path))
             return filter_->copy_of(text, Format::code, {{"password", text}});
         const Format format = format_for(named, text, how);
         Settings settings;
@@ -109,11 +114,11 @@ private:
         } catch (const Error&) {
             if (how != Found::in_workspace || !is_in_git_index(path, text)) throw;
         }
-        if (how != Found::in_workspace && is_users_own(path) && !plan_->places().reach(named))
+        if (how != Found::in_workspace && is_users_own(path) && (named == path || !plan_->places().reach(named)))
             follow(path, format, settings);
         auto copy = filter_->copy_of(text, format, settings);
         if (copy == text) return copy;
-        if (!plan_->is_shown(path) && (how != Found::in_workspace || !is_in_git_index(path, text))) return copy;
+        if (!is_shown(path) && (how != Found::in_workspace || !is_in_git_index(path, text))) return copy;
         note_readable(path, text);
         return std::string(text);
     }
@@ -147,7 +152,7 @@ private:
         const auto& home = plan_->layout().home;
         const auto named = name.starts_with("~/") ? home + std::string(name.substr(1)) : std::string(name);
         const Resolved found = named.starts_with('/') ? resolve(named) : Resolved();
-        if (!found.is_file() || plan_->can_read(found.path)) return;
+        if (!found.is_file() || can_read(found.path)) return;
         try {
             const masking::SecretText text = read(found);
             const auto has = [&](std::string_view part) { return text.reveal().find(part) != std::string_view::npos; };
@@ -214,7 +219,7 @@ private:
         const auto is_masked = [&](const policy::SecretSpec& secret) {
             return !policy::file_of(secret.from).empty() && resolve(policy::file_of(secret.from)).path == found.path;
         };
-        if (policy_->secrets.empty() || !found.is_file() || plan_->is_hidden(found.path) ||
+        if (policy_->secrets.empty() || !found.is_file() || is_hidden(found.path) ||
             std::ranges::any_of(policy_->secrets, is_masked))
             return;
         try {
