@@ -26,7 +26,7 @@ public:
     const RepoJudge* repos() const override { return outer_->repos(); }
 
 private:
-    // A block says which of the two must change.
+    // A block says which of the two must change, or that both must.
     static Verdict both(Verdict outer, Verdict grant) {
         if (outer.allowed && grant.allowed) {
             outer.per_request = outer.per_request || grant.per_request;
@@ -34,9 +34,11 @@ private:
             return outer;
         }
         const bool by_grant = outer.allowed;
+        const auto for_grant_too = by_grant || grant.fix.empty() ? "" : ", and postern grant " + grant.fix;
         Verdict block = by_grant ? std::move(grant) : std::move(outer);
         block.why += by_grant ? " (decided by the grant)" : " (decided by the gateway's policy)";
-        if (!block.fix.empty()) block.fix.insert(0, by_grant ? "postern grant " : "postern serve ");
+        if (!block.fix.empty())
+            block.fix = (by_grant ? "postern grant " : "postern serve ") + block.fix + for_grant_too;
         block.approvable = false;
         return block;
     }

@@ -47,10 +47,16 @@ bool WriteCheck::may_write(const std::string& repository, RepoAccess needs) {
         const std::string_view others = scope.kind <= RepoScope::Kind::run_with_locked_options
                                             ? "is neither a remote that you gave this workspace nor listed"
                                             : "is not listed";
+        auto fix = scope.repo_fix(rule_naming(repository));
+        if (const auto& last = scopes_.back(); !fix.empty() && &last != &scope) {  // a grant, after its gateway
+            const auto suffices = [&](const RepoRule* rule) { return access_by(rule) >= needs; };
+            if (std::ranges::none_of(last.rules_for(*host_, repository), suffices))
+                fix += ", and " + last.repo_fix(rule_naming(repository));
+        }
         return block(fmt::format("{} would write to {}, which {}{}", subject, abridged(repository),
                                  best ? "as the upstream takes only pull requests, issues and comments" : others,
                                  scope.decided_by()),
-                     scope.repo_fix(rule_naming(repository)));
+                     std::move(fix));
     }
     return true;
 }

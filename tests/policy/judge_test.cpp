@@ -145,6 +145,8 @@ TEST_CASE("a grant and the policy must both allow") {
     CHECK_FALSE(judge->judge_request(to("x.a.test"), "PUT", "/").allowed);
     CHECK(judge->judge_connection(to("y.a.test")).fix == "postern grant --allow y.a.test");
     CHECK(judge->judge_connection(to("b.test")).fix == "postern serve --allow b.test");
+    CHECK(judge->judge_connection(to("c.test")).fix ==
+          "postern serve --allow c.test, and postern grant --allow c.test");
 }
 
 TEST_CASE("TLS is terminated for hosts with a secret or a path rule, and no others") {
