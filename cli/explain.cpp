@@ -85,8 +85,11 @@ policy::Verdict judge_without_lookup(const policy::Judge& judge, const Explained
         verdict = judge.judge_request(request.destination, request.method, request.target);
         verdict.per_request = true;
     }
-    if (auto ruling = repo_ruling(judge, request); verdict.allowed && ruling.step == policy::RepoRuling::Step::block) {
-        return std::move(ruling.verdict);
+    auto ruling = repo_ruling(judge, request);
+    if (verdict.allowed && ruling.step == policy::RepoRuling::Step::block) return std::move(ruling.verdict);
+    if (verdict.allowed && ruling.lifted_by) {
+        verdict.rule = ruling.lifted_by->text;
+        verdict.source = ruling.lifted_by->source;
     }
     if (const auto& address = request.destination.host.address(); verdict.allowed && address) {
         if (auto guard = judge.judge_address(request.destination, *address, {}); !guard.allowed) return guard;

@@ -94,8 +94,7 @@ void explain_write(const FileAttempt& attempt, const Resolved& found, const File
     const bool is_hidden = layout.hidden.at(found.path);
     if (!is_hidden || remedy.path.empty()) file.why = remedy.why;
     if (remedy.path.empty()) return;
-    const auto write =
-        (fix_with == FixWith::options ? "--write " : "--request-write ") + path_word(remedy.path, layout);
+    const auto write = fix_to_write(path_word(remedy.path, layout), fix_with);
     if (is_hidden || layout.stripped.contains(found.path)) {
         const auto& covered = layout.hidden.at(remedy.path) ? remedy.path : found.path;
         file.fix = fix_to_show(covered, layout, fix_with);
@@ -105,13 +104,19 @@ void explain_write(const FileAttempt& attempt, const Resolved& found, const File
         // Only what exists can be made writable.
         if (!found.exists() && remedy.path == found.path && remedy.can_be_learned) {
             const auto* make = attempt.kind == FileAttempt::Kind::create_folder ? "mkdir -p " : "touch ";
-            file.fix = "run `" + (make + path_word(found.path, layout)) + "`, then add " + file.fix;
+            file.fix = "run `" + (make + path_word(found.path, layout)) +
+                       (fix_with == FixWith::policy ? "`, then " : "`, then add ") + file.fix;
         }
         if (remedy.can_be_learned && !file.credential) file.opened_by_fix = short_path(remedy.path, layout);
     }
 }
 
 }  // namespace
+
+std::string fix_to_write(const std::string& word, FixWith fix_with) {
+    if (fix_with == FixWith::policy) return "the user can add " + word + " to `files.write` in the policy";
+    return (fix_with == FixWith::options ? "--write " : "--request-write ") + word;
+}
 
 std::optional<RefusedFile> explain_attempt(const FileAttempt& attempt, const FilePlan& plan, FixWith fix_with) try {
     const auto found = resolve_attempt(attempt);

@@ -37,7 +37,10 @@ struct FileAttempt {
 class FilePlan;
 
 // Under a lock on options, a fix must be a request or go in the policy.
-enum class FixWith : std::uint8_t { options, requests };
+enum class FixWith : std::uint8_t { options, requests, policy };
+
+// The fix that makes a path writable. `word` is the path, quoted for a shell.
+std::string fix_to_write(const std::string& word, FixWith fix_with);
 
 // Why it was refused, and the fix. No result if it would have failed outside the fence too. Call from outside.
 std::optional<RefusedFile> explain_attempt(const FileAttempt& attempt, const FilePlan& plan, FixWith fix_with);

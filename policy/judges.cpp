@@ -8,6 +8,7 @@
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
 #include "policy/address_guard.hpp"
+#include "policy/entry_as_fix.hpp"
 #include "policy/repos/repo_judges.hpp"
 #include "policy/request_path.hpp"
 #include "policy/rule_index.hpp"
@@ -69,7 +70,8 @@ public:
           allow_private_(values_of(policy.allow_private)),
           inspect_(policy.inspect.value),
           learn_(policy.learn.value),
-          has_gateway_(policy.gateway.value) {
+          has_gateway_(policy.gateway.value),
+          has_approver_(policy.ask.value || policy.reviewer.value) {
         for (const auto& lock : policy.locks) {
             if (lock.allow_within) locks_.push_back({RuleIndex(*lock.allow_within), lock.source});
             if (!lock.options) options_locked_ = true;
@@ -175,7 +177,12 @@ private:
     }
 
     std::string option_allowing(const std::string& rule) const {
-        return (options_locked_ ? "--request " : "--allow ") + shell_word(rule);
+        return options_locked_ && has_approver_ ? "--request " + shell_word(rule) : fix_without_asking(rule);
+    }
+
+    // An approvable block stands only where nobody can be asked or the answer was no, so a request would fail too.
+    std::string fix_without_asking(const std::string& rule) const {
+        return options_locked_ ? entry_as_fix("allow", rule) : "--allow " + shell_word(rule);
     }
 
     Verdict metadata_block(const Destination& destination) const {
@@ -196,7 +203,7 @@ private:
         }
         if (const Rule* rule = reserved_.find(destination).any()) {
             return {.why = fmt::format("it is allowed ({}), but not for this command", rule->source),
-                    .fix = has_gateway_ ? "" : option_allowing(rule_for(destination)),
+                    .fix = has_gateway_ ? "" : fix_without_asking(rule_for(destination)),
                     .approvable = !has_gateway_};
         }
         if (has_gateway_)
@@ -205,7 +212,8 @@ private:
         if (learn_ && (!address || is_global(*address))) {
             return {.allowed = true, .rule = "--learn", .source = Source::option("--learn"), .learned = true};
         }
-        return {.why = "it is not on the allowlist", .fix = option_allowing(rule_for(destination)), .approvable = true};
+        return {
+            .why = "it is not on the allowlist", .fix = fix_without_asking(rule_for(destination)), .approvable = true};
     }
 
     // The host is listed, so neither --learn nor an approval of the host widens what its rules say.
@@ -226,6 +234,7 @@ private:
     bool inspect_;
     bool learn_;
     bool has_gateway_;
+    bool has_approver_;
     bool options_locked_ = false;
 };
 

@@ -45,18 +45,30 @@ std::string network_part(const policy::Policy& policy) {
     return "network: " + hosts + (hosts.empty() ? "" : " and ") + "what is approved";
 }
 
-std::string repositories_part(const policy::Policy& policy) {
-    if (policy.code_hosts.empty() || policy.gateway.value) return "";
-    std::vector<std::string> names;
-    for (const auto& rule : policy.repos) {
-        if (std::ranges::find(names, rule.text) == names.end()) names.push_back(rule.text);
-    }
+std::string abridged_list(std::vector<std::string> names) {
     if (names.size() > rules_named) {
         const auto unnamed = names.size() - rules_named;
         names.resize(rules_named);
         names.push_back(fmt::format("{} more", unnamed));
     }
-    return "writable repositories: " + (names.empty() ? "none" : listed("", names));
+    return listed("", names);
+}
+
+std::string repositories_part(const policy::Policy& policy) {
+    if (policy.code_hosts.empty() || policy.gateway.value) return "";
+    const auto is_upstream = [](const policy::RepoRule& rule) { return rule.kind == policy::RepoRule::Kind::upstream; };
+    std::vector<std::string> writable;
+    std::vector<std::string> upstreams;
+    for (const auto& rule : policy.repos) {
+        const auto opens_it = [&](const policy::RepoRule& other) {
+            return !is_upstream(other) && other.matches(rule.path) && (other.host.empty() || other.host == rule.host);
+        };
+        if (is_upstream(rule) && std::ranges::any_of(policy.repos, opens_it)) continue;
+        auto& names = is_upstream(rule) ? upstreams : writable;
+        if (std::ranges::find(names, rule.text) == names.end()) names.push_back(rule.text);
+    }
+    return "writable repositories: " + (writable.empty() ? "none" : abridged_list(writable)) +
+           (upstreams.empty() ? "" : "; pull requests, issues and comments only: " + abridged_list(upstreams));
 }
 
 std::vector<std::string> fence_parts(const policy::Policy& policy, const Applied& applied) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/limits/refusals.hpp"
+#include "base/paths/regions.hpp"
 #include "launcher/init/channel.hpp"
 #include "launcher/kernel/socket_owner.hpp"
 #include "launcher/plan/layout.hpp"
@@ -67,6 +68,11 @@ RefusedFile as_listed(RefusedFile file) {
     return file;
 }
 
+launcher::FixWith file_fixes_under(const policy::Policy& policy) {
+    if (std::ranges::all_of(policy.locks, &policy::Lock::options)) return launcher::FixWith::options;
+    return policy.ask.value || policy.reviewer.value ? launcher::FixWith::requests : launcher::FixWith::policy;
+}
+
 }  // namespace
 
 void find_processes_for(proxy::Client& client, launcher::InsideSockets& inside,
@@ -82,14 +88,15 @@ RefusalWatch::RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const
       fence_(&fence),
       plan_(&plan),
       recorder_(&recorder),
-      fix_with_(std::ranges::all_of(policy.locks, &policy::Lock::options) ? launcher::FixWith::options
-                                                                          : launcher::FixWith::requests),
+      fix_with_(file_fixes_under(policy)),
       signs_commits_(policy.sign_commits.value),
       is_learning_(policy.learn.value),
       next_look_(loop.after(limits::refused_reads_interval, [this] { collect_reads(); })) {
+    for (const auto& path : policy.files.protect)
+        if (path.source.kind == policy::Source::Kind::preset) protected_by_presets_.push_back(path.value);
     plan.protector().on_refusal = [this](RefusedFile file) {
-        if (fix_with_ == launcher::FixWith::requests && file.fix.starts_with("--write "))
-            file.fix.insert(2, "request-");
+        if (const std::string_view option = "--write "; file.fix.starts_with(option))
+            file.fix = launcher::fix_to_write(file.fix.substr(option.size()), fix_with_);
         recorder_->refused(std::move(file));
     };
     fence.on_report(launcher::Topic::file_attempt, [this](const launcher::Message& report, const launcher::Channel&) {
@@ -126,6 +133,9 @@ void RefusalWatch::record(const launcher::FileAttempt& attempt) {
 
 void RefusalWatch::pass_on(RefusedFile file) {
     if (!advise_on_signing_key(file, *plan_, signs_commits_)) return;
+    // An agent outside the fence runs what is written there, so lifting that protection is never the advice.
+    const auto covers = [&](const std::string& path) { return is_within(file.path, path); };
+    if (file.access == FileAccess::write && std::ranges::any_of(protected_by_presets_, covers)) file.fix.clear();
     if (auto& opened = file.opened_by_fix; is_learning_ && !opened.empty()) {
         if (holds_credentials_.size() >= limits::refused_files) holds_credentials_.clear();
         const auto [known, is_new] = holds_credentials_.try_emplace(opened);

@@ -3,6 +3,8 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <string>
+#include <vector>
 
 #include "launcher/fence.hpp"
 #include "launcher/file_attempt.hpp"
@@ -40,6 +42,7 @@ private:
     launcher::FixWith fix_with_;
     bool signs_commits_;
     bool is_learning_;
+    std::vector<std::string> protected_by_presets_;
     std::set<std::string> listed_;                   // closed entries that `ls -l` has shown
     std::map<std::string, bool> holds_credentials_;  // by what --learn would open
     proxy::EventLoop::Subscription next_look_;

@@ -103,7 +103,8 @@ private:
     bool passes_unlisted() {
         const auto& [destination, method, target] = std::tie(request_->destination, request_->method, request_->target);
         for (const auto& scope : scopes_) {
-            if (scope.names_request(destination, method, target)) continue;
+            check_.ruling.lifted_by = scope.rule_naming(destination, method, target);
+            if (check_.ruling.lifted_by) continue;
             const auto rule = Rule::for_request(destination, method, path_readings(target));
             const bool can_be_named = rule.path && !rule.methods.empty();
             return check_.block(fmt::format("{} is not among the everyday writes within a repository{}", check_.subject,

@@ -48,6 +48,7 @@ struct RepoRuling {
     RepoLookup lookup;       // of look_up
     std::string git_report;  // of a block: the only reply in which git would show it
     LfsBatch lfs_batch = LfsBatch::none;
+    const Rule* lifted_by = nullptr;  // of a write that passes only because this rule of the judge spells it out
 };
 
 // Keeps writes to code hosts within the repositories that are allowed. Decides, and does nothing else.

@@ -61,7 +61,9 @@ RepoJudge within_locks(const Policy& policy, CodeHosts hosts, std::vector<RepoSc
 RepoJudge repo_judge_for(const Policy& policy) {
     if (policy.code_hosts.empty()) return {};
     const bool is_locked = std::ranges::count(policy.locks, false, &Lock::options) > 0;
-    const auto kind = is_locked ? RepoScope::Kind::run_with_locked_options : RepoScope::Kind::run;
+    const auto locked = policy.ask.value || policy.reviewer.value ? RepoScope::Kind::run_with_locked_options
+                                                                  : RepoScope::Kind::locked_run_without_approver;
+    const auto kind = is_locked ? locked : RepoScope::Kind::run;
     return within_locks(policy, policy.code_hosts, {scope_of(kind, policy.repos, policy.allow)});
 }
 

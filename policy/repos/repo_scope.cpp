@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/shell_words.hpp"
+#include "policy/entry_as_fix.hpp"
 #include "policy/request_path.hpp"
 
 namespace postern::policy {
@@ -16,10 +17,11 @@ std::size_t narrowness(const RepoRule& rule) {
     return rule.path.ends_with('*') ? rule.path.size() : std::string::npos;
 }
 
-std::string scope_fix(RepoScope::Kind kind, std::string_view option, std::string_view request,
+std::string scope_fix(RepoScope::Kind kind, std::string_view option, std::string_view request, std::string_view key,
                       const std::string& rule) {
     using enum RepoScope::Kind;
     if (kind == lock) return {};
+    if (kind == locked_run_without_approver) return entry_as_fix(key, rule);
     auto fix = fmt::format("{} {}", kind == run_with_locked_options ? request : option, shell_word(rule));
     if (kind == gateway) fix.insert(0, "postern serve ");
     if (kind == grant) fix.insert(0, "postern grant ");
@@ -45,12 +47,15 @@ std::vector<const RepoRule*> RepoScope::rules_for(const CodeHost& host, std::str
     return found;
 }
 
-bool RepoScope::names_request(const Destination& destination, std::string_view method, std::string_view target) const {
+const Rule* RepoScope::rule_naming(const Destination& destination, std::string_view method,
+                                   std::string_view target) const {
     const auto readings = path_readings(target);
-    return !readings.empty() && std::ranges::any_of(allow, [&](const Rule& rule) {
+    if (readings.empty()) return nullptr;
+    const auto found = std::ranges::find_if(allow, [&](const Rule& rule) {
         return rule.hosts.matches(destination) && std::ranges::count(rule.methods, method) > 0 && rule.path &&
                rule.path->segments() == readings.front();
     });
+    return found == allow.end() ? nullptr : &*found;
 }
 
 bool RepoScope::names_host(const Destination& destination) const {
@@ -58,11 +63,11 @@ bool RepoScope::names_host(const Destination& destination) const {
 }
 
 std::string RepoScope::repo_fix(const std::string& rule) const {
-    return scope_fix(kind, "--repo", "--request-repo", rule);
+    return scope_fix(kind, "--repo", "--request-repo", "repos", rule);
 }
 
 std::string RepoScope::allow_fix(const std::string& rule) const {
-    return scope_fix(kind, "--allow", "--request", rule);
+    return scope_fix(kind, "--allow", "--request", "allow", rule);
 }
 
 std::string RepoScope::decided_by() const {

@@ -12,7 +12,7 @@ namespace postern::policy {
 
 // The repositories that one party lets a command write to. A write must be within every scope that is in force.
 struct RepoScope {
-    enum class Kind : std::uint8_t { run, run_with_locked_options, lock, gateway, grant };
+    enum class Kind : std::uint8_t { run, locked_run_without_approver, run_with_locked_options, lock, gateway, grant };
 
     Kind kind = Kind::run;
     std::vector<RepoRule> repos;
@@ -25,8 +25,8 @@ struct RepoScope {
     // The rules that decide for a repository: of those that match, the narrowest.
     std::vector<const RepoRule*> rules_for(const CodeHost& host, std::string_view repository) const;
 
-    // Whether an allow rule spells out this method and path, with no wildcard.
-    bool names_request(const Destination& destination, std::string_view method, std::string_view target) const;
+    // The allow rule that spells out this method and path, with no wildcard, if one does.
+    const Rule* rule_naming(const Destination& destination, std::string_view method, std::string_view target) const;
     bool names_host(const Destination& destination) const;
 
     // What would widen it, and words to end a block's cause with. A lock has no fix.

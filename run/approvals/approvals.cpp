@@ -52,7 +52,7 @@ void Approvals::insist_on(const policy::Requests& requests) {
     for (const auto& path : requests.write) question.write.push_back(path.value);
     question.unconfined = requests.unconfined;
 
-    auto result = unanswered("there is nobody to ask; add --ask or --reviewer PROGRAM");
+    auto result = unanswered("there is nobody to ask; the user can add --ask or --reviewer PROGRAM");
     if (answerers_.empty()) {
         record(question, result);
     } else {

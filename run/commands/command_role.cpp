@@ -23,14 +23,16 @@ void make_stderr(int descriptor) {
 
 // A model reads this, so it is short and says what to do next.
 std::string way_to_ask(const policy::Policy& policy, const audit::Tally& tally) {
-    const auto is_approvable = [](const auto& block) {
-        return block.second.detail.approvable || block.first.reason == policy::Reason::not_approved;
-    };
-    if (!policy.agent.value || std::ranges::none_of(tally.blocked.entries, is_approvable)) return {};
+    const auto is_approvable = [](const auto& block) { return block.second.detail.approvable; };
+    const auto was_refused = [](const auto& block) { return block.first.reason == policy::Reason::not_approved; };
+    if (!policy.agent.value) return {};
+    if (std::ranges::any_of(tally.blocked.entries, was_refused))
+        return "what was not approved stays blocked: go on without it, or tell the user why the task needs it";
+    if (std::ranges::none_of(tally.blocked.entries, is_approvable)) return {};
     if (policy.ask.value || policy.reviewer.value)
         return "if the task needs a blocked host, ask for it: postern run --request HOST -- COMMAND";
     return "nobody can approve a request in this run: if the task needs a blocked host, tell the user to start postern "
-           "with --allow HOST or --ask";
+           "with --allow HOST, or with an entry for this command under `commands:`";
 }
 
 }  // namespace

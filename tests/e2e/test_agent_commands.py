@@ -63,6 +63,28 @@ def test_the_agents_exit_code_and_report_after_a_commands_block(world: World) ->
     assert "evil.test" in world.read("report.json")
 
 
+@pytest.mark.parametrize(("has_reviewer", "told"), [(False, "under `commands:`"), (True, "stays blocked")])
+def test_a_block_suggests_no_request_that_would_fail(world: World, has_reviewer: bool, told: str) -> None:
+    options = ("--reviewer", world.write("~/no", "#!/bin/sh\nexit 1\n", 0o755)) if has_reviewer else ()
+    said = agent(world, "each 'curl -s http://other.test/ http://model.test/' 2>&1", *options).out
+    assert "--request" not in said
+    assert told in said
+    for host in ("other.test", "model.test"):
+        assert f"fix: the user can add {host} to `allow` in the policy" in said
+
+
+@pytest.mark.parametrize("has_reviewer", [False, True])
+def test_what_only_a_request_lifts_suggests_one_if_it_can_be_approved(world: World, has_reviewer: bool) -> None:
+    world.write("~/client/a.txt", "")
+    world.http("api.github.com")
+    options = ("--reviewer", world.write("~/yes", "#!/bin/sh\n", 0o755)) if has_reviewer else ()
+    line = "curl -sd x http://get.test/a; curl -sd {} https://api.github.com/repos/a/b/issues; touch ~/client/b"
+    said = agent(world, f"each '{line}' 2>&1", "--allow", "GET get.test", "--preset", "github", *options).out
+    requests = ("--request 'POST get.test/a'", "--request-repo a/b", "--request-write ~/client")
+    entries = ("POST get.test/a to `allow`", "a/b to `repos`", "~/client to `files.write`")
+    assert [fix in said for fix in requests + entries] == [has_reviewer] * 3 + [not has_reviewer] * 3
+
+
 def test_an_entry_and_its_secret_go_to_one_part_of_a_line(world: World) -> None:
     cdn = world.http("cdn.test")
     script = """

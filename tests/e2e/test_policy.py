@@ -166,7 +166,7 @@ def test_locked_options_only_tighten_or_ask(world: World) -> None:
     result = world.sh(
         "curl -s http://a.test/", "--deny", "b.test", "--hide", "p.yaml", "--inspect", "--mode", "read-only"
     )
-    assert "--request a.test" in result.out
+    assert "the user can add a.test to `allow` in the policy" in result.out
 
 
 def test_path_rules_hold_on_real_requests(world: World) -> None:

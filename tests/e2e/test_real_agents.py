@@ -132,6 +132,7 @@ def prepare(world: World, agent: Agent, calls: list[Call]) -> Model:
 def run(world: World, agent: Agent, *options: object) -> Result:
     result = world.postern("run", "--preset", agent.preset, *options, "--", *agent.command.split(), timeout=120)
     assert (result.code, result.out.strip()) == (0, FAREWELL)
+    assert "refused writing" not in result.err
     return result
 
 
@@ -159,7 +160,7 @@ def test_a_days_work(world: World, agent: Agent) -> None:
         "/usr/bin/python3 -m http.server 8123 >/dev/null 2>&1 & echo serving": "serving",
         "curl -s --retry 20 --retry-delay 1 --retry-connrefused localhost:8123/package.json": "pad.tgz",
         f"curl -s https://{agent.host}/; printenv {agent.variable} || echo keyless": "keyless",
-        "curl -s https://docs.test/other": "postern run --request HOST",
+        "curl -s https://docs.test/other": "stays blocked",
         "git commit -qam Second && git push -q origin fix && echo pushed": "pushed",
     }
     model = prepare(world, agent, [agent.shell(line) for line in work])

@@ -92,6 +92,14 @@ def test_routine_probes_are_quiet_but_a_credential_is_on_record(world: World) ->
     assert "index.lock" in world.sh("git status; git rm -q --cached a", "--mode", "read-only").err
 
 
+def test_an_agents_routine_writes_are_quiet_and_its_settings_have_no_fix(world: World) -> None:
+    world.write("claude", "#!/bin/bash\ncd ~/.claude; for file; do echo x > $file; done 2>/dev/null; true", 0o755)
+    claude = ("run", "--quiet", "--preset", "claude-code", "--", "./claude")
+    assert "refused" not in world.postern(*claude, "plugins/store", "remote-settings.json").err
+    said = world.postern(*claude, "plugins/planted", "settings.json").err
+    assert ("plugins/planted" in said, "settings.json" in said, "--write" in said) == (True, True, False)
+
+
 def test_an_optional_file_is_named_only_if_the_command_fails(world: World) -> None:
     world.write("~/package.json", "{}")
     assert world.sh("cat ../package.json 2>/dev/null; true", "--quiet").err == ""

@@ -207,6 +207,20 @@ def test_a_remote_that_a_command_made_widens_no_run(world: World) -> None:
     assert [may_write(world, name) for name in ("up/shop", "acme/shop", "acme/later")] == [False, True, True]
 
 
+def test_the_opening_line_sets_an_upstream_apart(world: World) -> None:
+    CodeHost(world, "github.com")
+    world.outside("git remote add upstream https://github.com/up/shop")
+    expected = "repositories: github.com/acme/shop; pull requests, issues and comments only: github.com/up/shop;"
+    assert expected in world.sh("", *GITHUB).err
+    assert "comments only" not in world.sh("", *GITHUB, "--repo", "up/shop").err
+
+
+def test_explain_credits_the_rule_that_lifts_a_write(world: World) -> None:
+    rule = "POST api.github.com/gists"
+    result = world.postern("explain", "--preset", "github", "--allow", rule, "POST", "https://api.github.com/gists")
+    assert (result.code, f"{rule} (--allow)" in result.out) == (0, True)
+
+
 def test_explain_says_what_is_left_to_the_body(world: World) -> None:
     CodeHost(world, "github.com")
     result = world.postern("explain", *GITHUB, *AGENT_BRANCHES, "PUT", f"https://{SHOP}/contents/a")
