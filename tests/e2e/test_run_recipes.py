@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import World
+from harness import Response, World
 
 CHECKOUT = Path(__file__).parents[2]
 BLOCKS = re.findall(r"```\w+\n(.*?)```", (CHECKOUT / "docs/agents.md").read_text(), re.DOTALL)
@@ -27,3 +27,13 @@ def test_a_reviewer_and_a_lock_for_each_command(world: World) -> None:
     result = world.outside(recipe("--request"))
     assert (result.code, result.out, evil.connections) == (125, "hello\n", [])
     assert github.requests
+
+
+def test_an_agent_of_your_own(world: World) -> None:
+    line = "curl -s https://docs.example.org/; curl -s https://model.example.com/stolen"
+    model = world.http("model.example.com", lambda _: Response(line))
+    world.http("docs.example.org")
+    said = world.outside(recipe("agent.yaml")).out
+    assert said.startswith("hello\n")
+    assert "blocked model.example.com" in said
+    assert [request.target for request in model.requests] == ["/next"]
