@@ -186,6 +186,7 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
     if (run.setup.policy.sign_commits.value) run.signer.emplace(run.setup.places);
+    const auto starting_tls = start_tls_library(run.setup.policy);
     auto plan = plan_files(run, approvers);
     const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
                                   tool_proxies(run.setup.site.folders.home, run.setup.places));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/process/signals.hpp"
 #include "certs/origin_trust.hpp"
 #include "gateway/client/gateway_link.hpp"
 #include "policy/judges.hpp"
@@ -42,6 +43,14 @@ void go_through_gateway(WayOut& way, const gateway::GatewayLink& link) {
 }
 
 }  // namespace
+
+std::future<void> start_tls_library(const policy::Policy& policy) {
+    if (policy::terminated_hosts(policy).none()) return {};
+    return std::async(std::launch::async, [] {
+        block_all_signals();
+        certs::Authority().certificate({});
+    });
+}
 
 WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault, std::vector<proxy::ParentProxy> tool_proxies) {
     WayOut way;

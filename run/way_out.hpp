@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,5 +27,9 @@ struct WayOut {
     static WayOut open(const policy::Policy& policy, masking::Vault vault,
                        std::vector<proxy::ParentProxy> tool_proxies);
 };
+
+// OpenSSL needs 2 ms for its first signature. If the run will need one, a thread gets that over with while the files
+// are planned and the namespaces are made.
+std::future<void> start_tls_library(const policy::Policy& policy);
 
 }  // namespace postern::run
