@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.hpp"
@@ -54,6 +55,9 @@ private:
         for (auto& tree : linked_)
             if (tree.git_folder != own_folder && parent_of(parent_of(tree.git_folder)) == found_.folder)
                 found_.trees.push_back(std::move(tree));
+        for (auto& tree : reached_)
+            if (std::ranges::count(found_.trees, tree.top, &WorkingTree::top) == 0 && is_within(tree.top, found_.top))
+                found_.trees.push_back(std::move(tree));
         found_.hook_paths = std::move(hook_paths_[found_.folder]);
     }
 
@@ -80,6 +84,7 @@ private:
         auto folder = resolved.is_folder() ? resolved.path : pointer_in(entry, "gitdir:", resolve_);
         if (folder.empty() || !is_new(top + "/.")) return folder;
         if (resolved.is_folder()) found_.pointers.push_back(entry + "/config");  // holds a .git that is a link in place
+        reached_.push_back({top, folder, true});
         add_git_folder(folder, top);
         if (const auto common = common_folder(folder, resolve_); common != folder) add_git_folder(common, top);
         for (const auto& setting : parse_git_config(read_settings_file(top + "/.gitmodules").value_or("")))
@@ -186,6 +191,7 @@ private:
     Resolver& resolve_;
     GitPaths found_;
     std::vector<WorkingTree> linked_;
+    std::vector<WorkingTree> reached_;
     std::map<std::string, std::set<std::string>> hook_paths_;  // by git folder
     std::set<std::string> visited_;
     std::size_t entries_ = 0;

@@ -12,13 +12,14 @@ namespace postern::launcher {
 struct WorkingTree {
     std::string top;
     std::string git_folder;  // its own, which has its index
+    bool is_nested = false;  // of another repository, such as a submodule
 };
 
 struct GitPaths {
     std::string top;                        // of the working tree; empty outside a repository
     std::string folder;                     // what a commit writes to; empty if there is none that can be trusted
     std::string named_folder;               // what .git leads to, trusted or not
-    std::vector<WorkingTree> trees;         // this one, and the repository's linked worktrees
+    std::vector<WorkingTree> trees;         // this one, its linked worktrees, and the repositories nested in it
     std::vector<std::string> hooks;         // folders of them, whether they exist or not
     std::vector<std::string> settings;      // what else makes git run programs, likewise
     std::vector<std::string> configs;       // every configuration file that git may read

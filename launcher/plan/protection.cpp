@@ -121,7 +121,9 @@ private:
         for (const auto& tree : git.trees) {
             if (is_within(layout_.workspace, tree.top) || !layout_.writable.at(tree.top)) continue;
             protect_tree(tree.top);
-            paths().removable.insert({tree.top, tree.git_folder});
+            // A submodule's git folder outlives its working tree.
+            if (!is_within(tree.git_folder, tree.top)) paths().removable.insert(tree.top);
+            if (!tree.is_nested) paths().removable.insert(tree.git_folder);
         }
         for (const auto& pointer : git.pointers)
             if (pointer.ends_with("/.git") && !is_within(layout_.workspace, parent_of(pointer)))

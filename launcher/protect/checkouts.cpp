@@ -97,7 +97,7 @@ GitAnswer Checkouts::remove_file(const std::string& path, bool is_by_name) {
     }
     struct stat status{};
     if (is_by_name || type_at(path) != S_IFREG ||
-        !repository_->history().is_tracked(name_in_tree(path, tree->top), tree_file_content(path, status)))
+        !repository_->owner_of(tree->top).history().is_tracked(name_in_tree(path, tree->top), tree_file_content(path, status)))
         return {};
     removals_[path] = tree;
     return {true};
@@ -146,7 +146,7 @@ GitAnswer Checkouts::write_file(const std::string& path, const std::string& cont
     const bool is_same = exists && tree_file_content(path, status) == content;
     if (is_same && ((status.st_mode ^ mode) & S_IXUSR) == 0) return {true};
     if (is_within_any(path, repository_->paths().own_files) ||
-        !repository_->is_users_version(name_in_tree(path, tree->top), content)) {
+        !repository_->owner_of(tree->top).is_users_version(name_in_tree(path, tree->top), content)) {
         keep(path, *tree);
         return {true};
     }
@@ -160,8 +160,9 @@ GitAnswer Checkouts::write_file(const std::string& path, const std::string& cont
 void Checkouts::remember_version(const std::string& path, const WorkingTree& tree) {
     struct stat status{};
     const auto content = tree_file_content(path, status);
-    if (!repository_->journal().changed_in_any_run(status))
-        repository_->journal().vouch(join_path(repository_->top(), name_in_tree(path, tree.top)), content);
+    auto& owner = repository_->owner_of(tree.top);
+    if (!repository_->journal().changed_in_any_run(status) && !owner.journal().changed_in_any_run(status))
+        owner.journal().vouch(join_path(owner.top(), name_in_tree(path, tree.top)), content);
 }
 
 // git trusts the status of a file only if that is older than the index.
@@ -176,10 +177,11 @@ void Checkouts::keep(const std::string& path, const WorkingTree& tree) {
 
 bool Checkouts::may_go(const std::string& path, const WorkingTree& tree) {
     if (is_within_any(path, repository_->paths().own_files)) return false;
-    for (const auto& file : {repository_->git_folder() + "/config", tree.git_folder + "/config.worktree"})
+    auto& owner = repository_->owner_of(tree.top);
+    for (const auto& file : {owner.git_folder() + "/config", tree.git_folder + "/config.worktree"})
         for (const auto& setting : parse_git_config(read_settings_file(file).value_or("")))
             if (setting.name == "core.sparsecheckout" && setting.value == "true") return true;
-    return repository_->history().was_ever_absent(name_in_tree(path, tree.top));
+    return owner.history().was_ever_absent(name_in_tree(path, tree.top));
 }
 
 void Checkouts::carry_out_removals(const std::string& folder) {
@@ -202,12 +204,18 @@ void Checkouts::remove_entry(const std::string& path, int flags) {
     checked(::unlinkat(entry.folder.get(), entry.name.c_str(), flags), "cannot remove " + path);
 }
 
+ObjectFormat Checkouts::format_of(const WorkingTree& tree) const {
+    return ObjectFormat::of(repository_->owner_of(tree.top).git_folder());
+}
+
 void Checkouts::finish(const std::string& path) {
     std::set<std::string, std::less<>> missing;
+    const WorkingTree* its_tree = nullptr;
     for (const auto& tree : repository_->paths().git.trees) {
         if (tree.git_folder != parent_of(path) || !repository_->layout().writable.at(path + ".lock")) continue;
-        for (const auto& [removed, its_tree] : std::map(removals_))
-            if (its_tree == &tree) carry_out_removals(removed);
+        its_tree = &tree;
+        for (const auto& [removed, from] : std::map(removals_))
+            if (from == &tree) carry_out_removals(removed);
         for (const auto& [kept, how] : kept_)
             if (how.tree == &tree && type_at(kept) == 0) missing.insert(name_in_tree(kept, tree.top));
     }
@@ -215,7 +223,7 @@ void Checkouts::finish(const std::string& path) {
     struct stat status{};
     const Fd lock = open_tree_file(path + ".lock", O_RDWR, status);
     auto index = read_all(lock.get(), limits::git_index_bytes, path);
-    assume_unchanged(index, ObjectFormat::of(repository_->git_folder()), missing);
+    assume_unchanged(index, format_of(*its_tree), missing);
     overwrite(lock, index, path);
 }
 

@@ -37,6 +37,7 @@ private:
 
     bool is_guarded(const std::string& path) const;
     const WorkingTree* tree_in_checkout(const std::string& path) const;
+    ObjectFormat format_of(const WorkingTree& tree) const;
     void remember_version(const std::string& path, const WorkingTree& tree);
     bool may_go(const std::string& path, const WorkingTree& tree);
     void carry_out_removals(const std::string& folder);

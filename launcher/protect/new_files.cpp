@@ -131,7 +131,7 @@ bool NewFiles::may_stay(const std::string& path, Check& check, std::size_t depth
 bool NewFiles::link_may_stay(const std::string& path, const Check& check) {
     if (!is_suspect(path, check.suspects)) return true;
     return !check.top.empty() && is_within(path, check.top) &&
-           repository_->is_users_version(name_in_tree(path, check.top), std::filesystem::read_symlink(path).native());
+           repository_->owner_of(check.top).is_users_version(name_in_tree(path, check.top), std::filesystem::read_symlink(path).native());
 }
 
 // Through a second hard link, a later run could change it. Tools copy untracked settings into a new worktree.
@@ -140,11 +140,11 @@ bool NewFiles::file_may_stay(const std::string& path, const Check& check) {
     if (content && check.is_hooks && is_stock_lfs_hook(path, *content)) return true;
     if (!content || check.top.empty() || !is_within(path, check.top)) return false;
     const auto name = name_in_tree(path, check.top);
-    const auto original = Resolver()(join_path(repository_->top(), name));
+    const auto original = Resolver()(join_path(repository_->owner_of(check.top).top(), name));
     const bool is_protected = is_within_any(original.path, repository_->paths().read_only) && original.links.empty() &&
                               !could_change(original.path);
     return (is_protected && read_settings_file(original.path) == content) ||
-           repository_->is_users_version(name, *content);
+           repository_->owner_of(check.top).is_users_version(name, *content);
 }
 
 }  // namespace postern::launcher

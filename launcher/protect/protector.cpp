@@ -94,7 +94,7 @@ Protector::Protector(const FileLayout& layout) : state_(std::make_unique<State>(
 
 Protector::~Protector() {
     try {
-        state_->repository.journal().end_run();
+        state_->repository.end_run();
     } catch (const std::exception& error) {
         say(error.what());
     }
@@ -103,7 +103,7 @@ Protector::~Protector() {
 void Protector::begin(std::function<Fd(const std::string&)> open_copy) {
     state_->open_copy = std::move(open_copy);
     state_->checkouts.emplace(state_->repository, state_->open_copy);
-    state_->repository.journal().begin_run();
+    state_->repository.begin_run();
 }
 
 GitAnswer Protector::answer(const GitRequest& request) {

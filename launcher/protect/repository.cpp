@@ -3,12 +3,36 @@
 namespace postern::launcher {
 
 Repository::Repository(const FileLayout& layout)
+    : Repository(layout, layout.protection.git.folder.empty() ? layout.workspace : layout.protection.git.top,
+                 layout.protection.git.folder.empty() ? layout.workspace + "/.git" : layout.protection.git.folder) {
+    Resolver resolve;
+    for (const auto& tree : paths().git.trees)
+        if (tree.is_nested)
+            nested_[tree.top] = std::make_unique<Repository>(layout, tree.top, common_folder(tree.git_folder, resolve));
+}
+
+Repository::Repository(const FileLayout& layout, std::string top, std::string git_folder)
     : layout_(&layout),
-      top_(paths().git.folder.empty() ? layout.workspace : paths().git.top),
-      git_folder_(paths().git.folder.empty() ? top_ + "/.git" : paths().git.folder),
+      top_(std::move(top)),
+      git_folder_(std::move(git_folder)),
       journal_(paths().state_folder, git_folder_),
       objects_(git_folder_, paths().state_folder, layout.places),
       history_(journal_, objects_) {}
+
+void Repository::begin_run() {
+    journal_.begin_run();
+    for (const auto& [top, nested] : nested_) nested->begin_run();
+}
+
+void Repository::end_run() {
+    journal_.end_run();
+    for (const auto& [top, nested] : nested_) nested->end_run();
+}
+
+Repository& Repository::owner_of(const std::string& top) {
+    const auto found = nested_.find(top);
+    return found == nested_.end() ? *this : *found->second;
+}
 
 bool Repository::holds(std::string_view path) const {
     return is_within(path, layout_->workspace) || is_within(path, git_folder_);

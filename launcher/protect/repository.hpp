@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <memory>
 #include <string>
 
 #include "launcher/git/harmless_settings.hpp"
@@ -17,7 +19,15 @@ using OpenCopy = std::function<Fd(const std::string& path)>;
 class Repository {
 public:
     explicit Repository(const FileLayout& layout);
+    Repository(const FileLayout& layout, std::string top, std::string git_folder);
     Repository(const Repository&) = delete;
+
+    // Around the command's life, for the nested repositories too.
+    void begin_run();
+    void end_run();
+
+    // The repository whose commits the working tree at `top` checks out: a nested one, or else this.
+    Repository& owner_of(const std::string& top);
 
     const FileLayout& layout() const { return *layout_; }
     const ProtectedPaths& paths() const { return layout_->protection; }
@@ -44,6 +54,7 @@ private:
     Journal journal_;
     ObjectStore objects_;
     History history_;
+    std::map<std::string, std::unique_ptr<Repository>> nested_;  // by top
 };
 
 // `path` from `top`, which it lies below.

@@ -177,3 +177,25 @@ def test_the_projects_policy_never_moves(world: World) -> None:
     prepare(world, f"{GIT} commit -qam two; postern trust")
     result = world.sh("git switch -q main")
     assert (result.code, world.read(".postern.yaml"), "own files" in result.err) == (77, "{}\n\n", True)
+
+
+@pytest.fixture
+def submodule(world: World, branches: None) -> None:
+    prepare(world, f"git clone -q . ~/lib; git -C ~/lib branch next origin/next; {GIT} submodule -q add ~/lib sub")
+    prepare(world, f"{GIT} commit -qm sub")
+
+
+@pytest.mark.usefixtures("submodule")
+def test_a_submodules_files_are_protected_or_held(world: World) -> None:
+    assert succeeding(world, [f"echo x > sub/{name}" for name in FILES]) == []
+    assert world.sh("mkdir sub/.zed; echo planted > sub/.zed/tasks.json").code == 77
+    assert world.read("sub/.zed.postern-held/tasks.json") == "planted\n"
+
+
+@pytest.mark.usefixtures("submodule")
+def test_a_submodule_moves_between_the_users_commits(world: World) -> None:
+    prepare(world, "cd sub; git switch -q next; " + commit("own", *FILES))
+    assert quietly(world, f"{GIT} submodule -q update; cat sub/.mcp.json") == "old\n"
+    assert quietly(world, "cd sub; git switch -q next; cat .mcp.json") == "own\n"
+    quietly(world, f"{GIT} submodule -q deinit -f sub; {GIT} submodule -q update --init")
+    assert [world.read(f"sub/{name}") for name in FILES] == ["old\n"] * 3
