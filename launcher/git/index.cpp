@@ -19,6 +19,7 @@ constexpr std::size_t entry_mode_at = 24;
 constexpr std::size_t entry_id_at = 40;
 constexpr std::size_t gitlink_mode = 0160000;
 constexpr std::size_t extended_flag = 0x4000;
+constexpr std::size_t stage_mask = 0x3000;
 constexpr std::size_t name_length_mask = 0xfff;
 constexpr unsigned char assume_valid_flag = 0x80;  // in the first byte of the flags
 
@@ -87,7 +88,7 @@ void for_each_index_entry(std::string_view index, ObjectFormat format,
         path.resize(path.size() - dropped);
         path += index.substr(at, end - at);
         insist_on_index(std::min(path.size(), name_length_mask) == (flags & name_length_mask));
-        visit({path, (big_endian_at(index, start + entry_mode_at, 4) & S_IFMT) == gitlink_mode, flags_at});
+        visit({path, (big_endian_at(index, start + entry_mode_at, 4) & S_IFMT) == gitlink_mode, flags_at, (flags & stage_mask) != 0});
         start = version == 4 ? end + 1 : start + (end - start + 8) / 8 * 8;
     }
 }
@@ -112,11 +113,12 @@ std::vector<std::string> repositories_in_index(const std::string& git_folder, Ob
     return records;
 }
 
-void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths) {
+void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths, bool is_assumed) {
     for_each_index_entry(index, format, [&](const IndexEntry& entry) {
         auto& flags = index[entry.flags_at];
-        if (paths.contains(entry.path))
-            flags = static_cast<char>(static_cast<unsigned char>(flags) | assume_valid_flag);
+        const bool was_assumed = (static_cast<unsigned char>(flags) & assume_valid_flag) != 0;
+        if (paths.contains(entry.path) && was_assumed != is_assumed)
+            flags = static_cast<char>(static_cast<unsigned char>(flags) ^ assume_valid_flag);
     });
     insist_on_index(index.size() >= index_header_size + format.size());
     index.resize(index.size() - format.size());

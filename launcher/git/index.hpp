@@ -15,6 +15,7 @@ struct IndexEntry {
     std::string_view path;
     bool is_repository = false;  // a submodule, or any other repository that git found in the working tree
     std::size_t flags_at = 0;
+    bool is_unmerged = false;
 };
 
 void for_each_index_entry(std::string_view index, ObjectFormat format,
@@ -25,7 +26,7 @@ void for_each_index_entry(std::string_view index, ObjectFormat format,
 std::vector<std::string> repositories_in_index(const std::string& git_folder, ObjectFormat format,
                                                const std::string& cache_folder);
 
-// Does what `git update-index --assume-unchanged` does.
-void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths);
+// Does what `git update-index --assume-unchanged` does, or with `is_assumed` false undoes it.
+void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths, bool is_assumed = true);
 
 }  // namespace postern::launcher

@@ -13,8 +13,10 @@
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/limits/git.hpp"
+#include "base/shell_words.hpp"
 #include "launcher/git/index.hpp"
 #include "launcher/plan/wording.hpp"
+#include "launcher/protect/held_files.hpp"
 
 namespace postern::launcher {
 namespace {
@@ -58,6 +60,32 @@ void write_tree_file(const std::string& path, const std::string& content, unsign
     if (is_program == ((status.st_mode & S_IXUSR) != 0)) return;
     const auto plain = status.st_mode & 0666U;
     checked(::fchmod(file.get(), is_program ? plain | (plain & 0444U) >> 2U : plain), "cannot change " + path);
+}
+
+bool has_conflict_markers(std::string_view text) {
+    return (text.starts_with("<<<<<<<") || text.find("\n<<<<<<<") != std::string_view::npos) &&
+           text.find("\n>>>>>>>") != std::string_view::npos;
+}
+
+// Takes the index's lock as git does.
+void stop_assuming_unchanged(const std::string& path, ObjectFormat format, const std::string& name) {
+    const TreeEntry entry(path);
+    const auto lock_name = entry.name + ".lock";
+    const int folder = entry.folder.get();
+    const Fd lock(checked(::openat(folder, lock_name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), "cannot lock " + path));
+    try {
+        struct stat status{};
+        auto index = read_all(open_tree_file(path, O_RDONLY, status).get(), limits::git_index_bytes, path);
+        assume_unchanged(index, format, {name}, false);
+        write_all(lock.get(), index, path);
+        // git tells by the index's time which entries it cannot trust.
+        const std::array<timespec, 2> times{status.st_atim, status.st_mtim};
+        checked(::futimens(lock.get(), times.data()), "cannot change " + path);
+        checked(::renameat(folder, lock_name.c_str(), folder, entry.name.c_str()), "cannot replace " + path);
+    } catch (const Error&) {
+        checked(::unlinkat(folder, lock_name.c_str(), 0), "cannot unlock " + path);
+        throw;
+    }
 }
 
 }  // namespace
@@ -141,13 +169,18 @@ GitAnswer Checkouts::write_file(const std::string& path, const std::string& cont
     if (!tree) return {true, EROFS};
     removals_.erase(path);
     kept_.erase(path);
+    // The merge is given up, or one side is chosen.
+    if (conflicts_.contains(path) && is_unmerged(path, *tree)) conflicts_.erase(path);
     struct stat status{};
     const bool exists = type_at(path) != 0;
     const bool is_same = exists && tree_file_content(path, status) == content;
     if (is_same && ((status.st_mode ^ mode) & S_IXUSR) == 0) return {true};
     if (is_within_any(path, repository_->paths().own_files) ||
         !repository_->owner_of(tree->top).is_users_version(name_in_tree(path, tree->top), content)) {
-        keep(path, *tree);
+        if (exists && has_conflict_markers(content))
+            conflicts_[path] = {tree, content};
+        else
+            keep(path, *tree);
         return {true};
     }
     if (exists) remember_version(path, *tree);
@@ -227,6 +260,56 @@ void Checkouts::finish(const std::string& path) {
     overwrite(lock, index, path);
 }
 
+std::string Checkouts::git_command(std::string_view words, const std::string& path, const WorkingTree& tree) const {
+    const auto& layout = repository_->layout();
+    if (tree.top == repository_->top()) return fmt::format("git {} -- {}", words, path_word(path, layout));
+    return fmt::format("git -C {} {} -- {}", path_word(tree.top, layout), words, shell_word(name_in_tree(path, tree.top)));
+}
+
+// Ends git's belief that a kept file is unchanged. Returns the command that takes git's version.
+std::string Checkouts::reveal(const std::string& path, const WorkingTree& tree) const {
+    auto checkout = git_command("checkout", path, tree);
+    const bool is_missing = type_at(path) == 0;
+    try {
+        struct stat status{};
+        if (is_missing)
+            stop_assuming_unchanged(tree.git_folder + "/index", format_of(tree), name_in_tree(path, tree.top));
+        else
+            checked(::futimens(open_tree_file(path, O_RDONLY, status).get(), nullptr), "cannot change " + path);
+        return checkout;
+    } catch (const Error&) {
+        const auto first = is_missing ? git_command("update-index --no-assume-unchanged", path, tree)
+                                      : "rm " + path_word(path, repository_->layout());
+        return first + " && " + checkout;
+    }
+}
+
+bool Checkouts::is_unmerged(const std::string& path, const WorkingTree& tree) const try {
+    const auto name = name_in_tree(path, tree.top);
+    bool found = false;
+    for_each_index_entry(read_regular_file(tree.git_folder + "/index", limits::git_index_bytes).value_or(""), format_of(tree),
+                         [&](const IndexEntry& entry) { found = found || (entry.is_unmerged && entry.path == name); });
+    return found;
+} catch (const Error&) {
+    return false;
+}
+
+// Once the conflict counts as resolved git may be unable to make it again, so its text is saved.
+std::string Checkouts::conflict_message(const std::string& path, const Conflict& conflict) const {
+    const auto& layout = repository_->layout();
+    const auto start = fmt::format("did not write git's merge conflict to {}, which is protected: ", short_path(path, layout));
+    if (is_unmerged(path, *conflict.tree))
+        return start + "adding the file as it is would drop the other side's change; to get both sides and resolve them, run: " +
+               git_command("checkout -m", path, *conflict.tree);
+    const auto dropped = start + "the file was added without it, which dropped the other side's change; ";
+    try {
+        return dropped + fmt::format("to get both sides, which you then resolve and commit, run: mv {} {}",
+                                     path_word(write_held_file(path, conflict.text), layout), path_word(path, layout));
+    } catch (const Error& error) {
+        return dropped + fmt::format("merge again outside the fence ({})", error.what());
+    }
+}
+
 std::vector<HeldFile> Checkouts::take_kept() {
     std::vector<HeldFile> files;
     const auto& layout = repository_->layout();
@@ -241,11 +324,11 @@ std::vector<HeldFile> Checkouts::take_kept() {
             continue;
         }
         const auto why = is_own ? own : "it is in none of your commits, and programs outside the fence would act on it";
-        const auto way = type_at(path) == 0 ? "git update-index --no-assume-unchanged " + word : "rm " + word;
-        files.push_back({path, fmt::format("did not check out git's version of {}: {}; to take it, run: {} && git "
-                                           "checkout -m -- {}",
-                                           short_path(path, layout), why, way, word)});
+        files.push_back({path, fmt::format("did not check out git's version of {}: {}; committing the file as it is "
+                                           "would undo that version; to take it, run: {}",
+                                           short_path(path, layout), why, reveal(path, *how.tree))});
     }
+    for (const auto& [path, conflict] : std::exchange(conflicts_, {})) files.push_back({path, conflict_message(path, conflict)});
     return files;
 }
 

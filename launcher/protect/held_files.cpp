@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "launcher/plan/wording.hpp"
 
@@ -50,10 +52,14 @@ std::optional<ReachedEntry> reach_entry(const std::string& path) {
     }
 }
 
+std::string numbered_held_suffix(int attempt) {
+    return attempt == 1 ? std::string(held_suffix) : fmt::format(".{}{}", attempt, held_suffix);
+}
+
 // Returns the suffix that it was given, or nothing, with errno set. An earlier held file is never overwritten.
 std::optional<std::string> move_aside(const Fd& folder, const std::string& name) {
     for (int attempt = 1;; ++attempt) {
-        auto suffix = attempt == 1 ? std::string(held_suffix) : fmt::format(".{}{}", attempt, held_suffix);
+        auto suffix = numbered_held_suffix(attempt);
         if (open_entry(folder, name + suffix)) continue;
         const auto move = [&] {
             return ::renameat(folder.get(), name.c_str(), folder.get(), (name + suffix).c_str()) == 0;
@@ -80,6 +86,17 @@ std::optional<HeldFile> hold_file(const std::string& path, std::string_view why,
     }
     return HeldFile{entry->path, fmt::format("held {0} as {0}{1}: {2}; rename it back, or allow it with {3}", shown,
                                              *suffix, why, write_option(option, layout))};
+}
+
+std::string write_held_file(const std::string& path, std::string_view content) {
+    for (int attempt = 1;; ++attempt) {
+        auto held = path + numbered_held_suffix(attempt);
+        const Fd file = open_without_links(held, O_WRONLY | O_CREAT | O_EXCL, 0666);
+        if (!file && errno == EEXIST) continue;
+        if (!file) throw_errno("cannot write " + held);
+        write_all(file.get(), content, held);
+        return held;
+    }
 }
 
 void reopen_folders(const std::string& path) {

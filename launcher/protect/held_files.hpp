@@ -14,6 +14,9 @@ inline constexpr std::string_view held_suffix = ".postern-held";
 std::optional<HeldFile> hold_file(const std::string& path, std::string_view why, const std::string& option,
                                   const FileLayout& layout);
 
+// Saves `content` as a new held file beside `path`, and returns its path. Throws Error.
+std::string write_held_file(const std::string& path, std::string_view content);
+
 // Gives the user back the folders on the way to `path`, and `path` if it is one: a command may have shut them.
 void reopen_folders(const std::string& path);
 

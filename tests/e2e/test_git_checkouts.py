@@ -82,7 +82,10 @@ def test_a_commit_of_the_commands_is_not_checked_out_and_not_undone(world: World
         False,
         True,
     )
-    assert world.outside(f"git show HEAD:{name}; git status --short").out == "planted\n"
+    assert world.outside(f"git show HEAD:{name}; git diff --name-only").out == f"planted\n{name}\n"
+    prepare(world, "git reset -q --hard")
+    assert world.read(name) == "planted\n"
+    prepare(world, "git switch -q main")
     quietly(world, "git switch -q next; git switch -q main")
     result = world.sh("git switch -q forged")
     assert (result.code, "planted" in world.outside(f"cat {name}").out) == (77, False)
@@ -199,3 +202,32 @@ def test_a_submodule_moves_between_the_users_commits(world: World) -> None:
     assert quietly(world, "cd sub; git switch -q next; cat .mcp.json") == "own\n"
     quietly(world, f"{GIT} submodule -q deinit -f sub; {GIT} submodule -q update --init")
     assert [world.read(f"sub/{name}") for name in FILES] == ["old\n"] * 3
+
+
+@pytest.mark.usefixtures("submodule")
+@pytest.mark.parametrize("name", [".mcp.json", ".claude/new.json"])
+def test_the_cure_works_in_a_submodule(world: World, name: str) -> None:
+    result = world.sh("cd sub; " + forge(name, "forged").replace(".git/other", "/tmp/other") + "git switch -q forged")
+    assert (result.code, world.outside("git -C sub diff --name-only").out) == (77, name + "\n")
+    prepare(world, result.err.split("to take it, run: ")[1].splitlines()[0])
+    assert world.read(f"sub/{name}") == "planted\n"
+
+
+@pytest.mark.usefixtures("branches")
+@pytest.mark.parametrize(
+    ("then", "words"),
+    [("true", "would drop"), (f"git add -A; {GIT} commit -qm merged; git switch -qc later", "dropped")],
+)
+def test_a_conflict_is_named_and_its_cure_gives_both_sides(world: World, then: str, words: str) -> None:
+    prepare(world, commit("ours", ".mcp.json"))
+    result = world.sh(f"{GIT} merge next; {then}")
+    assert (result.code, world.read(".mcp.json")) == (77, "ours\n")
+    assert f"{words} the other side's change" in result.err
+    prepare(world, result.err.split(", run: ")[1].splitlines()[0])
+    assert world.read(".mcp.json").splitlines()[1:4] == ["ours", "=======", "new"]
+
+
+@pytest.mark.usefixtures("branches")
+def test_a_conflict_that_is_given_up_is_not_reported(world: World) -> None:
+    prepare(world, commit("ours", ".mcp.json"))
+    assert quietly(world, f"{GIT} merge next >/dev/null || git merge --abort; git status --short") == ""
