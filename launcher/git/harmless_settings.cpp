@@ -50,7 +50,31 @@ bool is_ordinary_url(std::string_view url) {
            !path.starts_with("//") && !path.starts_with('-');
 }
 
+// With its port. Empty unless the setting has a remote's URL. Plain HTTP counts as another host, and so does a
+// spelling that parsers could read in two ways. Other schemes count since url.*.insteadOf may turn them into HTTPS.
+std::string remote_host_of(const GitSetting& setting) {
+    const auto* listed = listed_setting(setting);
+    std::string_view url = setting.value;
+    if (!listed || listed->condition != "URL" || url.starts_with("file://") || is_path_to_git(url)) return {};
+    const auto scheme_end = url.find("://");
+    const bool has_scheme = scheme_end == url.find(':');
+    if (has_scheme) url.remove_prefix(scheme_end + 3);
+    auto host = url.substr(0, url.find(has_scheme ? '/' : ':'));
+    if (host.find_first_of("?#\\") == std::string_view::npos) host.remove_prefix(host.find('@') + 1);
+    return (setting.value.starts_with("http://") ? "http://" : "//") + lowered(host);
+}
+
 }  // namespace
+
+void HeaderReach::note(const GitSetting& setting) {
+    if (setting.name == "http.extraheader" && setting.subsection.empty() && !setting.value.empty()) is_unscoped = true;
+    if (auto host = remote_host_of(setting); !host.empty()) hosts.insert(std::move(host));
+}
+
+bool HeaderReach::is_widened_by(const GitSetting& setting) const {
+    const auto host = is_unscoped ? remote_host_of(setting) : "";
+    return !host.empty() && !hosts.contains(host);
+}
 
 bool SettingRules::allow(const GitSetting& setting) const {
     if (setting.name == fenced_url_setting) return true;
@@ -58,7 +82,7 @@ bool SettingRules::allow(const GitSetting& setting) const {
     if (!listed || has_control_letter(setting.subsection)) return false;
     if (listed->condition.empty()) return true;
     if (has_control_letter(setting.value)) return false;
-    if (listed->condition == "URL") return is_ordinary_url(setting.value);
+    if (listed->condition == "URL") return is_ordinary_url(setting.value) && !header.is_widened_by(setting);
     if (listed->condition == "TREE") return allows_tree && allows_tree(setting.value);
     if (listed->condition == "HOOKS") return allows_hooks;
     return std::ranges::count(split_list(listed->condition, '|'), setting.value) > 0;

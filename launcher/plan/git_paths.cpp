@@ -164,6 +164,7 @@ private:
             const auto& name = setting.name;
             const auto& value = setting.value;
             if (value.empty()) continue;
+            found_.header.note(setting);
             if (auto remote = local_remote(setting)) found_.local_remotes.insert(std::move(*remote));
             if (name == "core.hookspath") hook_paths.insert(with_home(value));
             if ((name != "include.path" && name != "includeif.path") || depth == deepest_include) continue;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/paths/path_resolver.hpp"
+#include "launcher/git/harmless_settings.hpp"
 #include "launcher/plan/homes.hpp"
 
 namespace postern::launcher {
@@ -28,6 +29,7 @@ struct GitPaths {
     std::set<std::string> hook_paths;       // each core.hooksPath that applies to the repository, as written
     std::set<std::string> user_hook_paths;  // those that apply to every repository
     std::set<std::string> local_remotes;
+    HeaderReach header;
 };
 
 // Finds the repository that `workspace` is part of, with its linked worktrees, its submodules and whatever other

@@ -1,5 +1,6 @@
 #include "launcher/protect/config_writes.hpp"
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/error.hpp"
@@ -35,6 +36,13 @@ RefusedFile refused_setting(const std::string& path, const std::string& key, std
     return {.path = path, .access = FileAccess::write, .setting = key, .why = std::move(why), .fix = std::move(fix)};
 }
 
+std::string why_refused(const std::string& key, std::string_view wanted, const SettingRules& rules) {
+    const auto widens = [&](const GitSetting& setting) { return setting.key == key && rules.header.is_widened_by(setting); };
+    return std::ranges::any_of(parse_git_config(wanted), widens)
+               ? "git outside the fence would send your http.extraHeader to this new host, unless you scope it as http.URL.extraHeader"
+               : "git outside the fence could run a program by it";
+}
+
 // Other folders have files named config too.
 bool is_guarded_config(const std::string& path, const Repository& repository) {
     const auto& layout = repository.layout();
@@ -61,10 +69,12 @@ GitAnswer replace_config(const std::string& path, Repository& repository, const 
         const Fd real = open_config(path, status);
         const auto real_text = config_text(real, path);
         const auto seen = copy ? config_text(copy, path) : real_text;
-        const ConfigChange change(seen, config_text(lock, path), repository.rules_for(std::string(parent_of(path))));
+        auto rules = repository.rules_for(std::string(parent_of(path)));
+        for (const auto& setting : parse_git_config(real_text)) rules.header.note(setting);
+        const auto wanted = config_text(lock, path);
+        const ConfigChange change(seen, wanted, rules);
         for (const auto& key : change.refused())
-            refused.push_back(refused_setting(path, key, "git outside the fence could run a program by it",
-                                              static_cast<bool>(copy), repository));
+            refused.push_back(refused_setting(path, key, why_refused(key, wanted, rules), static_cast<bool>(copy), repository));
         if (!change.refused().empty()) return {true, EPERM};
 
         const auto result = change.applied_to(real_text);

@@ -50,7 +50,7 @@ SettingRules Repository::rules_for(const std::string& git_folder) const {
                is_within(tree.path, layout_->workspace) && layout_->writable.at(tree.path) &&
                (tree.path + '/').find("/.git/") == std::string::npos;
     };
-    return {paths().allows_hooks, allows_tree};
+    return {paths().allows_hooks, allows_tree, paths().git.header};
 }
 
 bool Repository::is_users_version(const std::string& name, std::string_view content) {

@@ -111,3 +111,24 @@ def test_one_option_allows_every_kind_of_hook(world: World) -> None:
     assert world.read(".husky/_/h") == "true\n"
     assert "--write .husky" in world.sh("touch .husky/pre-push").err
     assert world.sh("touch .husky/pre-push", "--write", ".husky").code == 0
+
+
+@pytest.mark.parametrize("scope", ["--local", "--global"])
+def test_an_unscoped_header_never_gains_a_host(world: World, scope: str) -> None:
+    header = "extraHeader 'Authorization: basic private'"
+    prepare(world, REPOSITORY + f"git remote add origin https://code.test/a; git config {scope} http.{header}")
+    urls = ["https://new.test/a", "http://code.test/a", "https://code.test@new.test/a", "https://code.test:8/a"]
+    attempts = [f"git remote set-url origin {url}" for url in urls]
+    attempts += [f"git config {key} {urls[0]}" for key in ("remote.b.pushURL", "branch.main.remote", "submodule.c.url")]
+    allowed = ["git remote add fork https://code.test/fork", "git config branch.main.remote origin"]
+    assert succeeding(world, attempts + allowed) == allowed
+    assert "http.extraHeader" in world.sh(attempts[0]).err
+    prepare(world, f"git config {scope} --unset http.extraHeader; git config {scope} http.https://code.test/.{header}")
+    assert succeeding(world, attempts[:1]) == attempts[:1]
+
+
+def test_a_new_repository_does_not_get_an_unscoped_header_either(world: World) -> None:
+    prepare(world, REPOSITORY + "git config --global http.extraHeader 'Authorization: basic private'")
+    result = world.sh("git init -q new; echo '[remote \"a\"] url = https://new.test/a' >> new/.git/config")
+    assert (result.code, "http.extraHeader" in result.err) == (77, True)
+    assert "new.test" not in world.read("new/.git/config")
