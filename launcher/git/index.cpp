@@ -88,7 +88,8 @@ void for_each_index_entry(std::string_view index, ObjectFormat format,
         path.resize(path.size() - dropped);
         path += index.substr(at, end - at);
         insist_on_index(std::min(path.size(), name_length_mask) == (flags & name_length_mask));
-        visit({path, (big_endian_at(index, start + entry_mode_at, 4) & S_IFMT) == gitlink_mode, flags_at, (flags & stage_mask) != 0});
+        visit({path, (big_endian_at(index, start + entry_mode_at, 4) & S_IFMT) == gitlink_mode, flags_at,
+               (flags & stage_mask) != 0});
         start = version == 4 ? end + 1 : start + (end - start + 8) / 8 * 8;
     }
 }
@@ -113,7 +114,8 @@ std::vector<std::string> repositories_in_index(const std::string& git_folder, Ob
     return records;
 }
 
-void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths, bool is_assumed) {
+void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths,
+                      bool is_assumed) {
     for_each_index_entry(index, format, [&](const IndexEntry& entry) {
         auto& flags = index[entry.flags_at];
         const bool was_assumed = (static_cast<unsigned char>(flags) & assume_valid_flag) != 0;

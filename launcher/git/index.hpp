@@ -27,6 +27,7 @@ std::vector<std::string> repositories_in_index(const std::string& git_folder, Ob
                                                const std::string& cache_folder);
 
 // Does what `git update-index --assume-unchanged` does, or with `is_assumed` false undoes it.
-void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths, bool is_assumed = true);
+void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths,
+                      bool is_assumed = true);
 
 }  // namespace postern::launcher

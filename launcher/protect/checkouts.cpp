@@ -72,7 +72,8 @@ void stop_assuming_unchanged(const std::string& path, ObjectFormat format, const
     const TreeEntry entry(path);
     const auto lock_name = entry.name + ".lock";
     const int folder = entry.folder.get();
-    const Fd lock(checked(::openat(folder, lock_name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), "cannot lock " + path));
+    const Fd lock(checked(::openat(folder, lock_name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
+                          "cannot lock " + path));
     try {
         struct stat status{};
         auto index = read_all(open_tree_file(path, O_RDONLY, status).get(), limits::git_index_bytes, path);
@@ -125,7 +126,8 @@ GitAnswer Checkouts::remove_file(const std::string& path, bool is_by_name) {
     }
     struct stat status{};
     if (is_by_name || type_at(path) != S_IFREG ||
-        !repository_->owner_of(tree->top).history().is_tracked(name_in_tree(path, tree->top), tree_file_content(path, status)))
+        !repository_->owner_of(tree->top).history().is_tracked(name_in_tree(path, tree->top),
+                                                               tree_file_content(path, status)))
         return {};
     removals_[path] = tree;
     return {true};
@@ -263,12 +265,14 @@ void Checkouts::finish(const std::string& path) {
 std::string Checkouts::git_command(std::string_view words, const std::string& path, const WorkingTree& tree) const {
     const auto& layout = repository_->layout();
     if (tree.top == repository_->top()) return fmt::format("git {} -- {}", words, path_word(path, layout));
-    return fmt::format("git -C {} {} -- {}", path_word(tree.top, layout), words, shell_word(name_in_tree(path, tree.top)));
+    return fmt::format("git -C {} {} -- {}", path_word(tree.top, layout), words,
+                       shell_word(name_in_tree(path, tree.top)));
 }
 
 // Ends git's belief that a kept file is unchanged. Returns the command that takes git's version.
 std::string Checkouts::reveal(const std::string& path, const WorkingTree& tree) const {
-    auto checkout = git_command("checkout", path, tree);
+    // A conflict over a deleted file has no markers, and leaves the path unmerged.
+    auto checkout = git_command(is_unmerged(path, tree) ? "checkout --theirs" : "checkout", path, tree);
     const bool is_missing = type_at(path) == 0;
     try {
         struct stat status{};
@@ -287,7 +291,8 @@ std::string Checkouts::reveal(const std::string& path, const WorkingTree& tree) 
 bool Checkouts::is_unmerged(const std::string& path, const WorkingTree& tree) const try {
     const auto name = name_in_tree(path, tree.top);
     bool found = false;
-    for_each_index_entry(read_regular_file(tree.git_folder + "/index", limits::git_index_bytes).value_or(""), format_of(tree),
+    for_each_index_entry(read_regular_file(tree.git_folder + "/index", limits::git_index_bytes).value_or(""),
+                         format_of(tree),
                          [&](const IndexEntry& entry) { found = found || (entry.is_unmerged && entry.path == name); });
     return found;
 } catch (const Error&) {
@@ -297,9 +302,12 @@ bool Checkouts::is_unmerged(const std::string& path, const WorkingTree& tree) co
 // Once the conflict counts as resolved git may be unable to make it again, so its text is saved.
 std::string Checkouts::conflict_message(const std::string& path, const Conflict& conflict) const {
     const auto& layout = repository_->layout();
-    const auto start = fmt::format("did not write git's merge conflict to {}, which is protected: ", short_path(path, layout));
+    const auto start =
+        fmt::format("did not write git's merge conflict to {}, which is protected: ", short_path(path, layout));
     if (is_unmerged(path, *conflict.tree))
-        return start + "adding the file as it is would drop the other side's change; to get both sides and resolve them, run: " +
+        return start +
+               "adding the file as it is would drop the other side's change; to get both sides and resolve them, "
+               "run: " +
                git_command("checkout -m", path, *conflict.tree);
     const auto dropped = start + "the file was added without it, which dropped the other side's change; ";
     try {
@@ -328,7 +336,8 @@ std::vector<HeldFile> Checkouts::take_kept() {
                                            "would undo that version; to take it, run: {}",
                                            short_path(path, layout), why, reveal(path, *how.tree))});
     }
-    for (const auto& [path, conflict] : std::exchange(conflicts_, {})) files.push_back({path, conflict_message(path, conflict)});
+    for (const auto& [path, conflict] : std::exchange(conflicts_, {}))
+        files.push_back({path, conflict_message(path, conflict)});
     return files;
 }
 

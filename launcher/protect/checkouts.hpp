@@ -11,8 +11,8 @@
 namespace postern::launcher {
 
 // Changes protected files in working trees for git, as long as each new version is the user's. In place of any other
-// the old file stays, and during the run git takes it for unchanged, so that a commit does not undo what git meant to write.
-// Paths are resolved. The calls throw Error if a file cannot be changed.
+// the old file stays, and during the run git takes it for unchanged, so that a commit does not undo what git meant to
+// write. Paths are resolved. The calls throw Error if a file cannot be changed.
 class Checkouts {
 public:
     Checkouts(Repository& repository, OpenCopy open_copy);

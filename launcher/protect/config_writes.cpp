@@ -37,9 +37,12 @@ RefusedFile refused_setting(const std::string& path, const std::string& key, std
 }
 
 std::string why_refused(const std::string& key, std::string_view wanted, const SettingRules& rules) {
-    const auto widens = [&](const GitSetting& setting) { return setting.key == key && rules.header.is_widened_by(setting); };
+    const auto widens = [&](const GitSetting& setting) {
+        return setting.key == key && rules.header.is_widened_by(setting);
+    };
     return std::ranges::any_of(parse_git_config(wanted), widens)
-               ? "git outside the fence would send your http.extraHeader to this new host, unless you scope it as http.URL.extraHeader"
+               ? "git outside the fence would send your http.extraHeader to this new host, unless you scope it as "
+                 "http.URL.extraHeader"
                : "git outside the fence could run a program by it";
 }
 
@@ -74,7 +77,8 @@ GitAnswer replace_config(const std::string& path, Repository& repository, const 
         const auto wanted = config_text(lock, path);
         const ConfigChange change(seen, wanted, rules);
         for (const auto& key : change.refused())
-            refused.push_back(refused_setting(path, key, why_refused(key, wanted, rules), static_cast<bool>(copy), repository));
+            refused.push_back(
+                refused_setting(path, key, why_refused(key, wanted, rules), static_cast<bool>(copy), repository));
         if (!change.refused().empty()) return {true, EPERM};
 
         const auto result = change.applied_to(real_text);

@@ -131,7 +131,8 @@ bool NewFiles::may_stay(const std::string& path, Check& check, std::size_t depth
 bool NewFiles::link_may_stay(const std::string& path, const Check& check) {
     if (!is_suspect(path, check.suspects)) return true;
     return !check.top.empty() && is_within(path, check.top) &&
-           repository_->owner_of(check.top).is_users_version(name_in_tree(path, check.top), std::filesystem::read_symlink(path).native());
+           repository_->owner_of(check.top).is_users_version(name_in_tree(path, check.top),
+                                                             std::filesystem::read_symlink(path).native());
 }
 
 // Through a second hard link, a later run could change it. Tools copy untracked settings into a new worktree.

@@ -33,8 +33,8 @@ std::string why_config_is_held(std::vector<std::string> keys, bool widens_header
     constexpr std::size_t most_named = 5;
     if (keys.empty()) return "it is not in git's syntax";
     keys.resize(std::min(keys.size(), most_named));
-    return printable(
-        fmt::format("it sets {}, by which git outside the fence could {}", fmt::join(keys, ", "), widens_header ? "send your http.extraHeader to a new host" : "run a program"));
+    return printable(fmt::format("it sets {}, by which git outside the fence could {}", fmt::join(keys, ", "),
+                                 widens_header ? "send your http.extraHeader to a new host" : "run a program"));
 }
 
 // A rebase's list may have commands, and a merge strategy with a slash is the path of a program.
@@ -232,7 +232,8 @@ private:
         std::vector<std::string> refused;
         for (const auto& setting : config.settings)
             if (!rules.allow(setting)) refused.push_back(setting.key);
-        const bool widens_header = std::ranges::any_of(config.settings, [&](const auto& setting) { return rules.header.is_widened_by(setting); });
+        const bool widens_header = std::ranges::any_of(
+            config.settings, [&](const auto& setting) { return rules.header.is_widened_by(setting); });
         const bool is_harmless = config.valid && refused.empty();
         std::erase_if(config.settings, [&](const auto& setting) { return !config.valid || !rules.allow(setting); });
 

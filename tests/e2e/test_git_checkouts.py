@@ -231,3 +231,13 @@ def test_a_conflict_is_named_and_its_cure_gives_both_sides(world: World, then: s
 def test_a_conflict_that_is_given_up_is_not_reported(world: World) -> None:
     prepare(world, commit("ours", ".mcp.json"))
     assert quietly(world, f"{GIT} merge next >/dev/null || git merge --abort; git status --short") == ""
+
+
+@pytest.mark.usefixtures("branches")
+def test_the_cure_works_in_a_conflict_over_a_deleted_file(world: World) -> None:
+    name = ".claude/settings.json"
+    world.sh(forge(name, "forged"))
+    prepare(world, f"git rm -q {name}; {GIT} commit -qm gone")
+    result = world.sh(f"{GIT} merge forged")
+    prepare(world, result.err.split("to take it, run: ")[1].splitlines()[0])
+    assert world.read(name) == "planted\n"
