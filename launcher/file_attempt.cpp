@@ -88,6 +88,11 @@ std::string fix_to_show(const std::string& path, const FileLayout& layout, FixWi
     return "add " + short_path(path, layout) + " to files.show in the policy";
 }
 
+std::string fix_to_make(const FileAttempt& attempt, const std::string& word, FixWith fix_with) {
+    const auto* make = attempt.kind == FileAttempt::Kind::create_folder ? "mkdir -p " : "touch ";
+    return "run `" + (make + word) + (fix_with == FixWith::policy ? "`, then " : "`, then add ");
+}
+
 void explain_write(const FileAttempt& attempt, const Resolved& found, const FileLayout& layout, FixWith fix_with,
                    RefusedFile& file) {
     const auto remedy = remedy_for(found, attempt.is_on_name(), layout);
@@ -102,11 +107,8 @@ void explain_write(const FileAttempt& attempt, const Resolved& found, const File
     } else {
         file.fix = remedy.path == layout.workspace && fix_with == FixWith::options ? "--mode workspace-write" : write;
         // Only what exists can be made writable.
-        if (!found.exists() && remedy.path == found.path && remedy.can_be_learned) {
-            const auto* make = attempt.kind == FileAttempt::Kind::create_folder ? "mkdir -p " : "touch ";
-            file.fix = "run `" + (make + path_word(found.path, layout)) +
-                       (fix_with == FixWith::policy ? "`, then " : "`, then add ") + file.fix;
-        }
+        if (!found.exists() && remedy.path == found.path && remedy.can_be_learned)
+            file.fix = fix_to_make(attempt, path_word(found.path, layout), fix_with) + file.fix;
         if (remedy.can_be_learned && !file.credential) file.opened_by_fix = short_path(remedy.path, layout);
     }
 }

@@ -94,6 +94,7 @@ std::vector<std::string> take_out_credentials(Environment& environment, const po
 std::vector<std::string> masked_names(const secrets::Secrets& secrets, const WayOut& way,
                                       const secrets::SettingsNotes& notes) {
     std::vector<std::string> names;
+    names.reserve(way.placeholders.size());
     for (const auto& variable : way.placeholders) names.push_back(variable.name);
     std::ranges::copy(secrets.masked_file_names(), std::back_inserter(names));
     std::erase_if(names, [&](const auto& name) { return notes.readable.contains(name); });

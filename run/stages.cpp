@@ -186,8 +186,9 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
     if (run.setup.policy.sign_commits.value) run.signer.emplace(run.setup.places);
-    const auto starting_tls = start_tls_library(run.setup.policy);
+    auto starting_tls = start_tls_library(run.setup.policy);
     auto plan = plan_files(run, approvers);
+    if (starting_tls.valid()) starting_tls.get();
     const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
                                   tool_proxies(run.setup.site.folders.home, run.setup.places));
     auto ready = build_fence(run, plan, way, approvers);

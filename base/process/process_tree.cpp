@@ -1,12 +1,13 @@
 #include "base/process/process_tree.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
+#include <cstdio>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -36,7 +37,7 @@ int open_process(pid_t pid) {
 void kill_with_descendants(pid_t pid) {
     ::kill(pid, SIGSTOP);
     std::array<char, 64> path{};
-    fmt::format_to_n(path.data(), path.size() - 1, "/proc/{0}/task/{0}/children", pid);
+    std::ignore = std::snprintf(path.data(), path.size(), "/proc/%d/task/%d/children", pid, pid);
     const Fd list(::open(path.data(), O_RDONLY | O_CLOEXEC));
     pid_t child = 0;
     for (char digit = 0; ::read(list.get(), &digit, 1) == 1;) {

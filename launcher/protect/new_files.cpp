@@ -23,7 +23,7 @@ bool is_stock_lfs_hook(const std::string& path, std::string_view text) {
         return false;
     const auto printer = text.substr(start.size(), quote - start.size());
     std::string words(text.substr(quote + 1, text.size() - end.size() - quote - 1));
-    if (const auto gap = words.find("\\n\" \""); gap != std::string::npos) words.erase(gap + 2, 3);
+    if (const auto gap = words.find(R"(\n" ")"); gap != std::string::npos) words.erase(gap + 2, 3);
     return (printer == "echo >&2 " || printer == "printf >&2 ") && !words.ends_with('\\') &&
            words.find_first_of("\"$`\n") == std::string::npos;
 }

@@ -24,6 +24,7 @@ public:
         if (connection.client()) expect_request_in_time();
     }
 
+    // NOLINTNEXTLINE(bugprone-exception-escape): it may set a timer, which fails only when memory has run out
     ~Http1Server() override { lose_client(); }
 
     auto ends() { return ended_.rings(); }

@@ -46,6 +46,7 @@ public:
         announce_shutdown();
     }
 
+    // NOLINTNEXTLINE(bugprone-exception-escape): it may set a timer, which fails only when memory has run out
     ~Http2Server() override { end({}); }
 
     auto ends() { return ended_.rings(); }

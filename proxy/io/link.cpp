@@ -21,6 +21,7 @@ Link::Link(Stream& stream, Owner& owner)
     }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it may set a timer, which fails only when memory has run out
 Link::~Link() {
     stop();
     stream_.unread(untaken_.view());

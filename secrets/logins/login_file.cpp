@@ -90,8 +90,8 @@ std::optional<std::string> LoginFile::value_of(std::string_view group, std::stri
     for (const Field& field : fields_) {
         if (field.group != group || field.name != name) continue;
         std::string value(field.value);
-        if (format_ == Format::json) value = boost::json::parse('"' + value + '"').as_string();
-        words = words ? *words + ' ' + value : value;
+        if (format_ == Format::json) value = boost::json::parse(fmt::format("\"{}\"", value)).as_string();
+        words = words ? fmt::format("{} {}", *words, value) : value;
     }
     return words;
 }

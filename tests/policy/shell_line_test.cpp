@@ -43,7 +43,7 @@ private:
                        "$V",          "$?",           "\"$?\"",      "${V:-x; show y}",
                        "${#V}",       "\\;",          "e\\ show",    "*.txt",
                        "f?g",         "{1,2}",        "~/h",         "a#b",
-                       "$((1 << 2))", "`echo show`",  "''",          "\"\\\"; show\"",
+                       "$((1 << 2))", "`echo show`",  "''",          R"("\"; show")",
                        "$'i\\tj'",    "k\\\nl",       "2>&1",        "\"$@\"",
                        "$NONE",       "--x=$V",       "}",           "done",
                        "esac",        "\"${V%% *}\"", "m=n"});
@@ -134,7 +134,7 @@ TEST_CASE("the lines that models write have their parts") {
 TEST_CASE("a line that cannot be read safely stays as it is") {
     for (const std::string& line : std::vector<std::string>{
              "alias git=x\ngit fetch", "IFS=/; git fetch", "git fetch 'a", "cat <<E\ngit fetch",
-             "echo $'\\''; git fetch", "echo \"${x:-'}\"; git fetch; echo \"'}\"", "ls @(a|b); git fetch",
+             R"(echo $'\''; git fetch)", R"(echo "${x:-'}"; git fetch; echo "'}")", "ls @(a|b); git fetch",
              "f() { git fetch; }; f", "git -c a=b fetch; ls", "echo `git fetch`", "cat <<E\nE\\\n\ngit fetch\nE",
              std::string(100000, '(') + "git fetch"}) {
         CAPTURE(line.substr(0, 60));
