@@ -11,7 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 
 namespace postern::audit {
 namespace {

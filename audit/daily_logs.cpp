@@ -12,7 +12,7 @@
 #include "audit/condense.hpp"
 #include "audit/timestamp.hpp"
 #include "base/error.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 #include "base/paths/private_folder.hpp"
 #include "base/say.hpp"
 

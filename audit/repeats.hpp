@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/json_writer.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 
 namespace postern::audit {
 

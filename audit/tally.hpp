@@ -8,7 +8,6 @@
 
 #include "audit/recorder.hpp"
 #include "base/limits.hpp"
-#include "base/limits/refusals.hpp"
 #include "base/refused_file.hpp"
 
 namespace postern::audit {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 
 // Every limit that postern sets. docs/limits.md lists those that a user can meet.
 namespace postern::limits {
@@ -175,5 +176,229 @@ inline constexpr std::chrono::seconds admin_request_time{5};
 // A worker's first question to a gateway.
 inline constexpr std::chrono::seconds gateway_answer_time{10};
 inline constexpr std::size_t gateway_answer_bytes = 1U << 20U;
+
+// ---- Memory, work and faults ----
+
+// All that a process may buffer. One client may have half of it. A gateway takes at most half of its own limit.
+inline constexpr std::size_t buffer_memory_bytes = 512UL << 20U;
+// What a transfer buffers, and an HTTP/2 stream is promised, while its client is short of memory.
+inline constexpr std::size_t short_buffer_bytes = 16UL * 1024;
+// For a request to wait until its client has memory again.
+inline constexpr std::chrono::seconds memory_wait_time{30};
+// For a body that must be read whole: to wait for memory, then to arrive, and to pause on the way.
+inline constexpr std::chrono::minutes gather_time{10};
+inline constexpr std::chrono::seconds gather_pause_time{60};
+// Decoding and masking for one client, before the loop's other clients get their turn.
+inline constexpr std::chrono::milliseconds work_slice{2};
+// What a filter decodes at one step.
+inline constexpr std::size_t decoded_step_bytes = 128UL * 1024;
+
+// How often a connection is looked at while a new request on it has had no sign of life.
+inline constexpr std::chrono::milliseconds origin_check_interval{2500};
+// If not even TCP answers for this long, such requests fail or are sent again. Earlier ones get the longer time.
+inline constexpr std::chrono::seconds unreachable_origin_time{10};
+inline constexpr std::chrono::seconds unreachable_origin_time_for_earlier{90};
+// Lookups under way on one event loop, abandoned ones included. One client may have half of them.
+inline constexpr std::size_t lookup_threads = 2048;
+
+// For a pipe, socket or terminal to take some of the audit log.
+inline constexpr std::chrono::seconds audit_write_time{20};
+// A gateway whose event loop has stood still for this long is not ready, and then ends.
+inline constexpr std::chrono::seconds stalled_loop_time{4};
+inline constexpr std::chrono::seconds dead_loop_time{30};
+// For a gateway to close its connections and its log, and for a refresh to stop.
+inline constexpr std::chrono::seconds gateway_exit_time{10};
+inline constexpr std::chrono::seconds refresh_stop_time{1};
+
+// ---- Sockets and names ----
+
+inline constexpr unsigned waiting_calls = 1024;  // blocking connect() calls at once; more wait their turn
+inline constexpr std::size_t openings_in_a_turn = 256;
+inline constexpr std::chrono::seconds let_in_time{5};  // for a client to finish a handshake that the gate let in
+inline constexpr std::chrono::seconds server_hint_interval{1};
+inline constexpr std::size_t server_hints = 3;
+inline constexpr std::size_t jdks_in_a_folder = 32;
+
+// ---- The home folder ----
+
+inline constexpr std::size_t listed_names = 4096;    // read from one folder to plan the home folder's view
+inline constexpr std::size_t pattern_matches = 128;  // for one entry of configs/home.txt
+inline constexpr std::size_t openings = 200;         // each of programs, arguments and downloads: every one is a mount
+
+// ---- Filtered settings ----
+
+// A larger file, or one that is nested deeper, is hidden.
+inline constexpr std::size_t filtered_file_bytes = std::size_t{1024} * 1024;
+inline constexpr std::size_t filtered_file_depth = 64;
+// Bytes that one start reads. Files beyond them are hidden.
+inline constexpr std::size_t filtered_bytes = std::size_t{16} * 1024 * 1024;
+
+// Files that start-up files source. Further ones stay closed.
+inline constexpr std::size_t sourced_files = 128;
+
+// The search for .env files: how far down it goes, and how many folders and entries it lists. In further folders it
+// asks for the usual names only.
+inline constexpr std::size_t env_search_depth = 3;
+inline constexpr std::size_t env_search_listed_folders = 32;
+inline constexpr std::size_t env_search_entries = 1500;
+inline constexpr std::size_t env_search_folders = 256;
+// Those found are remembered, for when a later search is cut short.
+inline constexpr std::size_t remembered_env_bytes = std::size_t{128} * 1024;
+
+// What is read of a git index in which no entry can be found by bisection.
+inline constexpr std::size_t git_index_scan_bytes = std::size_t{64} * 1024 * 1024;
+
+// ---- git ----
+
+// Keys that one write of a git config file may change.
+inline constexpr std::size_t git_changed_keys = 256;
+// Of each hook, to see which hook manager it belongs to.
+inline constexpr std::size_t hook_start_bytes = 4096;
+inline constexpr std::size_t git_index_bytes = std::size_t{1} << 30;
+
+// ---- Telling the user's commits from a command's ----
+
+// Past either, no new commit counts as the user's.
+inline constexpr std::size_t git_loose_refs = 4096;
+inline constexpr std::size_t git_packed_refs_bytes = std::size_t{64} << 20;
+// Commits that are remembered after no branch points at them any more.
+inline constexpr std::size_t git_former_tips = 4096;
+// Commits that are searched for one version of a file: behind the branches that one run found moved, and in all.
+inline constexpr std::size_t git_commits_behind_tips = 2000;
+inline constexpr std::size_t git_commits_searched = 20'000;
+inline constexpr std::size_t git_object_bytes = std::size_t{16} << 20;
+inline constexpr std::chrono::seconds git_object_timeout{10};
+inline constexpr std::size_t git_notes_bytes = std::size_t{1} << 20;
+
+// ---- The check at the end of a run ----
+
+// The search for repositories that neither the index nor a system call has led to: names in the folders that the run
+// changed, and names at the top of a workspace that it did not change.
+inline constexpr std::size_t searched_names = 50'000;
+inline constexpr std::size_t searched_unchanged_names = 256;
+// Repositories that are noted as they are made.
+inline constexpr std::size_t noted_repositories = 65'536;
+// Files in one new protected folder, and links followed. A folder with more is held.
+inline constexpr std::size_t checked_new_files = 10'000;
+inline constexpr std::size_t checked_depth = 32;
+
+// ---- Signing and ssh ----
+
+inline constexpr std::size_t signing_message_bytes = std::size_t{4} << 20;
+inline constexpr std::size_t signing_key_name_bytes = 1024;
+inline constexpr std::size_t signing_clients = 64;  // one more closes the oldest
+// For a passphrase, or a touch of a security key.
+inline constexpr std::chrono::seconds signing_time{120};
+inline constexpr std::size_t ssh_settings_files = 256;
+
+// ---- Refusals and the log ----
+
+// ---- The size of the log ----
+
+// Blocks or failures of one host and reason that get a line each. Further ones are counted.
+inline constexpr std::size_t audit_repeats_written = 100;
+// Counts are written after the first interval, and then at intervals that double up to the longest.
+inline constexpr std::chrono::seconds audit_first_count_interval{1};
+inline constexpr std::chrono::seconds audit_longest_count_interval{600};
+// A host that has been quiet for this long gets a line for each block again.
+inline constexpr std::chrono::seconds audit_repeats_forgotten{60};
+// Contacts, blocks and failures of one client, in an hour, whose lines have a path and a process.
+inline constexpr std::size_t audit_detailed_lines = 1000;
+// Once a run has logged this much, all its traffic is counted. The second applies if the day's log is large already.
+inline constexpr std::uint64_t audit_run_detail_bytes = 64UL << 20U;
+inline constexpr std::uint64_t audit_late_run_detail_bytes = 256UL << 10U;
+inline constexpr std::uint64_t audit_large_day_bytes = 256UL << 20U;
+// A run that has logged this much, which takes about a million hosts, is stopped.
+inline constexpr std::uint64_t audit_run_bytes = 256UL << 20U;
+// Above this, the traffic in the oldest logs of the folder is replaced by counts.
+inline constexpr std::uint64_t audit_folder_bytes = 1UL << 30U;
+
+// ---- Reading the log ----
+
+// Processes listed under a host or file, and the bytes kept of each with its parents.
+inline constexpr std::size_t summary_processes = 4;
+inline constexpr std::size_t summary_process_bytes = 600;
+// Rows of each table in Markdown. GitHub takes 1 MiB for a step's summary.
+inline constexpr std::size_t markdown_rows = 100;
+
+// ---- Processes ----
+
+// What is read of a command line, what is kept of it, and what of its folder and of each parent's.
+inline constexpr std::size_t process_read_bytes = 32UL * 1024;
+inline constexpr std::size_t process_command_bytes = 1000;
+inline constexpr std::size_t process_text_bytes = 300;
+inline constexpr std::size_t process_parents = 8;
+// Descriptors looked at in search of a socket's owner.
+inline constexpr std::size_t process_descriptors_searched = 50000;
+// Lookups in a run whose process is noted, in case it is gone when its connection is judged, and for how long.
+inline constexpr std::size_t process_lookups = 2000;
+inline constexpr std::chrono::seconds process_lookup_time{5};
+
+// ---- Refused files ----
+
+// Files that a run lists, and as many again that hold credentials. Further ones are only counted.
+inline constexpr std::size_t refused_files = 1000;
+// Of those, the files with one fix. Further ones count as their folder.
+inline constexpr std::size_t refused_files_with_one_fix = 20;
+// Lines about files on stderr.
+inline constexpr std::size_t refused_file_lines = 12;
+// What --learn looks at, in search of credentials, before it proposes a path.
+inline constexpr std::size_t learned_entries_searched = 2000;
+inline constexpr long learned_file_bytes = 64L * 1024;
+// How often refused reads are collected while the command runs.
+inline constexpr std::chrono::seconds refused_reads_interval{1};
+
+// ---- An agent's commands ----
+
+// Beyond these, a shell line runs as it is, with no entry.
+inline constexpr std::size_t shell_nesting = 32;
+inline constexpr std::size_t shell_line_bytes = 131071;  // once split; the kernel's limit on one argument
+
+// An agent's commands.
+inline constexpr std::size_t commands_at_once = 512;
+inline constexpr std::size_t commands_below_one = 64;  // at once, started by one command and by those that it started
+inline constexpr std::size_t command_request_bytes = std::size_t{8} << 20U;
+inline constexpr std::size_t command_descriptors = 64;
+inline constexpr int command_descriptor_number = 511;
+inline constexpr std::chrono::seconds message_pause{10};        // within one message from another process
+inline constexpr std::chrono::seconds commands_end_time{5};     // for their logs, once the agent has ended
+inline constexpr std::chrono::milliseconds straggler_time{50};  // what outlives a command by more is in the background
+inline constexpr std::size_t agent_settings_bytes = std::size_t{64} << 20U;
+inline constexpr std::size_t shared_ports = 64;  // of one command
+inline constexpr std::chrono::milliseconds shared_ports_interval{40};
+
+// ---- Logins ----
+
+inline constexpr std::size_t token_request_bytes = std::size_t{256} * 1024;
+inline constexpr std::size_t token_reply_bytes = std::size_t{256} * 1024;  // also once it is decoded
+inline constexpr std::size_t tokens_in_one_reply = 16;
+
+// Of the tokens that servers minted during a run, the latest so many stay usable and masked.
+inline constexpr std::size_t minted_tokens = 256;
+
+inline constexpr std::size_t token_calls_at_once = 16;
+inline constexpr std::chrono::seconds token_call_time{60};
+
+// How long a renewal waits for another run's, and a refused one for the tool outside to save a newer login.
+inline constexpr std::chrono::seconds login_lock_time{70};
+inline constexpr std::chrono::milliseconds login_settle_time{1000};
+
+// An AWS profile's keys are read again this often, unless `refresh:` says otherwise.
+inline constexpr std::chrono::seconds aws_profile_refresh{600};
+
+// A preset's `key_in` file, which holds much else.
+inline constexpr std::size_t key_in_file_bytes = std::size_t{64} * 1024 * 1024;
+
+// ---- Repositories ----
+
+inline constexpr std::size_t push_command_bytes = 4UL << 20U;  // about 30,000 refs
+inline constexpr std::size_t judged_json_bytes = 8UL << 20U;   // also of the replies that postern reads
+inline constexpr std::size_t graphql_nesting = 64;
+inline constexpr std::size_t repo_lookups = 32;  // ids that one request may write to
+inline constexpr std::chrono::seconds repo_lookup_time{30};
+
+// ---- Wildcards ----
+
+inline constexpr std::size_t entries_under_wildcard = 1'000'000;  // looked at for one path with **
 
 }  // namespace postern::limits

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/handle.hpp"
-#include "base/limits/net.hpp"
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"
 

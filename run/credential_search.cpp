@@ -6,7 +6,7 @@
 
 #include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
 

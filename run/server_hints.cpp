@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/limits/net.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "launcher/kernel/listening_ports.hpp"
 #include "run/run_recorder.hpp"

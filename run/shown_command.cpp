@@ -7,7 +7,7 @@
 #include "base/abridged.hpp"
 #include "base/credentials/credentials.hpp"
 #include "base/credentials/url_login.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::run {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "launcher/init/channel.hpp"
 #include "launcher/kernel/socket_owner.hpp"

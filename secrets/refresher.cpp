@@ -10,7 +10,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/faults.hpp"
 #include "base/say.hpp"
 
 namespace postern::secrets {

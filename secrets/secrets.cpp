@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/layout.hpp"
 #include "proxy/masking/vault/placeholders.hpp"

@@ -8,7 +8,6 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "secrets/aws_keys.hpp"
 #include "secrets/file_pattern.hpp"

@@ -8,7 +8,6 @@
 #include "audit/format.hpp"
 #include "base/abridged.hpp"
 #include "base/limits.hpp"
-#include "base/limits/refusals.hpp"
 #include "base/shell_words.hpp"
 
 namespace postern::audit {

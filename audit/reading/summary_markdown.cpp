@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "audit/reading/tables.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::audit {

@@ -8,7 +8,7 @@
 #include <climits>
 
 #include "base/fd.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 
 namespace postern {
 namespace {

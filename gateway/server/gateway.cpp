@@ -10,7 +10,7 @@
 #include "audit/format.hpp"
 #include "audit/run_log.hpp"
 #include "base/error.hpp"
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 #include "base/process/exit_codes.hpp"
 #include "base/process/process_setup.hpp"
 #include "base/say.hpp"

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "base/kernel_files.hpp"
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::gateway {

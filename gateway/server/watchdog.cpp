@@ -7,7 +7,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 #include "base/process/exit_codes.hpp"
 #include "base/say.hpp"
 

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "base/limits/net.hpp"
+#include "base/limits.hpp"
 #include "base/process/process_setup.hpp"
 #include "launcher/kernel/capabilities.hpp"
 

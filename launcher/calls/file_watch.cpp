@@ -12,7 +12,7 @@
 #include <memory>
 #include <unordered_set>
 
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 
 namespace postern::launcher {
 namespace {

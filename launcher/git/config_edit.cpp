@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::launcher {

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <set>
 
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::launcher {

@@ -9,7 +9,7 @@
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"

@@ -8,7 +8,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/paths/private_folder.hpp"
 #include "base/process/captured_process.hpp"
 #include "base/replace_file.hpp"

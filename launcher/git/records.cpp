@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 
 namespace postern::launcher {

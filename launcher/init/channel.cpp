@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "launcher/refusal.hpp"
 
 namespace postern::launcher {

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/kernel_files.hpp"
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "base/process/exec.hpp"
 #include "base/process/signals.hpp"
 #include "launcher/calls/call_service.hpp"

@@ -14,7 +14,7 @@
 #include <cstring>
 
 #include "base/handle.hpp"
-#include "base/limits/refusals.hpp"
+#include "base/limits.hpp"
 
 namespace postern::launcher {
 namespace {

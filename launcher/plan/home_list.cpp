@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/limits/home.hpp"
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/listing.hpp"

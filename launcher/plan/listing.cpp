@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/handle.hpp"
-#include "base/limits/home.hpp"
+#include "base/limits.hpp"
 
 namespace postern::launcher {
 namespace {

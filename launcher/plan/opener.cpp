@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "base/limits/home.hpp"
+#include "base/limits.hpp"
 
 namespace postern::launcher {
 

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "launcher/git/lists.hpp"
 #include "launcher/plan/default_paths.hpp"
 

@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/opener.hpp"
 

@@ -12,7 +12,6 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
-#include "base/limits/git.hpp"
 #include "base/shell_words.hpp"
 #include "launcher/git/index.hpp"
 #include "launcher/plan/wording.hpp"

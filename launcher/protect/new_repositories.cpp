@@ -10,7 +10,6 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
-#include "base/limits/git.hpp"
 #include "base/text.hpp"
 #include "launcher/git/config_edit.hpp"
 #include "launcher/git/index.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "launcher/protect/checkouts.hpp"
 #include "launcher/protect/config_writes.hpp"

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/limits/lead.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::policy {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "base/limits/repos.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "policy/repos/graphql_tokens.hpp"
 #include "policy/repos/strict_json.hpp"

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/limits/repos.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace postern::policy {

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "policy/shell/code_variables.hpp"
 

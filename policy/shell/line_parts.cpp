@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "base/process/inner_programs.hpp"
 #include "base/shell_words.hpp"
 #include "policy/shell/entry_match.hpp"

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "policy/shell/word_reader.hpp"
 
 namespace postern::policy {

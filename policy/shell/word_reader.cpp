@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 
 namespace postern::policy {
 namespace {

@@ -1,7 +1,6 @@
 #include "proxy/connection/tunnel.hpp"
 
 #include "base/limits.hpp"
-#include "base/limits/faults.hpp"
 #include "proxy/connection/connection.hpp"
 #include "proxy/io/awaiting.hpp"
 

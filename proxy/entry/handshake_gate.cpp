@@ -1,7 +1,6 @@
 #include "proxy/entry/handshake_gate.hpp"
 
 #include "base/limits.hpp"
-#include "base/limits/net.hpp"
 #include "proxy/io/socket_address.hpp"
 #include "proxy/io/wakeup.hpp"
 #include "proxy/route/traffic_record.hpp"

@@ -10,7 +10,7 @@
 #include "base/base64.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
-#include "base/limits/repos.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "policy/pasted_url.hpp"
 

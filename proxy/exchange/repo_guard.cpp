@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/limits/repos.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "policy/repos/host_request.hpp"
 #include "proxy/exchange/repo_lookup.hpp"

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/credentials/credentials.hpp"
-#include "base/limits/repos.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/io/wakeup.hpp"
 #include "proxy/masking/exchange_mask.hpp"

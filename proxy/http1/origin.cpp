@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/limits.hpp"
-#include "base/limits/faults.hpp"
 #include "proxy/http1/parser.hpp"
 #include "proxy/http1/writer.hpp"
 #include "proxy/io/deadline.hpp"

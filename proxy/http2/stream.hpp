@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/limits.hpp"
-#include "base/limits/faults.hpp"
 #include "proxy/io/byte_queue.hpp"
 #include "proxy/io/http_stream.hpp"
 

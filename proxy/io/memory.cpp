@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 
 namespace postern::proxy {
 namespace {

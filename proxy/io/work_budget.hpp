@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 #include "proxy/io/reactor.hpp"
 
 namespace postern::proxy {

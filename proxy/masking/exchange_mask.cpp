@@ -8,7 +8,6 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/minting/token_call.hpp"
 #include "proxy/masking/reply/content_codings.hpp"

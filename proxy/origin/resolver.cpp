@@ -12,7 +12,6 @@
 #include "base/bytes.hpp"
 #include "base/handle.hpp"
 #include "base/limits.hpp"
-#include "base/limits/faults.hpp"
 #include "proxy/io/socket_address.hpp"
 #include "proxy/route/refusal.hpp"
 

@@ -16,7 +16,6 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
-#include "base/limits/agents.hpp"
 #include "base/process/inner_programs.hpp"
 #include "base/random.hpp"
 #include "policy/layers/layer.hpp"

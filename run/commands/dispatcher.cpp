@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
-#include "base/limits/agents.hpp"
 
 namespace postern::run {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/process/exec.hpp"
 #include "base/process/inner_programs.hpp"

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "base/process/inner_programs.hpp"
 #include "launcher/init/job.hpp"
 #include "launcher/refusal.hpp"

@@ -4,7 +4,7 @@
 #include <linux/netlink.h>
 #include <sys/socket.h>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "launcher/kernel/listening_ports.hpp"
 #include "run/serving.hpp"
 

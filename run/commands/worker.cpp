@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/limits/agents.hpp"
+#include "base/limits.hpp"
 #include "base/process/process_setup.hpp"
 #include "base/say.hpp"
 #include "launcher/refusal.hpp"

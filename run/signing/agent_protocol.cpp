@@ -7,7 +7,7 @@
 #include <array>
 #include <cerrno>
 
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 
 namespace postern::run::agent_protocol {
 namespace {

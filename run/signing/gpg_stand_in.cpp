@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "run/signing/agent_protocol.hpp"
 
 namespace postern::run {

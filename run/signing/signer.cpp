@@ -12,7 +12,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
-#include "base/limits/git.hpp"
+#include "base/limits.hpp"
 #include "base/process/inner_programs.hpp"
 #include "base/process/outside_program.hpp"
 #include "base/process/signals.hpp"

@@ -14,7 +14,7 @@
 
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
-#include "base/limits/logins.hpp"
+#include "base/limits.hpp"
 #include "base/say.hpp"
 #include "launcher/init/archive.hpp"
 #include "proxy/io/wakeup.hpp"

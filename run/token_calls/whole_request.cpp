@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/limits/logins.hpp"
+#include "base/limits.hpp"
 #include "proxy/http1/parser.hpp"
 #include "proxy/http1/writer.hpp"
 #include "proxy/io/awaiting.hpp"

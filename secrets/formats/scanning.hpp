@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
-#include "base/limits/settings.hpp"
+#include "base/limits.hpp"
 
 // What the readers share.
 namespace postern::secrets {

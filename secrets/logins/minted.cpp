@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/limits/logins.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
 

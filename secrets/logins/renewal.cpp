@@ -16,7 +16,6 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "secrets/logins/login_file.hpp"
 
 namespace postern::secrets {

@@ -12,7 +12,7 @@
 #include <deque>
 
 #include "base/fd.hpp"
-#include "base/limits/settings.hpp"
+#include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/paths/private_folder.hpp"
 #include "base/paths/regions.hpp"

@@ -13,7 +13,7 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
-#include "base/limits/settings.hpp"
+#include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"

@@ -11,7 +11,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
-#include "base/limits/settings.hpp"
+#include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/say.hpp"
 #include "base/text.hpp"

@@ -11,7 +11,7 @@
 
 #include "base/credentials/credentials.hpp"
 #include "base/handle.hpp"
-#include "base/limits/settings.hpp"
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "base/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "base/limits/faults.hpp"
+#include "base/limits.hpp"
 #include "proxy/masking/reply/coding.hpp"
 #include "tests/masking/compressors.hpp"
 #include "tests/masking/support.hpp"

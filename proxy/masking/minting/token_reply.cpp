@@ -13,7 +13,6 @@
 #include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/minting/token_form.hpp"
 #include "proxy/masking/reply/content_codings.hpp"

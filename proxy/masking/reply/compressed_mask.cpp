@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/faults.hpp"
 
 namespace postern::masking {
 

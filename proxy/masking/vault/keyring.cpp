@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/matching/replacer.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
