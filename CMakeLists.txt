@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(postern VERSION 0.1.0 LANGUAGES CXX
+project(postern VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Runs a command behind a filtering egress proxy that masks its secrets")
 
 include(cmake/compiler.cmake)

@@ -10,6 +10,8 @@ jobs:
     container: debian:12
     steps:
       - uses: actions/checkout@v4
+      - name: The tag is the version in CMakeLists.txt
+        run: grep -F "project(postern VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
       - run: scripts/archives
       - run: scripts/build deb && cp build-deb/postern_*.deb build-archives/release/
       - run: sha256sum postern_*.deb >>SHA256SUMS
