@@ -3,24 +3,18 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstring>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/handle.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
-#include "base/process/exec.hpp"
-#include "base/process/process_tree.hpp"
+#include "base/process/outside_child.hpp"
 
 namespace postern {
 namespace {
@@ -31,32 +25,6 @@ Fd input_file(std::string_view text) {
     write_all(file.get(), text, "a program's input");
     ::lseek(file.get(), 0, SEEK_SET);
     return file;
-}
-
-// It stays in postern's process group, so that it can ask for a passphrase on the terminal and Ctrl-C reaches it.
-pid_t spawn_outside(const char* file, const ExecList& arguments, const ExecList& environment,
-                    const std::array<int, 3>& standard) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    const Handle<posix_spawn_file_actions_t, posix_spawn_file_actions_destroy> own_actions(&actions);
-    for (int number = 0; number < 3; ++number) posix_spawn_file_actions_adddup2(&actions, standard[number], number);
-    posix_spawn_file_actions_addclosefrom_np(&actions, 3);
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    const Handle<posix_spawnattr_t, posix_spawnattr_destroy> own_attributes(&attributes);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigaddset(&signals, SIGPIPE);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-    pid_t pid = 0;
-    const int code = ::posix_spawn(&pid, file, &actions, &attributes, arguments.get(), environment.get());
-    if (code != 0) throw Error(exec_failure(file, code));
-    return pid;
 }
 
 // Reads what is there now, into room that was reserved, so that no copy of a secret is left in freed memory.
@@ -79,26 +47,6 @@ void drain_output(Fd& pipe, std::string& text, const std::string& name) {
 
 }  // namespace
 
-OutsideChild::OutsideChild(const std::filesystem::path& file, const std::vector<std::string>& arguments,
-                           const Environment& environment, const std::array<int, 3>& standard)
-    : pid_(spawn_outside(file.c_str(), ExecList(arguments), ExecList(environment), standard)) {}
-
-OutsideChild::~OutsideChild() {
-    if (pid_ != 0) finish(true);
-}
-
-Fd OutsideChild::watch() const {
-    return Fd(static_cast<int>(checked(::syscall(SYS_pidfd_open, pid_, 0), "pidfd_open")));
-}
-
-Ending OutsideChild::finish(bool by_force) {
-    if (by_force) kill_with_descendants(pid_);
-    int status = W_EXITCODE(0, SIGKILL);  // a status that cannot be had is no success
-    TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0));
-    pid_ = 0;
-    return Ending::from_wait_status(status);
-}
-
 OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const std::vector<std::string>& arguments,
                                      const Environment& environment, const OutsideProgram::Call& call) {
     using Clock = std::chrono::steady_clock;
@@ -112,8 +60,6 @@ OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const st
         pipe->in.reset();
         ::fcntl(pipe->out.get(), F_SETFL, O_NONBLOCK);
     }
-    const OrphanGuard guard(child.pid());
-    const Fd ended = child.watch();
     const Fd stopped(checked(::eventfd(0, EFD_CLOEXEC), "eventfd"));
     const std::stop_callback on_stop(call.stop, [&] { ::eventfd_write(stopped.get(), 1); });
 
@@ -122,14 +68,14 @@ OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const st
     for (bool running = true; running && !outcome.timed_out;) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
         std::array<pollfd, 4> waits{
-            {{ended.get(), POLLIN}, {stopped.get(), POLLIN}, {output.out.get(), POLLIN}, {errors.out.get(), POLLIN}}};
+            {{child.ending_descriptor(), POLLIN}, {stopped.get(), POLLIN}, {output.out.get(), POLLIN}, {errors.out.get(), POLLIN}}};
         ::poll(waits.data(), waits.size(), static_cast<int>(std::clamp<std::int64_t>(left, 0, 60'000)));
         drain_output(output.out, outcome.output, arguments.front());
         if (errors.out && waits[3].revents != 0) drain_output(errors.out, outcome.errors, arguments.front());
         running = waits[0].revents == 0;
         outcome.timed_out = running && (left <= 0 || waits[1].revents != 0);
     }
-    outcome.ending = child.finish(outcome.timed_out);
+    outcome.ending = child.finish();
     return outcome;
 }
 

@@ -10,7 +10,8 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/paths/private_folder.hpp"
-#include "base/process/captured_process.hpp"
+#include "base/process/outside_child.hpp"
+#include "base/process/outside_program.hpp"
 #include "base/replace_file.hpp"
 
 namespace postern::launcher {
