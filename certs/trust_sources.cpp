@@ -9,6 +9,7 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
+#include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
 #include "certs/pem.hpp"
 
@@ -59,11 +60,12 @@ TrustSources TrustSources::from_environment(const VariableLookup& lookup) {
 
 std::vector<fs::path> existing_paths(const std::vector<fs::path>& candidates) {
     std::vector<fs::path> found;
+    Resolver resolve;
     for (const auto& candidate : candidates) {
         std::error_code absent;
-        if (!fs::exists(candidate, absent)) continue;  // one system call, where canonical() makes one a component
-        auto real = fs::canonical(candidate, absent);
-        if (!absent && std::ranges::find(found, real) == found.end()) found.push_back(std::move(real));
+        if (!fs::exists(candidate, absent)) continue;
+        fs::path real = resolve(fs::absolute(candidate).native()).path;
+        if (std::ranges::find(found, real) == found.end()) found.push_back(std::move(real));
     }
     return found;
 }

@@ -1,3 +1,5 @@
+#include <openssl/crypto.h>
+
 #include <exception>
 
 #include "base/process/exit_codes.hpp"
@@ -10,6 +12,7 @@ int main(int argc, char** argv) {
     using namespace postern::cli;
     try {
         reserve_standard_descriptors();
+        OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);  // freeing its tables would delay the exit
         if (const auto code = run_as_inner_program({argv, argv + argc})) return *code;
         CommandLine line;
         // In the order of --help.

@@ -137,19 +137,20 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     const Fd staging = std::move(state_->channels.setup.expect(Topic::staging).descriptors.at(0));
     const auto orders = write_orders(plan, spec, staging);
     store_generated_hooks(staging, orders.files, plan.layout());
+    write_places(staging, orders.files, orders.guest);
     state_->terminal = spec.terminal;
     state_->channels.setup.send(Topic::orders, orders,
                                 spec.terminal ? std::vector{spec.terminal->descriptor} : std::vector<int>{});
     if (spec.caller) state_->channels.setup.send(Topic::orders, true, spec.caller_descriptors);
-    write_stubs(staging, orders.files, orders.guest);
-    state_->channels.setup.send(Topic::staging);
-    plan.protector().begin(copy_opener(staging, orders.files));
     on_report(Topic::git, [&protector = plan.protector()](const Message& request, const Channel& reply) {
         reply.send(Topic::git, protector.answer(request.read<GitRequest>()));
     });
     auto sockets = state_->receive_sockets(orders);
+    state_->channels.setup.expect(Topic::staging);
+    auto stubs = write_stubs(staging, orders.files, orders.guest);
+    plan.protector().begin(copy_opener(staging, orders.files));
     const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
-    state_->tried = TriedStubs(staging, orders.files);
+    state_->tried = TriedStubs(staging, std::move(stubs));
     state_->description = describe_fence(sockets, state_->landlock, orders, losses);
     return sockets;
 } catch (const KernelRefusal& refusal) {

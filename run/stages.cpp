@@ -40,6 +40,7 @@ struct Run {
     proxy::EventLoop& loop;
     secrets::Secrets& secrets;
     audit::AuditLog& log;
+    std::future<void> starting_tls;
     proxy::EventLoop::Subscription next_flush;
     bool is_running = false;  // in the fence
     std::optional<Signer> signer;
@@ -186,9 +187,8 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
 void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
     if (run.setup.policy.sign_commits.value) run.signer.emplace(run.setup.places);
-    auto starting_tls = start_tls_library(run.setup.policy);
     auto plan = plan_files(run, approvers);
-    if (starting_tls.valid()) starting_tls.get();
+    if (run.starting_tls.valid()) run.starting_tls.get();
     const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
                                   tool_proxies(run.setup.site.folders.home, run.setup.places));
     auto ready = build_fence(run, plan, way, approvers);
@@ -210,10 +210,11 @@ void run_without_fence(Run& run) {
 
 void run_stages(proxy::EventLoop& loop, std::unique_ptr<launcher::Fence>& fence, Setup& setup, Role& role,
                 Result& result) {
+    auto starting_tls = setup.parent.empty() ? start_tls_library_for(setup.policy) : std::future<void>();
     secrets::Secrets secrets(setup.policy.secrets, setup.places, nullptr, setup.known_values);
     result.keyring = secrets.keyring();
     audit::AuditLog log(audit::open_run_log(setup.policy.audit, setup.site, setup.places));
-    Run run{fence, setup, role, result, loop, secrets, log};
+    Run run{fence, setup, role, result, loop, secrets, log, std::move(starting_tls)};
     result.attempt([&] {
         role.begin();
         Approvers approvers(loop, log, setup, role.person_elsewhere(), start_log(run));

@@ -44,11 +44,15 @@ void go_through_gateway(WayOut& way, const gateway::GatewayLink& link) {
 
 }  // namespace
 
-std::future<void> start_tls_library(const policy::Policy& policy) {
-    if (policy::terminated_hosts(policy).none()) return {};
+void start_tls_library() {
+    certs::Authority().certificate({});
+}
+
+std::future<void> start_tls_library_for(const policy::Policy& policy) {
+    if (policy.requests.unconfined || policy::terminated_hosts(policy).none()) return {};
     return std::async(std::launch::async, [] {
         block_all_signals();
-        certs::Authority().certificate({});
+        start_tls_library();
     });
 }
 

@@ -28,8 +28,10 @@ struct WayOut {
                        std::vector<proxy::ParentProxy> tool_proxies);
 };
 
-// OpenSSL needs 2 ms for its first signature. If the run will need one, a thread gets that over with while the files
-// are planned and the namespaces are made.
-std::future<void> start_tls_library(const policy::Policy& policy);
+// OpenSSL needs 3 ms for its first signature. This gets that over with.
+void start_tls_library();
+
+// The same on a thread, while the files are planned, if the run will need a signature.
+std::future<void> start_tls_library_for(const policy::Policy& policy);
 
 }  // namespace postern::run

@@ -67,8 +67,10 @@ OutsideProgram::Outcome run_captured(const std::filesystem::path& file, const st
     OutsideProgram::Outcome outcome;
     for (bool running = true; running && !outcome.timed_out;) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-        std::array<pollfd, 4> waits{
-            {{child.ending_descriptor(), POLLIN}, {stopped.get(), POLLIN}, {output.out.get(), POLLIN}, {errors.out.get(), POLLIN}}};
+        std::array<pollfd, 4> waits{{{child.ending_descriptor(), POLLIN},
+                                     {stopped.get(), POLLIN},
+                                     {output.out.get(), POLLIN},
+                                     {errors.out.get(), POLLIN}}};
         ::poll(waits.data(), waits.size(), static_cast<int>(std::clamp<std::int64_t>(left, 0, 60'000)));
         drain_output(output.out, outcome.output, arguments.front());
         if (errors.out && waits[3].revents != 0) drain_output(errors.out, outcome.errors, arguments.front());

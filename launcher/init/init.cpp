@@ -91,7 +91,7 @@ public:
             // Once it has:
             take_orders();
             const Devices devices(orders_.inner_program);
-            mount_files(orders_.files, devices, orders_.guest, [&] { channels_.setup.expect(Topic::staging); });
+            mount_files(orders_.files, devices, orders_.guest, [&] { channels_.setup.send(Topic::staging); });
             add_call_handlers(calls_, orders_, channels_.reports);
             supervise(fork_command());
         } catch (...) {

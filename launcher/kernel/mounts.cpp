@@ -95,7 +95,7 @@ void make_mounts_private() {
 }
 
 void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest,
-                 const std::function<void()>& await_stubs) {
+                 const std::function<void()>& allow_stubs) {
     // Copied before the rest is tightened, so that each keeps just the rights that it has outside.
     std::vector<Fd> from_outside;
     for (const auto& mount : list.mounts) {
@@ -103,9 +103,9 @@ void mount_files(const MountList& list, const Devices& devices, const std::optio
         const Fd place = attributes ? open_place(mount.kind == Kind::cache ? mount.source : mount.path) : Fd();
         from_outside.push_back(place ? copy_tree(place, *attributes, mount.path) : Fd());
     }
-    await_stubs();  // the next call would take their file system too
     tighten_mount("/", no_devices | (list.root_writable ? 0 : MOUNT_ATTR_RDONLY), AT_RECURSIVE);
     for (const auto& own : {std::string("/proc"), staging_path("")}) make_mount_writable(own);
+    allow_stubs();
 
     const CreatingStubs creating(guest);
     devices.mount();

@@ -17,9 +17,9 @@ namespace postern::launcher {
 void make_mounts_private();
 
 // Gives this mount namespace the fence's files.
-// `await_stubs` returns once write_stubs() has.
+// It calls `allow_stubs` once the staging folder will stay writable.
 void mount_files(const MountList& list, const Devices& devices, const std::optional<Guest>& guest,
-                 const std::function<void()>& await_stubs);
+                 const std::function<void()>& allow_stubs);
 
 // Mounts one that is hidden, read-only or in memory over `place`.
 void cover(const Mount& mount, const Fd& place);

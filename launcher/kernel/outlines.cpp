@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "base/error.hpp"
+#include "base/paths/regions.hpp"
 #include "launcher/kernel/staging.hpp"
 
 namespace postern::launcher {
@@ -19,32 +20,58 @@ constexpr const char* overlay_name = "overlay";
 constexpr const char* file_stub_name = "file";
 constexpr const char* folder_stub_name = "folder";
 
-std::string name_in_outlines(const OutlineEntry& entry, const MountList& list) {
-    return std::to_string(entry.mount).append(entry.path, list.mounts.at(entry.mount).path.size());
+// The entries that are stubs, or those that are not, by their folder's name among the outlines. Parents come first.
+OutlineFolders by_folder(const MountList& list, bool stubs) {
+    OutlineFolders folders;
+    for (const auto& entry : list.outlines) {
+        if (entry.is_stub() != stubs) continue;
+        const auto name =
+            "./" + std::to_string(entry.mount).append(entry.path, list.mounts.at(entry.mount).path.size());
+        folders[std::string(parent_of(name))].push_back({name.substr(name.rfind('/') + 1), entry});
+    }
+    return folders;
+}
+
+Fd open_outline_folder(int from, const std::string& name) {
+    return Fd(checked(::openat(from, name.c_str(), O_PATH | O_CLOEXEC), "cannot open a folder in the fence's memory"));
 }
 
 // The folders are writable so that they can be filled without privileges. They are mounted read-only.
-int make_outline_entry(int staging, const std::string& path, const OutlineEntry& entry) {
+int make_outline_entry(int staging, int folder, const std::string& name, const OutlineEntry& entry) {
     switch (entry.kind) {
         case OutlineEntry::Kind::listable:
-            return ::mkdirat(staging, path.c_str(), 0700);
+            return ::mkdirat(folder, name.c_str(), 0700);
         case OutlineEntry::Kind::unlistable:
-            return ::mkdirat(staging, path.c_str(), 0300);
+            return ::mkdirat(folder, name.c_str(), 0300);
         case OutlineEntry::Kind::folder_stub:
         case OutlineEntry::Kind::folder_place:
-            return ::mkdirat(staging, path.c_str(), 0);
+            return ::mkdirat(folder, name.c_str(), 0);
         case OutlineEntry::Kind::link:
-            return ::symlinkat(entry.target.c_str(), staging, path.c_str());
+            return ::symlinkat(entry.target.c_str(), folder, name.c_str());
         case OutlineEntry::Kind::file_stub:
         case OutlineEntry::Kind::file_place:
             break;
     }
-    return ::linkat(staging, file_stub_name, staging, path.c_str(), 0);
+    return ::linkat(staging, file_stub_name, folder, name.c_str(), 0);
+}
+
+void make_outline_entries(const Fd& staging, const OutlineFolders& folders) {
+    for (const auto& [folder_name, entries] : folders) {
+        const Fd folder = open_outline_folder(staging.get(), "outlines/" + folder_name);
+        for (const auto& [name, entry] : entries)
+            if (make_outline_entry(staging.get(), folder.get(), name, entry) != 0)
+                throw_errno("cannot make a stub for " + entry.path);
+    }
+}
+
+Fd open_if_looked_up(const Fd& folder, const std::string& name) {
+    open_how how{.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_CACHED};
+    return Fd(static_cast<int>(::syscall(SYS_openat2, folder.get(), name.c_str(), &how, sizeof how)));
 }
 
 }  // namespace
 
-void write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
+void write_places(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
     const CreatingStubs creating(guest);
     const auto* what = "cannot make a stub in the fence's memory";
     const Fd file(checked(::openat(staging.get(), file_stub_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0), what));
@@ -52,9 +79,14 @@ void write_stubs(const Fd& staging, const MountList& list, const std::optional<G
     checked(::mkdirat(staging.get(), folder_stub_name, 0), what);
     for (const char* folder : {"outlines", "empty", overlay_name})
         checked(::mkdirat(staging.get(), folder, 0700), what);
-    for (const auto& entry : list.outlines)
-        if (make_outline_entry(staging.get(), "outlines/" + name_in_outlines(entry, list), entry) != 0)
-            throw_errno("cannot make a stub for " + entry.path);
+    make_outline_entries(staging, by_folder(list, false));
+}
+
+OutlineFolders write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
+    const CreatingStubs creating(guest);
+    auto stubs = by_folder(list, true);
+    make_outline_entries(staging, stubs);
+    return stubs;
 }
 
 std::string stub_path(bool folder) {
@@ -82,23 +114,24 @@ CreatingStubs::~CreatingStubs() {
     ::umask(mask_);
 }
 
-TriedStubs::TriedStubs(const Fd& staging, const MountList& list)
-    : overlay_(::openat(staging.get(), overlay_name, O_PATH | O_CLOEXEC)) {
+TriedStubs::TriedStubs(const Fd& staging, OutlineFolders stubs)
+    : overlay_(::openat(staging.get(), overlay_name, O_PATH | O_CLOEXEC)), untried_(std::move(stubs)) {
     struct statfs system{};
     if (!overlay_ || ::fstatfs(overlay_.get(), &system) != 0 || system.f_type != OVERLAYFS_SUPER_MAGIC) overlay_ = {};
-    for (const auto& entry : list.outlines)
-        if (entry.is_stub()) untried_.push_back({name_in_outlines(entry, list), entry.path});
 }
 
 std::vector<std::string> TriedStubs::take() {
     std::vector<std::string> tried;
     if (!overlay_) return tried;
-    std::erase_if(untried_, [&](const Stub& stub) {
-        open_how how{.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_CACHED};
-        const Fd known(static_cast<int>(::syscall(SYS_openat2, overlay_.get(), stub.name.c_str(), &how, sizeof how)));
-        if (known) tried.push_back(stub.path);
-        return static_cast<bool>(known);
-    });
+    for (auto& [folder_name, stubs] : untried_) {
+        const Fd folder = open_if_looked_up(overlay_, folder_name);
+        if (!folder) continue;
+        std::erase_if(stubs, [&](const NamedEntry& stub) {
+            const bool is_known = static_cast<bool>(open_if_looked_up(folder, stub.name));
+            if (is_known) tried.push_back(stub.entry.path);
+            return is_known;
+        });
+    }
     return tried;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,11 +28,18 @@ private:
     mode_t mask_;
 };
 
-// A stub is a file or folder that nobody may open. postern writes them and the outlines from outside, while the first
-// process is busy with the network.
-void write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
+struct NamedEntry {
+    std::string name;
+    OutlineEntry entry;
+};
+using OutlineFolders = std::map<std::string, std::vector<NamedEntry>>;
 
-// For the first process, after that. The second returns the folder that holds each outline under its mount's number.
+// postern writes the outlines from outside: first all that the mounts need, and then, while the first process mounts,
+// the stubs. A stub is a file or folder that nobody may open. Nothing asks for one before the command starts.
+void write_places(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
+OutlineFolders write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
+
+// For the first process. The second returns the folder that holds each outline under its mount's number.
 std::string stub_path(bool folder);
 std::string mount_outlines();
 
@@ -41,7 +49,7 @@ public:
     TriedStubs() = default;
 
     // Once the outlines are mounted.
-    TriedStubs(const Fd& staging, const MountList& list);
+    TriedStubs(const Fd& staging, OutlineFolders stubs);
 
     // False where the kernel refuses the overlay.
     bool can_tell() const { return overlay_ || untried_.empty(); }
@@ -50,13 +58,8 @@ public:
     std::vector<std::string> take();
 
 private:
-    struct Stub {
-        std::string name;  // in the overlay
-        std::string path;
-    };
-
     Fd overlay_;
-    std::vector<Stub> untried_;
+    OutlineFolders untried_;
 };
 
 }  // namespace postern::launcher

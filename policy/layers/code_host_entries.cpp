@@ -106,14 +106,13 @@ CodeHosts code_hosts_of(std::span<const std::string> presets) {
     CodeHosts hosts;
     for (const auto& name : presets) {
         const auto source = "preset " + name;
-        const auto text = preset_text(name);
-        if (text.find("\ncode_host:") == std::string::npos) continue;
+        const auto file = find_preset(without_host(name));
+        if (file.text.find("\ncode_host:") == std::string::npos) continue;
         Policy settings;
-        read_entries(part_for_host(parse_yaml(text, source, Source::Kind::preset), name),
-                     [&](const auto& key, const auto& value) {
-                         if (key.text == "allow") into_parsed(settings.allow, parse_host_rule)(value);
-                         if (key.text == "code_host") read_code_host(value, settings);
-                     });
+        read_entries(part_for_host(file.parse(source), name), [&](const auto& key, const auto& value) {
+            if (key.text == "allow") into_parsed(settings.allow, parse_host_rule)(value);
+            if (key.text == "code_host") read_code_host(value, settings);
+        });
         std::ranges::move(settings.code_hosts, std::back_inserter(hosts));
     }
     return hosts;

@@ -25,10 +25,10 @@ std::string lines_of_entries(std::string_view text, std::initializer_list<std::s
 }  // namespace
 
 YamlNode preset_entries(std::string_view name, std::initializer_list<std::string_view> keys) {
-    const auto file = find_preset(without_host(name));
-    const auto text = file.path.empty() ? lines_of_entries(file.text, keys) : file.text;
-    const auto is_mentioned = [&](std::string_view key) { return text.find(key) != std::string::npos; };
-    return std::ranges::any_of(keys, is_mentioned) ? parse_yaml(text, name) : YamlNode();
+    auto file = find_preset(without_host(name));
+    if (file.path.empty()) file.text = lines_of_entries(file.text, keys);
+    const auto is_mentioned = [&](std::string_view key) { return file.text.find(key) != std::string::npos; };
+    return std::ranges::any_of(keys, is_mentioned) ? file.parse(name) : YamlNode();
 }
 
 }  // namespace postern::policy

@@ -9,6 +9,7 @@
 #include "base/paths/regions.hpp"
 #include "base/paths/user_folders.hpp"
 #include "base/text.hpp"
+#include "policy/layers/built_in_yaml.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/self_hosted.hpp"
 #include "policy/layers/yaml_reading.hpp"
@@ -36,6 +37,10 @@ std::vector<std::pair<std::string, std::filesystem::path>> own_preset_files() {
 }
 
 }  // namespace
+
+YamlNode PresetFile::parse(std::string_view source) const {
+    return path.empty() ? parse_built_in_yaml(text, source) : parse_yaml(text, source, Source::Kind::preset);
+}
 
 std::vector<std::string_view> preset_names() {
     std::vector<std::string_view> names;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/embedded_file.hpp"
+#include "policy/layers/yaml_tree.hpp"
 
 // A preset is built in, or is presets/NAME.yaml beside the administrator's or the user's policy.
 namespace postern::policy {
@@ -18,6 +19,9 @@ std::vector<std::string> all_preset_names();
 struct PresetFile {
     std::string text;
     std::filesystem::path path;  // empty if it is built in
+
+    // `source` must outlive the result. Throws Error.
+    YamlNode parse(std::string_view source) const;
 };
 
 // These throw Error, with the names that there are.

@@ -220,8 +220,7 @@ Preset load_preset(std::string_view name, const PresetContext& context) {
     if (!is_built_in && context.could_be_planted && context.could_be_planted(file.path))
         throw Error(printable(file.path.native()) + " cannot be used: a command could have written it");
     const auto source = is_built_in ? fmt::format("preset {}", name) : file.path.native();
-    auto preset = PresetReader(context).read(part_for_host(parse_yaml(file.text, source, Source::Kind::preset), name),
-                                             is_built_in);
+    auto preset = PresetReader(context).read(part_for_host(file.parse(source), name), is_built_in);
     if (!is_built_in) preset.layer.settings.policy_files.push_back(file.path);
     return preset;
 }

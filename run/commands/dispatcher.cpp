@@ -42,6 +42,7 @@ void Dispatcher::serve(const launcher::SocketSource& sockets, Joining joining) {
 
 Dispatcher::Traffic Dispatcher::finish() {
     is_finishing_ = true;
+    next_worker_.reset();
     for (auto& [id, member] : members_) {
         member.accepting.reset();
         member.question.reset();
@@ -53,6 +54,7 @@ Dispatcher::Traffic Dispatcher::finish() {
     }
     traffic_.of_parts = members_[own_fence].of_parts.value_or(audit::Tally());
     members_.clear();
+    spawner_->stop();
     return std::move(traffic_);
 }
 
@@ -64,6 +66,19 @@ void Dispatcher::admit(Id id, Fd sockets, Joining joining) {
     member.listener = listen_for_commands(*source);
     member.accepting = loop_->when_readable(member.listener.get(), [this, id] { accept(id); });
     member.sharing = ports_.add(source, joining.shares_ports);
+    prepare_worker_soon();
+}
+
+// Not while the command that has just joined is loading, which needs the processors more.
+void Dispatcher::prepare_worker_soon() {
+    constexpr std::chrono::milliseconds delay{3};
+    next_worker_ = loop_->after(delay, [this] {
+        try {
+            spawner_->prepare_worker();
+        } catch (const Error&) {
+            return;  // the next command tries again, and is told why
+        }
+    });
 }
 
 void Dispatcher::accept(Id asker) {

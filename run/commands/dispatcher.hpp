@@ -56,6 +56,7 @@ private:
     };
 
     void admit(Id id, Fd sockets, Joining joining);
+    void prepare_worker_soon();
     void accept(Id asker);
     void check_room(Id asker) const;
     void hear(Id id);
@@ -73,6 +74,7 @@ private:
     std::optional<Answerer> person_;
     std::map<std::string, Answer> lasting_answers_;  // by host: the policy file that has them now is not read again
     SharedPorts ports_;
+    Subscription next_worker_;
     std::map<Id, Member> members_;
     Id last_id_ = own_fence;
     Traffic traffic_;

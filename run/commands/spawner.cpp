@@ -7,6 +7,7 @@
 #include "base/process/signals.hpp"
 #include "base/say.hpp"
 #include "launcher/kernel/descriptors.hpp"
+#include "run/way_out.hpp"
 
 namespace postern::run {
 namespace {
@@ -31,7 +32,8 @@ void spawn_workers(launcher::Channel& orders, const std::function<void(const lau
     checked(::prctl(PR_SET_NAME, "fence-worker"), "cannot name a process");
     launcher::close_leaking_descriptors({orders.descriptor()});
     set_disposition(SIGCHLD, SIG_IGN);
-    while (auto order = orders.receive()) {
+    for (bool is_first = true; auto order = orders.receive(); is_first = false) {
+        if (is_first) start_tls_library();  // once for all workers
         const launcher::Channel channel(std::move(order->descriptors.at(0)));
         const pid_t worker = fork_to([&] {
             orders = {};
@@ -47,22 +49,27 @@ Spawner::Spawner(const std::function<void(const launcher::Channel&)>& work) {
     auto ends = launcher::Channel::pair();
     process_ = checked(fork_to([&] { spawn_workers(ends.second, work); }), "cannot start a process for the commands");
     orders_ = std::move(ends.first);
-    spare_ = start_worker();
 }
 
 Spawner::~Spawner() {
-    ::kill(process_, SIGKILL);
+    stop();
     TEMP_FAILURE_RETRY(::waitpid(process_, nullptr, 0));
 }
 
-launcher::Channel Spawner::take_worker() {
-    return std::exchange(spare_, start_worker());
+void Spawner::stop() const {
+    ::kill(process_, SIGKILL);
 }
 
-launcher::Channel Spawner::start_worker() const {
+launcher::Channel Spawner::take_worker() {
+    prepare_worker();
+    return std::exchange(spare_, {});
+}
+
+void Spawner::prepare_worker() {
+    if (spare_.descriptor() >= 0) return;
     auto [ours, theirs] = launcher::Channel::pair();
     orders_.send(launcher::Topic::start, true, {theirs.descriptor()});
-    return std::move(ours);
+    spare_ = std::move(ours);
 }
 
 }  // namespace postern::run

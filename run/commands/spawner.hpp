@@ -17,12 +17,16 @@ public:
     Spawner(const Spawner&) = delete;
     ~Spawner();
 
-    // The channel to a worker. The next one is started at once, so that its namespaces are ready when they are needed.
+    // Starts the next worker, unless one waits already, so that its namespaces are ready when they are needed.
+    void prepare_worker();
+
+    // The channel to that worker.
     launcher::Channel take_worker();
 
-private:
-    launcher::Channel start_worker() const;
+    // Kills them all, and does not wait.
+    void stop() const;
 
+private:
     launcher::Channel orders_;
     launcher::Channel spare_;
     pid_t process_ = 0;

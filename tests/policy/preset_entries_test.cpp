@@ -8,9 +8,11 @@
 namespace postern::policy {
 namespace {
 
-std::string tree_as_text(const YamlNode& node) {
+std::string tree_as_text(const YamlNode& node, bool in_detail = false) {
     auto text = node.text + '(';
-    for (const auto& item : node.items) text += tree_as_text(item);
+    if (in_detail) text += std::to_string(static_cast<int>(node.kind));
+    if (in_detail && node.kind == YamlNode::Kind::text) text += " on line " + std::to_string(node.line);
+    for (const auto& item : node.items) text += tree_as_text(item, in_detail);
     return text + ')';
 }
 
@@ -23,6 +25,14 @@ std::string entry_as_text(const YamlNode& map, std::string_view wanted) {
 }
 
 }  // namespace
+
+TEST_CASE("a built-in preset reads the same as a user's file with its text") {
+    for (const auto name : preset_names()) {
+        CAPTURE(name);
+        CHECK(tree_as_text(find_preset(name).parse(name), true) ==
+              tree_as_text(parse_yaml(preset_text(name), name), true));
+    }
+}
 
 TEST_CASE("an entry of a built-in preset reads the same alone as in the whole preset") {
     for (const auto name : preset_names()) {
