@@ -48,6 +48,9 @@ append_env:
     'credential.https://github.com.helper='
     'credential.https://github.com.helper=!f() { t=${GH_TOKEN:-$GITHUB_TOKEN}; [ "$1" = get ] && [ -n "$t" ] &&
     printf "username=x-access-token\npassword=%s\n" "$t"; true; }; f'
+    'credential.https://gist.github.com.helper='
+    'credential.https://gist.github.com.helper=!f() { t=${GH_TOKEN:-$GITHUB_TOKEN}; [ "$1" = get ] && [ -n "$t" ] &&
+    printf "username=x-access-token\npassword=%s\n" "$t"; true; }; f'
 
 # On every host above, a request that is not a read passes only if it is listed here.
 code_host:

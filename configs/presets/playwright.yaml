@@ -3,7 +3,7 @@ allow:
   - GET,HEAD cdn.playwright.dev
   - GET,HEAD playwright.download.prss.microsoft.com
   - GET,HEAD storage.googleapis.com/chrome-for-testing-public/**
-deny:
+deny:  # not accounts.google.com or www.google.com, which Google's own builds call too: pages need them
   - update.googleapis.com
   - clients2.google.com
   - android.clients.google.com
@@ -14,4 +14,5 @@ deny:
   - safebrowsingohttpgateway.googleapis.com
   - mtalk.google.com
   - "*.gvt1.com"
-  - accounts.google.com/ListAccounts
+env:
+  BREAKPAD_DUMP_LOCATION: "{home}/.cache/chromium-crashes"  # in place of ~/.config, which is read-only

@@ -40,7 +40,10 @@ public:
             layout_->borrowed.emplace_back(store_);  // its lock tells `postern cache` that it is in use
         }
         for (const auto& line : list_->lines("caches")) add_line(line, false);
-        for (const auto& line : list_->lines("caches if present")) add_line(line, true);
+        for (const auto& line : list_->lines("caches if present")) {
+            const auto condition = std::ranges::find(line, "if");
+            add_line({line.begin(), condition}, !any_exists({condition, line.end()}));
+        }
         if (layout_->view.caches.empty()) return;
         add_variables();
         // An empty folder in its place would pass for "no logs" and "nothing trusted".
@@ -66,8 +69,14 @@ private:
         }
     }
 
-    void add_line(const HomeList::Line& line, bool only_if_present) {
-        for (const auto& named : homes_->expand(std::span(line).subspan(1))) {
+    bool any_exists(std::span<const std::string_view> entries) const {
+        return std::ranges::any_of(homes_->expand(entries), [](const std::string& path) {
+            return path.starts_with('/') && ::access(path.c_str(), F_OK) == 0;
+        });
+    }
+
+    void add_line(std::span<const std::string_view> line, bool only_if_present) {
+        for (const auto& named : homes_->expand(line.subspan(1))) {
             const auto found = named.starts_with('/') ? opener_->find(named) : std::nullopt;
             if (!found || (found->exists() ? !found->is_folder() : only_if_present)) continue;
             if (stays_real(found->path) || !uncover(found->path)) continue;
@@ -109,9 +118,8 @@ private:
             add(lasting, lasting_name);
             named_places_[lasting_name] = lasting;
         }
-        const auto exists = [](const std::string& path) { return ::access(path.c_str(), F_OK) == 0; };
         for (const auto& line : list_->lines("variables")) {
-            if (std::ranges::any_of(homes_->expand(std::span(line).subspan(2)), exists)) continue;
+            if (any_exists(std::span(line).subspan(2))) continue;
             std::string value(line.at(1));
             if (value.starts_with('{')) {
                 const auto place = named_places_.find(line[1].substr(1, value.find('}') - 1));

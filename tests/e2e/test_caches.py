@@ -41,6 +41,12 @@ def test_variables_and_links_move_a_cache(world: World) -> None:
     assert os.listdir(world.path("~/disk/gradle")) == []
 
 
+def test_a_tool_that_is_installed_has_its_folders_before_its_first_use(world: World) -> None:
+    attempts = ["touch ~/.dotnet/first-use", "mkdir ~/.nuget/packages"]
+    assert succeeding(world, attempts, env={"DOTNET_ROOT": "/usr/lib"}) == attempts
+    assert not world.path("~/.dotnet").exists()
+
+
 def test_show_and_write_give_the_real_one(world: World) -> None:
     world.write("~/.cache/tool/real", "mine\n")
     assert world.sh("cat ~/.cache/tool/real; touch ~/.cache/tool/new", "--show", "../.cache").out == "mine\n"

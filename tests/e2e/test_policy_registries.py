@@ -44,6 +44,22 @@ def test_a_preset_downloads_from_the_users_mirror(world: World, tool: str) -> No
     assert SECRET not in listing
 
 
+@pytest.mark.parametrize(
+    ("preset", "allowed", "blocked"),
+    [
+        ("huggingface", "POST huggingface.co/api/models/gpt2/paths-info/main", "POST huggingface.co/api/repos/create"),
+        ("huggingface", "POST huggingface.co/gpt2/git-upload-pack", "POST huggingface.co/gpt2/git-receive-pack"),
+        ("huggingface", "GET datasets-server.huggingface.co/info", "POST datasets-server.huggingface.co/info"),
+        ("nuget", "GET azuresearch-usnc.nuget.org/query", "PUT www.nuget.org/api/v2/package"),
+        ("gradle", "GET plugins.gradle.org/m2/a.pom", "POST plugins.gradle.org/api/v1/publish/versions/new"),
+        ("rustup", "GET static.rust-lang.org/dist/a.toml", "PUT static.rust-lang.org/dist/a.toml"),
+    ],
+)
+def test_a_preset_reads_and_does_not_publish(world: World, preset: str, allowed: str, blocked: str) -> None:
+    requests = (request.replace(" ", " https://").split() for request in (allowed, blocked))
+    assert [verdict(world, "--preset", preset, *request) for request in requests] == [0, 1]
+
+
 def test_settings_that_a_command_could_have_written_open_nothing(world: World) -> None:
     world.write("pip.conf", "[global]\nindex-url = https://planted.test/\n")
     world.outside("mkdir ~/.pip && ln -s $PWD/pip.conf ~/.pip/")
