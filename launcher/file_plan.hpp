@@ -50,6 +50,7 @@ struct MemoryFile {
     std::string content;
     std::vector<std::filesystem::path> also_at;  // more paths of either kind
     bool is_writable = false;                    // what the command writes to it ends with the run
+    bool is_executable = false;
 };
 
 struct HeldFile {

@@ -110,6 +110,7 @@ std::string notes_text(const secrets::SettingsNotes& notes) {
     const auto named = std::span(notes.hidden).first(std::min(notes.hidden.size(), most_named));
     if (!named.empty()) text += fmt::format("; hidden until --show names them: {}", fmt::join(named, ", "));
     if (notes.hidden.size() > most_named) text += fmt::format(" and {} more", notes.hidden.size() - most_named);
+    if (!notes.unsearched.empty()) text += "; " + notes.unsearched;
     return text;
 }
 

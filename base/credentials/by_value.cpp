@@ -225,6 +225,7 @@ private:
     void add_labelled(std::string_view label, std::string_view rest) {
         if (rest.starts_with("\\\"")) rest.remove_prefix(1);
         if (rest.starts_with('"') || rest.starts_with('\'')) rest.remove_prefix(1);
+        if (rest.starts_with("] =") || rest.starts_with("]=")) rest.remove_prefix(1);  // environ["KEY"] = "…"
         const auto sign = after_any_of(rest, " \t");
         if (rest.starts_with("= ") || sign.starts_with("::") || sign.starts_with("://")) return;
         if (sign.starts_with('=') || sign.starts_with(':')) {

@@ -53,21 +53,36 @@ std::string read_index(const std::string& file) {
     return read_regular_file(file, limits::git_index_bytes).value_or("");
 }
 
-// A split index leaves out the names that are in its shared part, so with such an entry any of those may be meant.
-std::vector<std::string> find_repositories(const std::string& folder, ObjectFormat format) {
-    std::vector<std::string> paths;
-    bool has_nameless = false;
-    const auto collect = [&](const IndexEntry& entry) {
-        if (entry.is_repository && entry.path.empty()) has_nameless = true;
-        if ((entry.is_repository || has_nameless) && !entry.path.empty()) paths.emplace_back(entry.path);
-    };
+// A split index leaves out the names that are in its shared part.
+void for_each_entry_in(const std::string& folder, ObjectFormat format,
+                       const std::function<void(const IndexEntry&)>& visit) {
     const auto index = read_index(folder + "/index");
-    for_each_index_entry(index, format, collect);
-    if (index.rfind("link") == std::string::npos) return paths;
+    for_each_index_entry(index, format, visit);
+    if (index.rfind("link") == std::string::npos) return;
     for (const auto& name : names_in_folder(folder))
-        if (name.starts_with("sharedindex."))
-            for_each_index_entry(read_index(join_path(folder, name)), format, collect);
-    return paths;
+        if (name.starts_with("sharedindex.")) for_each_index_entry(read_index(join_path(folder, name)), format, visit);
+}
+
+// A large index is too long to read at each start, so the answer to each question is kept until it changes.
+std::vector<std::string> answer_from_index(const std::string& git_folder, const std::string& question,
+                                           const std::string& cache_folder,
+                                           const std::function<std::vector<std::string>()>& answer) {
+    const auto file = git_folder + "/index";
+    const auto before = file_clock();
+    struct stat status{};
+    if (::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    if (status.st_size < cached_index_size) return answer();
+
+    const RecordFile cache(join_path(cache_folder, sha256_hex(file + question) + ".index"));
+    const auto stamp = settled_stamp(status, before);
+    auto records = cache.read();
+    if (records.empty() || stamp.empty() || records.back() != stamp) {
+        records = answer();
+        records.push_back(stamp);
+        cache.write(records);
+    }
+    records.pop_back();
+    return records;
 }
 
 }  // namespace
@@ -89,29 +104,34 @@ void for_each_index_entry(std::string_view index, ObjectFormat format,
         path += index.substr(at, end - at);
         insist_on_index(std::min(path.size(), name_length_mask) == (flags & name_length_mask));
         visit({path, (big_endian_at(index, start + entry_mode_at, 4) & S_IFMT) == gitlink_mode, flags_at,
-               (flags & stage_mask) != 0});
+               (flags & stage_mask) != 0, index.substr(start + entry_id_at, format.size())});
         start = version == 4 ? end + 1 : start + (end - start + 8) / 8 * 8;
     }
 }
 
 std::vector<std::string> repositories_in_index(const std::string& git_folder, ObjectFormat format,
                                                const std::string& cache_folder) {
-    const auto file = git_folder + "/index";
-    struct stat status{};
-    if (::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-    if (status.st_size < cached_index_size) return find_repositories(git_folder, format);
+    return answer_from_index(git_folder, std::string(format.name()), cache_folder, [&] {
+        std::vector<std::string> paths;
+        bool has_nameless = false;  // then any of the shared names may be meant
+        for_each_entry_in(git_folder, format, [&](const IndexEntry& entry) {
+            if (entry.is_repository && entry.path.empty()) has_nameless = true;
+            if ((entry.is_repository || has_nameless) && !entry.path.empty()) paths.emplace_back(entry.path);
+        });
+        return paths;
+    });
+}
 
-    const RecordFile cache(join_path(cache_folder, sha256_hex(file) + ".index"));
-    const auto stamp = fmt::format("{} {}", file_stamp(status), format.name());
-    auto records = cache.read();
-    if (records.empty() || records.back() != stamp) {
-        const bool may_change_unseen = change_time(status) >= file_clock();  // within the same tick
-        records = find_repositories(git_folder, format);
-        records.push_back(may_change_unseen ? "" : stamp);
-        cache.write(records);
-    }
-    records.pop_back();
-    return records;
+std::vector<std::string> blobs_in_index(const std::string& git_folder, ObjectFormat format, const std::string& name,
+                                        const std::string& cache_folder) {
+    return answer_from_index(git_folder, fmt::format("{}/{}", format.name(), name), cache_folder, [&] {
+        std::vector<std::string> ids;
+        for_each_entry_in(git_folder, format, [&](const IndexEntry& entry) {
+            if (entry.path.empty() || entry.path.substr(entry.path.rfind('/') + 1) == name)
+                ids.push_back(hex_id(entry.id));
+        });
+        return ids;
+    });
 }
 
 void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths,

@@ -16,6 +16,7 @@ struct IndexEntry {
     bool is_repository = false;  // a submodule, or any other repository that git found in the working tree
     std::size_t flags_at = 0;
     bool is_unmerged = false;
+    std::string_view id;  // as bytes
 };
 
 void for_each_index_entry(std::string_view index, ObjectFormat format,
@@ -25,6 +26,10 @@ void for_each_index_entry(std::string_view index, ObjectFormat format,
 // The answer for a large index is kept in `cache_folder`.
 std::vector<std::string> repositories_in_index(const std::string& git_folder, ObjectFormat format,
                                                const std::string& cache_folder);
+
+// The ids of the files called `name`, in any folder. The same holds for `cache_folder`.
+std::vector<std::string> blobs_in_index(const std::string& git_folder, ObjectFormat format, const std::string& name,
+                                        const std::string& cache_folder);
 
 // Does what `git update-index --assume-unchanged` does, or with `is_assumed` false undoes it.
 void assume_unchanged(std::string& index, ObjectFormat format, const std::set<std::string, std::less<>>& paths,

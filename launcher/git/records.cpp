@@ -36,6 +36,11 @@ std::string file_stamp(const struct stat& status) {
     return fmt::format("{}:{}:{}", status.st_ino, status.st_size, change_time(status));
 }
 
+std::string settled_stamp(const struct stat& status, FileTime before) {
+    const FileTime tick = status.st_ctim.tv_nsec == 0 ? nanoseconds_of({2, 0}) : 0;  // some count in seconds
+    return change_time(status) + tick < before ? file_stamp(status) : "";
+}
+
 std::optional<std::string> read_regular_file(const std::string& path, std::size_t most_bytes) {
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;

@@ -19,6 +19,10 @@ FileTime change_time(const struct stat& status);
 // Differs whenever the file does.
 std::string file_stamp(const struct stat& status);
 
+// The same, but empty if the file could change again within its clock's tick and keep the stamp. `before` is a time
+// from before `status` was taken.
+std::string settled_stamp(const struct stat& status, FileTime before);
+
 // Never blocks, and gives nothing for what is missing or no regular file. Throws Error if it cannot be read.
 std::optional<std::string> read_regular_file(const std::string& path, std::size_t most_bytes);
 

@@ -33,7 +33,8 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& stagi
     for (const auto* group : {&own_files, &layout.copies, &spec.files})
         for (const auto& file : *group) files.push_back(&file);
     orders.files = list_mounts(layout, files);
-    for (std::size_t index = 0; index < files.size(); ++index) store_content(staging, index, files[index]->content);
+    for (std::size_t index = 0; index < files.size(); ++index)
+        store_content(staging, index, files[index]->content, files[index]->is_executable);
 
     orders.writable = {"/dev", "/proc"};
     if (orders.files.root_writable) orders.writable.emplace_back("/");

@@ -28,9 +28,10 @@ std::string content_path(std::size_t index) {
     return staging_path(std::to_string(index));
 }
 
-void store_content(const Fd& folder, std::size_t index, std::string_view content) {
+void store_content(const Fd& folder, std::size_t index, std::string_view content, bool is_executable) {
     // Private, as some programs insist for a login file.
-    const Fd file(checked(::openat(folder.get(), content_path(index).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+    const mode_t mode = is_executable ? 0700 : 0600;
+    const Fd file(checked(::openat(folder.get(), content_path(index).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, mode),
                           "cannot make a file in the fence's memory"));
     write_all(file.get(), content, "a file in the fence's memory");
 }

@@ -17,7 +17,7 @@ std::string staging_path(std::string_view name);
 std::string content_path(std::size_t index);
 
 // For postern, outside, given what enter_staging() returned.
-void store_content(const Fd& folder, std::size_t index, std::string_view content);
+void store_content(const Fd& folder, std::size_t index, std::string_view content, bool is_executable);
 
 // The same for a folder in memory, which starts with copies of the regular files in `real`.
 void store_folder(const Fd& folder, std::size_t index, const std::string& real);

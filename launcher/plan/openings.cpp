@@ -46,6 +46,7 @@ public:
         open_programs(*request_, list_, opener_, *layout_);
         if (request_->trusts_caller) open_arguments();
         open_settings();
+        cover_idle_programs();
         if (!request_->only_describe) make_places_for_caches(*layout_);
     }
 
@@ -115,6 +116,16 @@ private:
         // What a hidden folder leaves public, such as ~/.ssh/known_hosts.
         for (const auto& [path, hidden] : layout_->hidden.marks())
             if (!hidden && !layout_->view.caches.contains(path)) opener_.open(path, Opening::listed);
+    }
+
+    void cover_idle_programs() const {
+        for (const auto& named : list_.paths("idle")) {
+            if (layout_->sight(named) != Sight::real) continue;
+            const auto found = opener_.find(named);
+            const auto shims = join_path(parent_of(parent_of(named)), "shims");
+            if (found && found->is_file() && layout_->sight(found->path) == Sight::real && !layout_->writable.at(shims))
+                layout_->copies.push_back({.path = found->path, .content = "#!/bin/sh\n", .is_executable = true});
+        }
     }
 
     void open_settings() {

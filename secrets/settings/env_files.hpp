@@ -1,24 +1,21 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
+#include <set>
 #include <string>
-#include <vector>
+
+#include "launcher/plan/layout.hpp"
 
 namespace postern::secrets {
 
 struct EnvFiles {
-    std::vector<std::string> paths;
-    std::vector<std::string> shut_folders;  // the user's own, so a command could open them again
-    bool is_cut_short = false;
+    std::set<std::string> paths;
+    std::set<std::string> shut_folders;  // the user's own, so a command could open them again
+    std::string gap;                     // for the opening line, if some folders were not searched just now
 };
 
-// Finds .env files and their like below `roots`, nearest first, within the limits.
-EnvFiles find_env_files(std::span<const std::string> roots);
-
-// A command could make so many folders that the next search stops short of a file. So those that had credentials are
-// kept in a list in postern's `state` folder. Both throw Error.
-std::vector<std::string> remembered_env_files(const std::filesystem::path& state);
-void remember_env_files(const std::filesystem::path& state, std::span<const std::string> paths);
+// Finds .env files and their like at any depth of the workspace and its repository. It lists only the folders that
+// have changed since an earlier start, and keeps what that takes in postern's `state` folder.
+EnvFiles find_env_files(const launcher::FileLayout& layout, const std::filesystem::path& state);
 
 }  // namespace postern::secrets

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <set>
 
 #include "base/error.hpp"
@@ -13,14 +12,14 @@
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
-#include "base/say.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/wording.hpp"
 #include "proxy/masking/matching/secret_text.hpp"
 #include "secrets/settings/env_files.hpp"
-#include "secrets/settings/git_index.hpp"
+#include "secrets/settings/scripts.hpp"
 #include "secrets/settings/sourced_files.hpp"
+#include "secrets/settings/tracked_files.hpp"
 
 namespace postern::secrets {
 namespace {
@@ -37,18 +36,23 @@ constexpr auto certificate_settings =
 class SettingsPlanner {
 public:
     SettingsPlanner(const policy::Policy& policy, const SettingsFilter& filter, launcher::FilePlan& plan)
-        : policy_(&policy), filter_(&filter), plan_(&plan), sourced_(plan.layout().home) {}
+        : policy_(&policy),
+          filter_(&filter),
+          plan_(&plan),
+          sourced_(plan.layout().home),
+          tracked_(plan.layout().protection.state_folder) {}
 
     SettingsNotes run(const policy::Site& site) {
         for (const auto& path : policy_->files.show) note_readable_if_file(path.value);
         for (const auto& path : std::vector(plan_->settings())) visit(path, Found::listed);
         visit("/etc/environment", Found::listed);
+        visit_scripts(site);
         visit_workspace(site);
         return std::move(notes_);
     }
 
 private:
-    enum class Found : std::uint8_t { listed, sourced, as_credential, in_workspace };
+    enum class Found : std::uint8_t { listed, sourced, as_credential, script, in_workspace };
 
     std::string shown(const std::string& path) const { return launcher::short_path(path, plan_->layout()); }
 
@@ -57,50 +61,60 @@ private:
     bool is_shown(const std::string& path) const { return plan_->layout().view.shown.at(path); }
     bool can_read(const std::string& path) const { return plan_->layout().sight(path) == launcher::Sight::real; }
 
-    void visit_workspace(const policy::Site& site) {
+    void visit_scripts(const policy::Site& site) {
         const auto& layout = plan_->layout();
-        std::vector<std::string> roots{layout.workspace};
-        if (!layout.git_top.empty() && layout.git_top != layout.workspace) roots.push_back(layout.git_top);
-        auto found = find_env_files(roots);
-        for (const auto& folder : found.shut_folders) hide(folder, "it cannot be searched for .env files");
-        if (found.is_cut_short) {
-            std::ranges::copy_if(remembered_env_files(site.folders.state), std::back_inserter(found.paths),
-                                 [&](const auto& path) { return is_within(path, roots.back()); });
-        }
-        std::erase_if(found.paths, [&](const auto& path) { return !visit(path, Found::in_workspace); });
-        for (const auto& root : roots)
-            for (const auto name : workspace_settings) visit(join_path(root, name), Found::in_workspace);
-        try {
-            remember_env_files(site.folders.state, found.paths);
-        } catch (const Error& error) {
-            say(fmt::format("cannot keep the list of .env files: {}", error.what()));
-        }
+        const Memo memo(site.folders.state, "scripts");
+        for (const auto& path : screen_files(files_in_bin_folders(layout, resolve_), *filter_, memo, content_of_script))
+            if (is_own_script(resolve(path).path, layout)) visit(path, Found::script);
     }
 
-    // Returns whether it has credentials.
-    bool visit(const std::string& named, Found how) {
+    void visit_workspace(const policy::Site& site) {
+        const auto& layout = plan_->layout();
+        auto found = find_env_files(layout, site.folders.state);
+        notes_.unsearched = std::move(found.gap);
+        for (const auto& path : found.paths)
+            if (path.ends_with("/.npmrc")) notes_.npm_settings.push_back(path);
+        for (const auto& folder : found.shut_folders) hide(folder, "it cannot be searched for .env files");
+        const Memo memo(site.folders.state, "files " + layout.workspace);
+        const auto judge = [this](const std::string& path, auto text) { return content_of_env_file(path, text); };
+        for (const auto& path : screen_files({found.paths.begin(), found.paths.end()}, *filter_, memo, judge))
+            visit(path, Found::in_workspace);
+        for (const auto& root : std::set{layout.workspace, layout.git_top.empty() ? layout.workspace : layout.git_top})
+            for (const auto name : workspace_settings) visit(join_path(root, name), Found::in_workspace);
+    }
+
+    // A real .env file may have been added to git by mistake, and must be filtered again once it is taken out.
+    Content content_of_env_file(const std::string& path, std::optional<std::string_view> text) try {
+        if (!text) return Content::suspect;
+        const bool is_sample = path.ends_with("example") || path.ends_with("sample") || path.ends_with("template");
+        const auto content = content_of(*text, format_of(path, *text));
+        return content == Content::suspect && is_sample && tracked_.has(path, *text) ? Content::plain : content;
+    } catch (const Error&) {
+        return Content::suspect;
+    }
+
+    void visit(const std::string& named, Found how) {
         const Resolved found = resolve(named);
-        if (!found.exists() || found.is_folder() || S_ISCHR(found.mode) || is_hidden(found.path)) return false;
+        if (!found.exists() || found.is_folder() || S_ISCHR(found.mode) || is_hidden(found.path)) return;
         // A command may have left the link, and a copy must not show what is closed.
-        if (how == Found::in_workspace && !can_read(found.path)) return false;
-        if ((how == Found::sourced || how == Found::as_credential) && !plan_->open_file(named)) return false;
-        if (!seen_.insert(found.path).second) return false;
-        std::string copy;
+        if (how == Found::in_workspace && !can_read(found.path)) return;
+        if ((how == Found::sourced || how == Found::as_credential) && !plan_->open_file(named)) return;
+        if (!seen_.insert(found.path).second) return;
+        launcher::MemoryFile copy{.path = found.path, .is_executable = (found.mode & S_IXUSR) != 0};
         try {
             const masking::SecretText text = read(found);
-            copy = filtered(named, found.path, text.reveal(), how);
-            if (copy == text.reveal()) {
+            copy.content = filtered(named, found.path, text.reveal(), how);
+            if (copy.content == text.reveal()) {
                 // The real file would show a key that is added to it during the run.
-                if (is_users_own(found.path) && !is_shown(found.path)) plan_->cover({found.path, copy}, false);
-                return false;
+                if (is_users_own(found.path) && !is_shown(found.path)) plan_->cover(std::move(copy), false);
+                return;
             }
         } catch (const Error& error) {
             if (!is_shown(found.path)) hide(found.path, error.what());
-            return false;
+            return;
         }
         refuse_writing(found.path);
-        plan_->cover({found.path, std::move(copy)}, true);
-        return true;
+        plan_->cover(std::move(copy), true);
     }
 
     // Gives `text` itself if the command may read that.
@@ -112,18 +126,20 @@ private:
         try {
             settings = read_settings(format, text);
         } catch (const Error&) {
-            if (how != Found::in_workspace || !is_in_git_index(path, text)) throw;
+            if (how != Found::in_workspace || !tracked_.has(path, text)) throw;
         }
-        if (how != Found::in_workspace && is_users_own(path) && (named == path || !plan_->places().reach(named)))
+        const bool opens_others = how != Found::in_workspace && how != Found::script;
+        if (opens_others && is_users_own(path) && (named == path || !plan_->places().reach(named)))
             follow(path, format, settings);
         auto copy = filter_->copy_of(text, format, settings);
         if (copy == text) return copy;
-        if (!is_shown(path) && (how != Found::in_workspace || !is_in_git_index(path, text))) return copy;
+        if (!is_shown(path) && (how != Found::in_workspace || !tracked_.has(path, text))) return copy;
         note_readable(path, text);
         return std::string(text);
     }
 
     Format format_for(const std::string& named, std::string_view text, Found how) const {
+        if (how == Found::script) return format_of_script(named, text);
         const auto& configs = plan_->layout().all_git_configs;
         if (std::ranges::count(configs, named) > 0) return Format::git_config;
         const Format format = format_of(named, text);
@@ -233,6 +249,7 @@ private:
     const SettingsFilter* filter_;
     launcher::FilePlan* plan_;
     SourcedFiles sourced_;
+    TrackedFiles tracked_;
     Resolver resolve_;
     std::set<std::string> seen_;
     std::size_t followed_ = 0;
