@@ -44,7 +44,7 @@ History::Match History::is_content(std::string_view content) {
 // The user's commits are the user's tips and their ancestors. The search takes the tips in the order in which they
 // appeared and stops at what it has seen, so a commit on top of a command's does not make that one the user's.
 std::optional<bool> History::find(std::string_view path, const Match& users, const Match& others) {
-    if (tips_.empty()) tips_ = journal_->tips();
+    if (tips_.empty() && journal_) tips_ = journal_->tips();
     std::set<std::string> seen;
     const auto is_new = [&](const std::string& id) { return seen.insert(id).second; };
     std::size_t searched = 0;

@@ -16,6 +16,9 @@ class History {
 public:
     History(const Journal& journal, ObjectStore& objects) : journal_(&journal), objects_(&objects) {}
 
+    // For a repository that has no journal.
+    History(std::vector<Tip> tips, ObjectStore& objects) : objects_(&objects), tips_(std::move(tips)) {}
+
     // Whether one of the user's commits had this content at `path` before any other commit did.
     bool is_users(std::string_view path, std::string_view content);
 
@@ -39,7 +42,7 @@ private:
     const std::string& entry(const std::string& tree, std::string_view name);
     std::string blob_at(const std::string& commit_id, std::string_view path);
 
-    const Journal* journal_;
+    const Journal* journal_ = nullptr;
     ObjectStore* objects_;
     std::vector<Tip> tips_;
     std::map<std::string, Commit> commits_;

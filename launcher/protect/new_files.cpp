@@ -76,6 +76,11 @@ void NewFiles::check(const std::string& path, const std::string& top, Suspects s
     attempt(path, [&] { check_root(path, {top, suspects}); });
 }
 
+// The folder may be older than its repository, with files of the user's in it.
+void NewFiles::check_in_new_tree(const std::string& path, const std::string& top, History& fetched) {
+    attempt(path, [&] { check_root(path, {top, Suspects::changed, false, &fetched}); });
+}
+
 void NewFiles::check_hooks(const std::string& path, const std::string& top, Suspects suspects) {
     if (!repository_->paths().allows_hooks) attempt(path, [&] { check_root(path, {top, suspects, true}); });
 }
@@ -128,11 +133,15 @@ bool NewFiles::may_stay(const std::string& path, Check& check, std::size_t depth
                                [&](const auto& name) { return may_stay(join_path(path, name), check, depth + 1); });
 }
 
+bool NewFiles::is_known_version(const std::string& name, std::string_view content, const Check& check) {
+    return (check.fetched && check.fetched->is_users(name, content)) ||
+           repository_->owner_of(check.top).is_users_version(name, content);
+}
+
 bool NewFiles::link_may_stay(const std::string& path, const Check& check) {
     if (!is_suspect(path, check.suspects)) return true;
     return !check.top.empty() && is_within(path, check.top) &&
-           repository_->owner_of(check.top).is_users_version(name_in_tree(path, check.top),
-                                                             std::filesystem::read_symlink(path).native());
+           is_known_version(name_in_tree(path, check.top), std::filesystem::read_symlink(path).native(), check);
 }
 
 // Through a second hard link, a later run could change it. Tools copy untracked settings into a new worktree.
@@ -144,8 +153,7 @@ bool NewFiles::file_may_stay(const std::string& path, const Check& check) {
     const auto original = Resolver()(join_path(repository_->owner_of(check.top).top(), name));
     const bool is_protected = is_within_any(original.path, repository_->paths().read_only) && original.links.empty() &&
                               !could_change(original.path);
-    return (is_protected && read_settings_file(original.path) == content) ||
-           repository_->owner_of(check.top).is_users_version(name, *content);
+    return (is_protected && read_settings_file(original.path) == content) || is_known_version(name, *content, check);
 }
 
 }  // namespace postern::launcher

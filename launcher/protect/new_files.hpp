@@ -24,6 +24,8 @@ public:
     // Holds `path`, or those of its entries that are the command's work. `top` is the working tree of the workspace's
     // repository that it lies in, if any: the user's own versions may stay there.
     void check(const std::string& path, const std::string& top, Suspects suspects = Suspects::all);
+    // The same in another repository, which was made during the run. What its remote sent may stay too.
+    void check_in_new_tree(const std::string& path, const std::string& top, History& fetched);
     void check_hooks(const std::string& path, const std::string& top, Suspects suspects);
 
     // False too if nothing is there.
@@ -43,6 +45,7 @@ private:
         std::string top;
         Suspects suspects = Suspects::all;
         bool is_hooks = false;
+        History* fetched = nullptr;
         std::size_t files = 0;
     };
 
@@ -50,6 +53,7 @@ private:
     bool could_change(const std::string& path) const;
     bool is_exempt(const std::string& path, const Check& check) const;
     bool may_stay(const std::string& path, Check& check, std::size_t depth);
+    bool is_known_version(const std::string& name, std::string_view content, const Check& check);
     bool link_may_stay(const std::string& path, const Check& check);
     bool file_may_stay(const std::string& path, const Check& check);
 

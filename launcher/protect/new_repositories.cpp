@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "launcher/git/config_edit.hpp"
 #include "launcher/git/index.hpp"
+#include "launcher/protect/clone.hpp"
 #include "launcher/protect/held_files.hpp"
 
 namespace postern::launcher {
@@ -160,6 +161,19 @@ private:
             checked_.insert(hooks);
         }
         if (is_ours && top != repository_->top()) check_settings(top);
+        const bool is_new = suspects == Suspects::all || was_made_in_run(top + "/.git", repository_->journal());
+        if (!is_ours && is_new && repository_->holds(top)) check_new_settings(top, common);
+    }
+
+    // Those of a repository that was there at the start are covered, or on the list of what is held if new.
+    void check_new_settings(const std::string& top, const std::string& git_folder) {
+        const auto& layout = repository_->layout();
+        if (top == layout.workspace || std::ranges::count(repository_->paths().git.trees, top, &WorkingTree::top) > 0)
+            return;
+        ObjectStore objects(git_folder, repository_->paths().state_folder, layout.places);
+        History fetched(fetched_tips(top, git_folder, layout), objects);
+        for (const auto& name : repository_->paths().names)
+            files_->check_in_new_tree(join_path(top, name), top, fetched);
     }
 
     void check_settings(const std::string& top) {

@@ -1,5 +1,7 @@
 """No repository that a command makes or changes runs a program outside."""
 
+import os
+
 import pytest
 from fence_support import GIT, prepare, succeeding
 from harness import World
@@ -135,3 +137,38 @@ def test_a_hook_managers_file_is_protected_once_its_hook_is_installed(world: Wor
     assert succeeding(world, attempts) == attempts
     world.write(".git/hooks/pre-commit", "#!/bin/sh\nlefthook run pre-commit\n", 0o755)
     assert succeeding(world, attempts) == []
+
+
+TASKS = "mkdir -p .vscode; echo planted > .vscode/tasks.json\n"
+COMMIT = f"git add -A; {GIT} commit -qm files\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"mkdir -p a/b; cd a/b; {REPOSITORY}{TASKS}",
+        f"mkdir -p a/b; cd a/b; {REPOSITORY}{TASKS}{COMMIT}git remote add origin https://code.test/a; git gc -q",
+        f"cd $(mktemp -d); {REPOSITORY}{TASKS}{COMMIT}git clone -q . ~/project/a/b",
+        f"mkdir /tmp/$$; cd /tmp/$$; {REPOSITORY}{TASKS}mkdir ~/project/a; mv $PWD ~/project/a/b",
+    ],
+    ids=["written", "committed", "cloned from its own", "moved in"],
+)
+def test_editors_files_in_a_new_repository_are_held(world: World, script: str) -> None:
+    assert world.sh(script).code == 77
+    assert os.listdir(world.path("a/b/.vscode")) == ["tasks.json.postern-held"]
+
+
+def test_a_clone_keeps_what_its_remote_sent_and_no_more(world: World) -> None:
+    prepare(
+        world, f"mkdir ~/lib; cd ~/lib; {REPOSITORY}{TASKS}{COMMIT}git tag v1; echo 2 > .vscode/tasks.json;{COMMIT}"
+    )
+    clones = f"git clone -q ~/lib a; cd a; touch f; {COMMIT}cd ..; git clone -q --depth 1 -b v1 file://$HOME/lib b"
+    assert world.sh(clones, "--show", "~/lib").code == 0
+    assert [world.read(f"{top}/.vscode/tasks.json") for top in "ab"] == ["2\n", "planted\n"]
+    assert world.sh(f"git clone -q ~/lib c; cd c; echo {{}} > .mcp.json; {COMMIT}", "--show", "~/lib").code == 77
+    assert [world.path(f"c/{name}").exists() for name in (".mcp.json", ".vscode/tasks.json")] == [False, True]
+
+
+def test_the_users_files_stay_when_their_folder_becomes_a_repository(world: World) -> None:
+    prepare(world, f"mkdir a; cd a; {TASKS}sleep 0.02")
+    assert world.sh("git init -q a").code == 0
