@@ -2,16 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include <climits>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
+#include "base/timed_write.hpp"
 
 namespace postern::audit {
 namespace {
@@ -55,17 +54,6 @@ bool depends_on_reader(int descriptor) {
     struct stat status{};
     return ::fstat(descriptor, &status) != 0 || S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
            (S_ISCHR(status.st_mode) && ::isatty(descriptor) != 0);
-}
-
-// In pieces that cannot block. The descriptor itself must stay blocking, as other programs may share it.
-void write_to_reader(int descriptor, std::string_view lines, const std::string& name) {
-    constexpr auto timeout = std::chrono::milliseconds(limits::audit_write_time).count();
-    for (std::size_t at = 0; at < lines.size(); at += PIPE_BUF) {
-        pollfd writable{descriptor, POLLOUT, 0};
-        if (checked(TEMP_FAILURE_RETRY(::poll(&writable, 1, timeout)), "cannot write " + name) == 0)
-            throw Error(fmt::format("nobody has read {} for {} s", name, limits::audit_write_time.count()));
-        write_all(descriptor, lines.substr(at, PIPE_BUF), name);
-    }
 }
 
 }  // namespace
@@ -127,10 +115,11 @@ void AuditFile::adopt(Fd descriptor) {
 void AuditFile::write(std::string_view lines) {
     // What a full disk or a crash left behind must not swallow the first line.
     if (std::exchange(line_is_torn_, false)) write("\n");
-    if (has_reader_) {
-        write_to_reader(descriptor_.get(), lines, "the audit log " + name_);
-    } else {
-        write_all(descriptor_.get(), lines, "the audit log " + name_);
+    const auto name = "the audit log " + name_;
+    if (!has_reader_) {
+        write_all(descriptor_.get(), lines, name);
+    } else if (!write_unless_stuck(descriptor_.get(), lines, limits::audit_write_time, name)) {
+        throw Error(fmt::format("nobody has read {} for {} s", name, limits::audit_write_time.count()));
     }
     written_ += lines.size();
 }

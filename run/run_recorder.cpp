@@ -1,12 +1,12 @@
 #include "run/run_recorder.hpp"
 
-#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/say.hpp"
+#include "base/timed_write.hpp"
 #include "run/closing_lines.hpp"
 #include "run/shown_command.hpp"
 
@@ -31,8 +31,7 @@ bool looks_like_npm_registry(std::string_view host) {
 }  // namespace
 
 bool stderr_is_taken() {
-    pollfd room{.fd = STDERR_FILENO, .events = POLLOUT};
-    if (::poll(&room, 1, 0) != 1) return true;
+    if (!takes_output(STDERR_FILENO)) return true;
     termios settings{};
     if (::tcgetattr(STDERR_FILENO, &settings) < 0) return false;
     return (settings.c_lflag & ICANON) == 0 || ::tcgetpgrp(STDERR_FILENO) != ::getpgrp();

@@ -52,7 +52,7 @@ int Gateway::serve() {
         if (failure_.empty()) failure_ = error.what();
     }
     watchdog_->expect_exit_within(limits::gateway_exit_time);
-    say(failure_);  // here, while the watchdog can still end a write that blocks
+    say(failure_);
     return failure_.empty() ? 0 : exit_code::refused;
 }
 
@@ -123,14 +123,14 @@ void Gateway::on_signal(Watchdog& watchdog, int number) {
     } else if (metrics_.draining.exchange(true)) {
         watchdog.expect_exit_within(metrics_.stalled ? std::chrono::seconds(0) : limits::gateway_exit_time);
         control_.post([this] {
-            say(fmt::format("stopping at once, with {} open", counted(metrics_.connections, "connection")));
+            say_if_read(fmt::format("stopping at once, with {} open", counted(metrics_.connections, "connection")));
             control_.stop();
         });
     } else {
         stopping_.request_stop();
         watchdog.expect_exit_within(options_->drain_delay + options_->drain_timeout + limits::gateway_exit_time);
         control_.post([this] {
-            say("draining; a second signal stops at once");
+            say_if_read("draining; a second signal stops at once");
             next_step_ = control_.after(options_->drain_delay, [this] { drain(); });
         });
     }
@@ -160,7 +160,7 @@ void Gateway::drain() {
     const auto drained = once_all_loops_call([this] { control_.stop(); });
     for (auto& loop : loops_) loop.drain(drained);
     next_step_ = control_.after(options_->drain_timeout, [this] {
-        say(fmt::format("--drain-timeout is over: ending {}", counted(metrics_.connections, "connection")));
+        say_if_read(fmt::format("--drain-timeout is over: ending {}", counted(metrics_.connections, "connection")));
         control_.stop();
     });
 }

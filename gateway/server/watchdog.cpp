@@ -1,7 +1,6 @@
 #include "gateway/server/watchdog.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
@@ -10,6 +9,7 @@
 #include "base/limits.hpp"
 #include "base/process/exit_codes.hpp"
 #include "base/say.hpp"
+#include "base/timed_write.hpp"
 
 namespace postern::gateway {
 namespace {
@@ -25,14 +25,8 @@ Fd take_gateway_signals() {
     return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC), "cannot watch for signals"));
 }
 
-bool takes_output(int descriptor) {
-    pollfd writable{descriptor, POLLOUT, 0};
-    return ::poll(&writable, 1, 0) > 0;
-}
-
 [[noreturn]] void end_stuck_gateway(std::string_view what) {
-    if (takes_output(STDERR_FILENO))
-        say(fmt::format("{}{}", what, takes_output(STDOUT_FILENO) ? "" : ": nobody reads its stdout"));
+    say_if_read(fmt::format("{}{}", what, takes_output(STDOUT_FILENO) ? "" : ": nobody reads its stdout"));
     ::_exit(exit_code::refused);
 }
 
