@@ -53,8 +53,6 @@ bool NameServer::answer_one() {
 
 DnsReply NameServer::answer(std::string_view query) {
     DnsReply reply = answer_dns_query(query, services_.stand_ins);
-    // Only the gateway knows what is allowed, and a question asked from here would go round it.
-    if (services_.dialer.through_gateway()) reply.question.reset();
     if (reply.table_full && !std::exchange(has_complained_, true)) {
         say(fmt::format("the command has looked up {} names, which is the limit: lookups of new ones now fail",
                         limits::stand_in_names));
@@ -73,6 +71,12 @@ Task<> NameServer::fetch_records(DnsReply& reply) {
     record.verdict = &route.verdict;
     record.traffic.destination = &route.destination;
     try {
+        // Only the gateway knows what is allowed, and a question asked from here would go round it.
+        if (services_.dialer.through_gateway()) {
+            throw Refusal::blocked(policy::Reason::not_allowed,
+                                   "SRV, TXT and MX records cannot be looked up through a gateway, so give the program "
+                                   "the servers' own names, as in mongodb:// for mongodb+srv://");
+        }
         co_await authorize(reactor_, *client_, route, nullptr);
         put_on_record(*client_, record.traffic, route.verdict);
         record.dismiss();

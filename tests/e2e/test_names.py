@@ -2,6 +2,7 @@
 
 import struct
 
+import gateways
 import pytest
 from harness import SECRET, World
 
@@ -87,3 +88,13 @@ def test_a_server_that_is_not_published_gets_a_hint(world: World) -> None:
     run.stderr.readline()
     assert "--publish-port 3001" in run.stderr.readline()
     assert "--publish-port" not in world.finish(run).err
+
+
+def test_through_a_gateway_a_service_lookup_is_a_block(world: World) -> None:
+    gateways.prepare(world)
+    gateway = gateways.serve(world)
+    world.env["POSTERN_GRANT"] = gateways.grant(world, "--allow", "db.corp.test")
+    code, out, said = look_up(world, "_mongodb._tcp.db.corp.test", "SRV", "--gateway", gateway.url)
+    assert (code, out, world.dns.lookups) == (77, "EREFUSED\n", [])
+    assert "cannot be looked up through a gateway" in said
+    gateways.stop(world, gateway)
