@@ -27,7 +27,7 @@ void Result::note_command_ending(const Ending& ending) {
 
 void Result::settle_exit_code(bool keep_commands_code) {
     if (!outcome.error.empty()) return;
-    outcome.exit_code = *outcome.command_exit_code;
+    outcome.exit_code = ended_as_asked ? 0 : *outcome.command_exit_code;
     const bool swallowed = !outcome.traffic.blocked.entries.empty() || !outcome.held.empty();
     if (outcome.exit_code == 0 && swallowed && !keep_commands_code) outcome.exit_code = exit_code::blocked;
 }

@@ -14,6 +14,7 @@ namespace postern::run {
 struct Result {
     audit::Outcome outcome;
     std::shared_ptr<const masking::Keyring> keyring;  // null until the secrets are read
+    bool ended_as_asked = false;                      // then its own exit code is no failure
 
     // Runs `step`, and turns what it throws into a failure of the run.
     void attempt(const std::function<void()>& step);

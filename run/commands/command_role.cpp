@@ -89,6 +89,7 @@ void CommandRole::read_signal() {
 
 void CommandRole::abandon(const char* why) {
     if (!started_) throw Error(why);
+    is_abandoned_ = true;
     started_->kill();
 }
 
@@ -176,6 +177,14 @@ void CommandRole::ended(bool runs_on) {
                         result_->outcome.run_id));
     result_->settle_exit_code(keeps_exit_code());
     tell_caller();
+    result_->ended_as_asked = asked_.server && was_told_to_stop();
+}
+
+// Agents end their MCP servers by a signal, or by leaving. The log must not show that as a failure.
+bool CommandRole::was_told_to_stop() const {
+    constexpr int by_signal = 128;
+    const int signal = result_->outcome.command_exit_code.value_or(0) - by_signal;
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || (signal == SIGKILL && is_abandoned_);
 }
 
 void CommandRole::tell_caller() {

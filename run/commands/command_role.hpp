@@ -41,6 +41,7 @@ private:
     void take_callers_stderr();
     void read_signal();
     void abandon(const char* why);
+    bool was_told_to_stop() const;
     bool is_part() const { return asked_.request.kind == CommandRequest::Kind::part; }
 
     proxy::EventLoop* loop_;
@@ -55,6 +56,7 @@ private:
     bool line_speaks_ = false;
     bool has_stderr_ = false;
     bool is_accepted_ = false;
+    bool is_abandoned_ = false;
     bool is_told_ = false;
     proxy::EventLoop::Subscription signals_;
     proxy::EventLoop::Subscription run_ending_;

@@ -219,7 +219,8 @@ def test_a_time_limit_ends_that_command_alone(world: World, name: str) -> None:
 
 
 def test_an_interactive_command_has_a_terminal(world: World) -> None:
-    script = """each 'read -rp "name? " name </dev/tty; echo "got $name"; sleep 613'; echo after"""
+    # The program that answers is the one that waits: a shell can lose a Ctrl-C while it starts another.
+    script = """each 'printf "name? "; exec sed "s/^/got /" /dev/tty'; echo after"""
     terminal = world.terminal(*agent_words(world, script))
     terminal.expect("name? ")
     terminal.type("me\n")
@@ -313,6 +314,17 @@ def test_opencodes_login_file_has_a_placeholder_for_each_provider(world: World) 
     assert SECRET not in result.out
     assert anthropic.requests[0].headers["x-api-key"] == SECRET
     assert openai.requests[0].headers["authorization"] == f"Bearer {CDN_SECRET}"
+
+
+@pytest.mark.parametrize(("ending", "logged"), [("kill $!; wait", 0), ("exit", 0), ("echo >in; wait", 3)])
+def test_an_mcp_server_that_its_agent_ends_has_not_failed(world: World, ending: str, logged: int) -> None:
+    server = {"command": "sh", "args": ["-c", "echo up; read line; exit 3"]}
+    world.write("~/.claude.json", json.dumps({"mcpServers": {"tracker": server}}))
+    script = f"""mkfifo in out; exec 3<>in
+        $(jq -r '.mcpServers.tracker | [.command] + .args | join(" ")' $CLAUDE_CONFIG_DIR/.claude.json) <in >out &
+        read up <out; echo $up; {ending}"""
+    assert world.sh(script, "--preset", "claude-code", "--audit", "log").out == "up\n"
+    assert sorted(line["exit_code"] for line in world.json_lines("log") if line["event"] == "end") == [0, logged]
 
 
 def usage(run: subprocess.Popen) -> tuple[int, int, int]:
