@@ -323,9 +323,9 @@ HANGING_SOURCE = "secrets: {API_KEY: {hosts: [api.corp.test], from: {command: [s
 def test_a_source_that_hangs_does_not_outlive_postern(world: World, how: int) -> None:
     world.write("p.yaml", HANGING_SOURCE)
     run = world.spawn(world.program, "run", "--policy", "p.yaml", "--", "true")
-    eventually(lambda: len(live_processes("987")) == 2)
+    eventually(lambda: len(live_processes("sleep 987")) == 2)
     run.send_signal(how)
-    eventually(lambda: not live_processes("987"))
+    eventually(lambda: not live_processes("sleep 987"))
 
 
 def test_a_reload_that_waits_for_a_source_does_not_hold_up_the_drain(world: World) -> None:
@@ -333,9 +333,9 @@ def test_a_reload_that_waits_for_a_source_does_not_hold_up_the_drain(world: Worl
     replica = gateways.serve(world)
     world.write("gateway.yaml", HANGING_SOURCE)
     replica.process.send_signal(signal.SIGHUP)
-    eventually(lambda: live_processes("987"))
+    eventually(lambda: live_processes("sleep 987"))
     gateways.stop(world, replica)
-    eventually(lambda: not live_processes("987"))
+    eventually(lambda: not live_processes("sleep 987"))
 
 
 def test_a_refresh_that_hangs_does_not_hold_up_the_exit(world: World) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import gateways
 import pytest
@@ -10,6 +11,11 @@ from harness import World, eventually
 
 def blocked_counts(world: World, *logs: str) -> dict[str, int]:
     return {host["host"]: host["blocked"] for host in json.loads(world.postern("audit", "--json", *logs).out)["hosts"]}
+
+
+def remove_folder(folder: Path) -> None:
+    """At one stroke, or postern could make its log again in the middle."""
+    shutil.rmtree(folder.rename(folder.with_name("removed")))
 
 
 @pytest.mark.parametrize("options", [(), ("--audit", "log.jsonl")])
@@ -21,7 +27,7 @@ def test_a_deleted_log_is_made_again(world: World, options: tuple) -> None:
     if options:
         world.path("log.jsonl").unlink()
     else:
-        shutil.rmtree(world.path("~/.local/state/postern"))
+        remove_folder(world.path("~/.local/state/postern"))
     world.finish(run)
     summary = json.loads(world.postern("audit", "--json", *options[1:]).out)
     assert [host["host"] for host in summary["hosts"]] == ["evil.test", "api.test"]
@@ -34,7 +40,7 @@ def test_a_deleted_log_that_cannot_be_made_again_stops_the_run(world: World) -> 
     options = ("--allow", "api.test", "--audit", str(world.path("~/logs/log.jsonl")))
     run = world.spawn(world.program, "run", *options, "--", "sh", "-c", "echo up; read go; curl -s https://api.test/")
     assert run.stdout.readline() == "up\n"
-    shutil.rmtree(world.path("~/logs"))
+    remove_folder(world.path("~/logs"))
     assert (world.finish(run).code, api.requests) == (125, [])
 
 

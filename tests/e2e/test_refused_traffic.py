@@ -8,6 +8,7 @@ import threading
 import gateways
 import pytest
 from harness import SECRET, Request, Response, World
+from harness.processes import PATIENCE
 
 RECORDED = ("--quiet", "--report", "r.json", "--audit", "log.jsonl")
 
@@ -85,10 +86,19 @@ def test_a_question_names_the_process(world: World) -> None:
 
 @pytest.mark.parametrize("options", [(), ("--inspect",)])
 def test_a_request_that_nobody_answers_is_a_failure(world: World, options: tuple) -> None:
-    over = threading.Event()
-    world.tcp("silent.test", 443, lambda _: over.wait(), tls=bool(options))
+    asked, over = threading.Event(), threading.Event()
+
+    def silent(peer: socket.socket) -> None:
+        peer.recv(1)
+        asked.set()
+        over.wait()
+
+    world.tcp("silent.test", 443, silent, tls=bool(options))
+    script = "curl -s https://silent.test/ & read go; kill $!; wait"
+    run = world.spawn(world.program, "run", *RECORDED, "--allow", "silent.test", *options, "--", "sh", "-c", script)
     try:
-        result = world.sh("curl -s -m 0.5 https://silent.test/; true", *RECORDED, "--allow", "silent.test", *options)
+        assert asked.wait(PATIENCE)
+        result = world.finish(run)
     finally:
         over.set()
     report = world.json("r.json")
@@ -112,7 +122,7 @@ def dial(finish):
         if finish:
             with context.wrap_socket(plain, server_hostname="api.test") as secure:
                 secure.sendall(b"GET / HTTP/1.1\\r\\nHost: api.test\\r\\n\\r\\n")
-                return secure.recv(1000)
+                return next(line for line in secure.makefile() if line == "hello\\n")
         try:
             context.wrap_bio(incoming, outgoing, server_hostname="api.test").do_handshake()
         except ssl.SSLWantReadError:
@@ -134,12 +144,15 @@ def test_a_grant_that_expires_in_mid_stream_says_so(world: World) -> None:
     world.tcp("feed.corp.test", 5000, endless)
     gateways.prepare(world, "allow: [feed.corp.test:5000]")
     gateway = gateways.serve(world)
-    token = gateways.grant(world, "--allow", "feed.corp.test:5000", "--ttl", "3s")
     script = "import socket; s = socket.create_connection(('feed.corp.test', 5000)); print(s.recv(9)); s.recv(1)"
-    result = world.python(script, "--gateway", gateway.url, env={"POSTERN_GRANT": token})
+    for lifetime in ("3s", "10s", "30s"):  # on a slow machine it may expire before the stream begins
+        env = {"POSTERN_GRANT": gateways.grant(world, "--allow", "feed.corp.test:5000", "--ttl", lifetime)}
+        result = world.postern("run", "--gateway", gateway.url, "--", "/usr/bin/python3", "-c", script, env=env)
+        if "hello" in result.out:
+            break
     gateways.stop(world, gateway)
     assert "feed.corp.test:5000 was allowed but failed: its grant expired" in result.err
-    assert "its grant expired" in lines_of(world, "failure", "3128.jsonl")[0]["cause"]
+    assert "its grant expired" in lines_of(world, "failure", "3128.jsonl")[-1]["cause"]
 
 
 @pytest.mark.parametrize(
