@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import itertools
 import json
 import os
@@ -23,6 +24,7 @@ SRT = f"{TOOLS}/sandbox-runtime/node_modules/.bin/srt"
 # The native program, not npm's wrapper, which would add the start of Node.js to its time.
 _CODEX_PACKAGE = "codex-linux-" + {"x86_64": "x64"}.get(platform.machine(), "arm64")
 CODEX = f"{TOOLS}/codex/node_modules/@openai/{_CODEX_PACKAGE}/vendor/{platform.machine()}-unknown-linux-musl/bin/codex"
+VARLOCK = f"{TOOLS}/varlock/node_modules/.bin/varlock"
 
 LANDLOCK_CREATE_RULESET = 444
 
@@ -38,6 +40,8 @@ class Job:
     secrets: int = 1
     rules: int = 0
     hosts: tuple[str, ...] = (API, FILES)
+    key: tuple[str, str] | None = None  # one more secret, and its host
+    grants: int = 1000
     options: tuple[str, ...] = ()  # more for `postern run`
 
 
@@ -74,8 +78,10 @@ class Contender:
                 seat.server.wait()
 
 
-def _server(stage: Stage, argv: list[str], port: int, env: dict[str, str] | None = None) -> subprocess.Popen:
-    server = stage.start([*stage.proxy_core, *argv], env)
+def _server(
+    stage: Stage, argv: list[str], port: int, env: dict[str, str] | None = None, pinned: bool = True
+) -> subprocess.Popen:
+    server = stage.start([*(stage.proxy_core if pinned else []), *argv], env)
     stage.wait_for(server, "127.0.0.1", port)
     return server
 
@@ -89,14 +95,21 @@ def _forward_proxy(stage: Stage, argv: list[str], port: int) -> Seat:
     return Seat(route=["--entry=connect"], env=env, server=_server(stage, argv, port))
 
 
+def _secrets(job: Job) -> tuple[dict[str, str], dict[str, str]]:
+    """The host of each secret, and the values of those that the stage does not set."""
+    values = {f"KEY_{n}": text(40, seed=1000 + n).decode() for n in range(1, job.secrets)}
+    return dict.fromkeys(["API_KEY", *values], API) | dict([job.key] if job.key else []), values
+
+
 def _policy(stage: Stage, job: Job, rules: int) -> tuple[str, dict[str, str]]:
     """A policy file, and the variables that hold its secrets."""
-    secrets = {"API_KEY": SECRET} | {f"KEY_{n}": text(40, seed=1000 + n).decode() for n in range(1, job.secrets)}
+    hosts, values = _secrets(job)
+    allowed = dict.fromkeys([*job.hosts, *hosts.values()])
     filler = [f"{'*.' * (n % 2)}host{n}.example{n % 97}.com" for n in range(rules)]
     policy = stage.folder() / "policy.yaml"
-    lines = ["allow:", *(f"  - {json.dumps(rule)}" for rule in [*filler, *job.hosts]), "secrets:"]
-    policy.write_text("\n".join([*lines, *(f"  {name}: {{hosts: [{API}]}}" for name in secrets), ""]))
-    return str(policy), secrets
+    lines = ["allow:", *(f"  - {json.dumps(rule)}" for rule in [*filler, *allowed]), "secrets:"]
+    policy.write_text("\n".join([*lines, *(f"  {name}: {{hosts: [{host}]}}" for name, host in hosts.items()), ""]))
+    return str(policy), values
 
 
 def _postern(entry: str, rules: int | None = None) -> Callable[[Stage, Job], Seat]:
@@ -121,14 +134,14 @@ def _packaged(stage: Stage, job: Job) -> Seat:
     return seat
 
 
-def _gateway(stage: Stage, job: Job) -> Seat:
+def _gateway(stage: Stage, job: Job, threads: int = 1, pinned: bool = True) -> Seat:
     port, keys = next(_ports), str(stage.folder() / "keys")
     policy, secrets = _policy(stage, job, job.rules)
     stage.output("postern", "keygen", keys)
-    serve = ["postern", "serve", "--listen", f"127.0.0.1:{port}", "--keys", keys, "--policy", policy, "--threads=1"]
-    server = _server(stage, [*serve, "--audit", f"{keys}.jsonl"], port, secrets)
+    serve = ["postern", "serve", "--listen", f"127.0.0.1:{port}", "--keys", keys, "--policy", policy]
+    server = _server(stage, [*serve, f"--threads={threads}", "--audit", f"{keys}.jsonl"], port, secrets, pinned)
     grant = f"postern grant --quiet --keys {keys} --ttl 30m --allow {API} --allow {FILES} --secret API_KEY"
-    tokens = stage.output("sh", "-ec", f"for n in $(seq {grants.LIVE_GRANTS}); do {grant}; done").split()
+    tokens = stage.output("sh", "-ec", f"for n in $(seq {job.grants}); do {grant}; done").split()
     logins = stage.folder() / "logins"
     logins.write_text("".join(f"grant {token} {grants.placeholder(port, token)}\n" for token in tokens))
     tls = ssl.create_default_context(cafile=stage.world.ca.file)
@@ -173,6 +186,15 @@ def _sandbox_runtime(stage: Stage, _: Job) -> Seat:
     return Seat([f"{TOOLS}/node/bin/node", SRT, "--settings", str(settings), "--"], ["--entry=connect"])
 
 
+def _varlock(stage: Stage, job: Job) -> Seat:
+    hosts, values = _secrets(job)
+    items = "\n".join(f'# @sensitive @proxy(domain="{host}")\n{name}=\n' for name, host in hosts.items())
+    schema = stage.configure("varlock.env", stage.folder(), secrets=items)
+    schema = schema.rename(schema.with_name(".env.schema"))
+    wrapper = [f"{TOOLS}/node/bin/node", VARLOCK, "proxy", "run", "--new", "--path", str(schema), "--"]
+    return Seat(wrapper, ["--entry=connect"], values | {"DO_NOT_TRACK": "1"})
+
+
 def _codex(stage: Stage, _: Job) -> Seat:
     stage.world.write("~/.codex/config.toml", stage.configure("codex.toml", stage.folder()).read_text())
     return Seat([CODEX, "sandbox", "--"], ["--entry=connect"])
@@ -193,6 +215,8 @@ CONTENDERS = {
         Contender("postern-no-landlock", "postern", "postern", _postern_without_landlock),
         Contender("packaged", "variant", "postern-packaged", _packaged),
         Contender("postern-gateway", "postern", "postern", _gateway),
+        Contender("two-threads", "postern", "postern", functools.partial(_gateway, threads=2, pinned=False)),
+        Contender("one-thread", "reference", "postern", functools.partial(_gateway, pinned=False)),
         Contender("run", "reference", "postern", _postern("connect")),
         Contender("10-rules", "reference", "postern", _postern("connect", rules=10)),
         Contender("10000-rules", "reference", "postern", _postern("connect", rules=10_000)),
@@ -203,6 +227,7 @@ CONTENDERS = {
         Contender("squid", "rival", "squid", _squid),
         Contender("mitmproxy", "rival", "mitmdump", _mitmproxy),
         Contender("sandbox-runtime", "rival", SRT, _sandbox_runtime),
+        Contender("varlock", "rival", VARLOCK, _varlock),
         Contender("codex", "rival", CODEX, _codex),
     )
 }

@@ -7,8 +7,6 @@ import ssl
 
 from stage import FILES, Failure
 
-LIVE_GRANTS = 1000
-
 
 def _login(grant: str) -> dict[str, str]:
     return {"Proxy-Authorization": "Basic " + base64.b64encode(f"grant:{grant}".encode()).decode()}

@@ -52,7 +52,7 @@ def _load(trial: Trial, arguments: str, pinned: bool = True) -> Iterator[_Load]:
     stage, seat = trial.stage, trial.seat
     outer, inner = (stage.proxy_core, stage.load_core) if pinned else ([], [])
     load = [str(LOAD), f"--seconds={trial.seconds}", *seat.route, *arguments.split()]
-    process = stage.start([*outer, *seat.wrapper, *inner, *load], seat.env)
+    process = stage.start([*outer, *seat.kernel, *seat.wrapper, *inner, *load], seat.env)
     try:
         yield _Load(trial, process)
     finally:
@@ -73,6 +73,14 @@ def requests(arguments: str) -> Meter:
     def measure(trial: Trial) -> Sample:
         cpu, rate = _cost(trial, arguments)
         return {"µs CPU": cpu * 1e6, RATE: rate}
+
+    return measure
+
+
+def efficiency(arguments: str) -> Meter:
+    def measure(trial: Trial) -> Sample:
+        cpu, rate = _cost(trial, arguments)
+        return {"requests a CPU second": 1 / cpu, RATE: rate}
 
     return measure
 
@@ -135,7 +143,8 @@ def from_inside(line: str, runs: int) -> Meter:
 
     def measure(trial: Trial) -> Sample:
         seat, results = trial.seat, trial.stage.world.path("hyperfine.json")
-        outer, inner = (seat.wrapper, ["postern", "run", "--"]) if seat.wrapper[0] == "postern" else ([], seat.wrapper)
+        program = seat.wrapper[0]
+        outer, inner = (seat.wrapper, [program, "run", "--"]) if program.startswith("postern") else ([], seat.wrapper)
         options = ["--shell=none", f"--runs={runs}", "--warmup=1", f"--export-json={results}"]
         trial.stage.output(*seat.kernel, *outer, "hyperfine", *options, f"{shlex.join(inner)} {line}", env=seat.env)
         return {"ms": json.loads(results.read_text())["results"][0]["median"] * 1e3}

@@ -18,7 +18,7 @@ _BEGIN, _END = "<!-- bench/run --write replaces what follows. -->\n", "<!-- End 
 
 def _version(stage: Stage, name: str) -> str:
     contender = CONTENDERS[name]
-    if name == "sandbox-runtime":  # its --version does not follow its releases
+    if name in ("sandbox-runtime", "varlock"):  # one's --version lags behind, and the other's may call home
         said = (Path(contender.program).resolve().parents[1] / "package.json").read_text().partition('"version"')[2]
     else:
         said = "".join(stage.world.spawn(contender.program, *contender.version).communicate())

@@ -45,6 +45,63 @@ def serve_packages(stage: Stage) -> None:
 
 
 @functools.cache
+def serve_wheels(stage: Stage) -> None:
+    """40 wheels of 20 modules each, behind a simple index."""
+    names = [f"package{number}" for number in range(40)]
+    module = "".join(f"def function{n}(value):\n    return [value, {n}]\n" for n in range(50))
+    for name in names:
+        files = {f"{name}/module{n}.py": module for n in range(20)} | {
+            f"{name}-1.0.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n",
+            f"{name}-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+            f"{name}-1.0.dist-info/RECORD": "",
+        }
+        wheel, page = f"{name}-1.0-py3-none-any.whl", stage.files / "simple" / name / "index.html"
+        (stage.files / wheel).write_bytes(services.zip_of(files))
+        page.parent.mkdir(parents=True)
+        page.write_text(f'<!DOCTYPE html><a href="/{wheel}">{wheel}</a>')
+    stage.world.write("requirements.txt", "\n".join(names))
+
+
+_TESTS = """
+import http.client, http.server, json, sqlite3, subprocess, threading
+import pytest
+
+@pytest.mark.parametrize("number", range(14))
+def test_logic(number):
+    records = [{"id": n, "name": str(n * number)} for n in range(1000)]
+    assert json.loads(json.dumps(records)) == records
+
+@pytest.mark.parametrize("number", range(3))
+def test_files(tmp_path, number):
+    (tmp_path / "new").write_text(str(number))
+    assert (tmp_path / "new").rename(tmp_path / "old").read_text() == str(number)
+
+def test_database(tmp_path):
+    with sqlite3.connect(tmp_path / "data") as database:
+        database.execute("create table items as select 1")
+        assert database.execute("select * from items").fetchall() == [(1,)]
+
+def test_program():
+    assert subprocess.check_output(["sh", "-c", "echo b a | tr -d ' '"]) == b"ba\\n"
+
+def test_server():
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request).start()
+        client = http.client.HTTPConnection(*server.server_address)
+        client.request("GET", "/missing")
+        assert client.getresponse().status == 404
+"""
+
+
+@functools.cache
+def make_tests(stage: Stage) -> None:
+    """400 tests for pytest. Three in ten use files, a database, a program or a server on loopback."""
+    for number in range(20):
+        stage.world.write(f"suite/test_part{number}.py", _TESTS)
+    stage.output("python3", "-m", "pytest", "-q", "suite")  # so that no contender pays for the byte code
+
+
+@functools.cache
 def make_tree(stage: Stage) -> None:
     """25,000 files of 1 KiB, and their archive."""
     files = {f"tree/{number % 250}/{number}.json": json_text(1 << 10, seed=number) for number in range(25_000)}

@@ -11,6 +11,7 @@ from meters import (
     Meter,
     bulk,
     command,
+    efficiency,
     first_request,
     from_inside,
     idle,
@@ -18,7 +19,7 @@ from meters import (
     requests,
     verdict,
 )
-from stage import API, FILES, LARGE_BYTES
+from stage import API, FILES, INDEX, LARGE_BYTES
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def within(limit: float, reference: str) -> Target:
 
 ENTRIES = "postern postern-socks5 postern-captured"
 KERNELS = "postern postern-no-landlock"
-RIVALS = "squid mitmproxy sandbox-runtime"
+RIVALS = "squid mitmproxy sandbox-runtime varlock"
 SMALL = f"--host={API} --path=/small"
 MANY = f"{SMALL} --connections=32"
 RECONNECT = f"{SMALL} --connections=8 --reconnect"
@@ -58,6 +59,10 @@ LARGE = f"--host={API} --path=/large"
 LEVEL = (within(1.15, "nginx"),)
 NO_IDLE_CPU = Target("at most", 1, unit=IDLE_CPU)
 CLONE = f"git -c 'http.extraHeader=Authorization: Bearer '$GIT_KEY clone -q https://{projects.GIT}/ clone"
+PIP_INSTALL = (
+    "python3 -m pip install -q --disable-pip-version-check --no-cache-dir --target site -r requirements.txt"
+    f" --index-url https://__token__:$INDEX_KEY@{INDEX}/simple"
+)
 NPM_CI = command(
     "npm ci --silent --prefix app --cache app/cache",
     prepare="rm -rf app/node_modules app/cache",
@@ -66,37 +71,40 @@ NPM_CI = command(
 
 # fmt: off
 ROWS = (
-    Row("launch", "Start `true` with a secret and a preset", command("true", runs=40),
-        "postern packaged bubblewrap codex sandbox-runtime", (within(2, "bubblewrap"),),
+    Row("launch", "Start `true` with a secret and a preset", command("true", runs=20),
+        f"{KERNELS} packaged bubblewrap codex sandbox-runtime varlock", (within(2, "bubblewrap"),),
         Job(options=("--preset", "pypi")), charted=True),
     Row("first", "First HTTPS request of a run", first_request(SMALL),
-        f"{ENTRIES} direct sandbox-runtime", (Target("more at most", 5, "direct"),)),
+        f"{ENTRIES} postern-no-landlock packaged direct sandbox-runtime varlock",
+        (Target("more at most", 5, "direct"),)),
 
     Row("request", "Masked request", requests(MANY),
-        f"{ENTRIES} nginx {RIVALS}", (within(0.8, "nginx"), Target("times at least", 3, "squid", RATE)),
+        f"{ENTRIES} packaged nginx {RIVALS}", (within(0.8, "nginx"), Target("times at least", 3, "squid", RATE)),
         charted=True),
-    Row("request-16", "Masked request, 16 secrets", requests(MANY), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
+    Row("request-16", "Masked request, 16 secrets", requests(MANY),
+        f"{ENTRIES} nginx varlock", LEVEL, Job(secrets=16)),
     Row("request-fields", "Masked request, 30 more header fields", requests(f"{MANY} --more-fields=30"),
-        f"{ENTRIES} nginx squid", LEVEL),
-    Row("request-single", "Masked request, one connection", requests(SMALL), f"{ENTRIES} nginx squid", LEVEL),
+        f"{ENTRIES} nginx squid varlock", LEVEL),
+    Row("request-single", "Masked request, one connection", requests(SMALL), f"{ENTRIES} nginx squid varlock", LEVEL),
     Row("http2", "Masked request over HTTP/2", requests(f"{SMALL} --connections=4 --streams=8"),
         f"{ENTRIES} nginx", (within(1.3, "nginx"),), Job(http2=True)),
     Row("plain", "Plain HTTP request", requests(PLAIN),
         f"{ENTRIES} nginx {RIVALS} codex", (within(1.3, "nginx"),), Job("plain")),
     Row("connection", "New terminated connection", requests(RECONNECT),
-        f"{ENTRIES} nginx {RIVALS}", (within(0.8, "nginx"), within(0.2, "squid"))),
+        f"{ENTRIES} postern-no-landlock packaged nginx {RIVALS}", (within(0.8, "nginx"), within(0.2, "squid"))),
 
-    Row("download", "Masked download", bulk(LARGE), f"{ENTRIES} nginx {RIVALS}", LEVEL, charted=True),
-    Row("download-16", "Masked download, 16 secrets", bulk(LARGE), f"{ENTRIES} nginx", LEVEL, Job(secrets=16)),
+    Row("download", "Masked download", bulk(LARGE), f"{ENTRIES} packaged nginx {RIVALS}", LEVEL, charted=True),
+    Row("download-16", "Masked download, 16 secrets", bulk(LARGE),
+        f"{ENTRIES} nginx varlock", LEVEL, Job(secrets=16)),
     Row("download-chunked", "Masked download, chunked", bulk(f"--host={API} --path=/chunked"),
-        f"{ENTRIES} nginx squid", LEVEL),
+        f"{ENTRIES} nginx squid varlock", LEVEL),
     Row("download-gzip", "Masked download, gzip", bulk(f"--host={API} --path=/compressed"), f"{ENTRIES} nginx", LEVEL),
     Row("upload", "Masked upload", bulk(f"--host={API} --path=/uploads/file --upload={LARGE_BYTES}"),
-        f"{ENTRIES} nginx squid sandbox-runtime", (*LEVEL, within(0.4, "squid"))),
+        f"{ENTRIES} nginx squid sandbox-runtime varlock", (*LEVEL, within(0.4, "squid"))),
     Row("tunnel", "Tunnelled download", bulk(f"--host={FILES} --path=/large"),
         f"{ENTRIES} haproxy {RIVALS} codex", (within(1.1, "haproxy"),), Job("tunnel")),
     Row("tunnel-raw", "Tunnelled download without TLS", bulk(f"--host={FILES} --port=8080 --path=/large"),
-        f"{ENTRIES} haproxy", (within(1.1, "haproxy"),), Job("raw", options=("--allow", f"{FILES}:8080"))),
+        f"{ENTRIES} haproxy varlock", (within(1.1, "haproxy"),), Job("raw", options=("--allow", f"{FILES}:8080"))),
 
     Row("idle-tunnel", "Idle tunnel", idle(f"--host={FILES} --path=/small"),
         f"{ENTRIES} haproxy {RIVALS}", (Target("at most", 4), NO_IDLE_CPU), Job("tunnel"), once=True),
@@ -106,6 +114,8 @@ ROWS = (
     Row("gateway", "Gateway with 1,000 live grants: masked request", requests(MANY),
         "postern-gateway run", (within(1.1, "run"),)),
     Row("gateway-connection", "Gateway: new terminated connection", requests(RECONNECT), "postern-gateway run"),
+    Row("gateway-threads", "Gateway on two threads", efficiency(f"{SMALL} --connections=64"),
+        "two-threads one-thread", (Target("times at least", 0.95, "one-thread"),), Job(grants=64)),
     Row("gateway-idle", "Gateway: idle terminated connection", idle(SMALL), "postern-gateway", once=True),
 
     Row("verdict", "Verdict with 100,000 rules", verdict,
@@ -116,11 +126,12 @@ ROWS = (
         "postern 10000-rules", (within(12, "10000-rules"),), Job(rules=100_000)),
 
     Row("git", "`git clone`", command(f'sh -c "{CLONE}"', prepare="rm -rf clone", setup=projects.serve_repository),
-        "postern direct", (within(1.03, "direct"),),
-        Job(options=("--allow", projects.GIT, "--secret", f"GIT_KEY={projects.GIT}"))),
-    Row("npm", "`npm ci`", NPM_CI, "postern direct", (within(1.03, "direct"),), Job(hosts=(API,))),
+        f"{KERNELS} direct varlock", (within(1.03, "direct"),), Job(key=("GIT_KEY", projects.GIT))),
+    Row("npm", "`npm ci`", NPM_CI, f"{KERNELS} direct", (within(1.03, "direct"),), Job(hosts=(API,))),
     Row("npm-mixed", "`npm ci`, with a tunnelled host allowed too", NPM_CI,
-        "postern direct", (within(1.03, "direct"),)),
+        f"{KERNELS} direct", (within(1.03, "direct"),)),
+    Row("pip", "`pip install`", command(f'sh -c "{PIP_INSTALL}"', prepare="rm -rf site", setup=projects.serve_wheels),
+        f"{KERNELS} direct", (within(1.03, "direct"),), Job(key=("INDEX_KEY", INDEX))),
 
     Row("read", "Reading 25,000 files (`grep -r`)", command("grep -rc open tree", 3, setup=projects.make_tree),
         f"{KERNELS} direct", (within(1.02, "direct"),)),
@@ -128,6 +139,8 @@ ROWS = (
         command("tar xf tree.tar.gz", prepare="rm -rf tree", setup=projects.make_tree),
         f"{KERNELS} direct", (within(1.25, "direct"),)),
     Row("build", "A C++ build", command("sh -c 'cd program && g++ -c *.cpp'", setup=projects.make_program),
+        f"{KERNELS} direct", (within(1.03, "direct"),)),
+    Row("tests", "A test suite", command("python3 -m pytest -q suite", setup=projects.make_tests),
         f"{KERNELS} direct", (within(1.03, "direct"),)),
     Row("connect", "`connect` on loopback", loopback_connect,
         f"{KERNELS} direct", (Target("more at most", 15, "direct"),)),
@@ -137,6 +150,6 @@ ROWS = (
         f"{KERNELS} packaged bubblewrap", (within(1.5, "bubblewrap"),),
         Job(options=("--preset=claude-code,npm,github",))),
     Row("command", "One command of an agent", from_inside("true", 20),
-        f"{KERNELS} bubblewrap", (within(1, "bubblewrap"),), Job(options=("--preset=claude-code",))),
+        f"{KERNELS} packaged bubblewrap", (within(1, "bubblewrap"),), Job(options=("--preset=claude-code",))),
 )
 # fmt: on

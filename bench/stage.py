@@ -7,6 +7,7 @@ import random
 import re
 import resource
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -15,8 +16,10 @@ from pathlib import Path
 from harness import SECRET, World, eventually, machine
 from harness.internet import Internet
 
-API, FILES = "api.bench.test", "files.bench.test"
+API, FILES, INDEX = "api.bench.test", "files.bench.test", "index.bench.test"
+INDEX_KEY = SECRET.swapcase()
 LARGE_BYTES = 16 << 20
+MOST_SECONDS = 90  # for one command
 LOAD = machine.SHARED / "bin/bench_load"
 VERDICTS = machine.SHARED / "bin/bench_verdicts"
 
@@ -43,12 +46,12 @@ def json_text(size: int, seed: int = 0) -> bytes:
 
 
 class Stage:
-    def __init__(self, postern: Path) -> None:
+    def __init__(self, postern: Path, packaged: Path) -> None:
         machine.furnish(postern)
         for program in (LOAD, VERDICTS):
             shutil.copy(machine.CHECKOUT / "build" / program.name, program)
             program.chmod(0o755)
-        if (packaged := machine.CHECKOUT / "build-deb/postern").exists():
+        if packaged.exists():
             shutil.copy(packaged, LOAD.with_name("postern-packaged"))
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
@@ -56,16 +59,18 @@ class Stage:
         self.proxy_core, self.load_core = (["taskset", "-c", str(core)] for core in (cores[0], cores[-1]))
 
         self.world = World(Internet(keep_real_roots=True))
-        self.world.env |= {"API_KEY": SECRET, "NODE_EXTRA_CA_CERTS": str(self.world.ca.file)}
+        self.world.env |= {"API_KEY": SECRET, "INDEX_KEY": INDEX_KEY, "NODE_EXTRA_CA_CERTS": str(self.world.ca.file)}
         self.world.env["PATH"] += f":{machine.TOOLS}/node/bin"
         # Every contender gets OpenSSL's own defaults, whatever this machine prefers.
         self.world.env["OPENSSL_CONF"] = os.devnull
         self.address = self.world.host(API)
-        self.world.write("/etc/hosts", f"127.0.0.1 localhost {socket.gethostname()}\n{self.address} {API} {FILES}\n")
+        hosts = f"127.0.0.1 localhost {socket.gethostname()}\n{self.address} {API} {FILES} {INDEX}\n"
+        self.world.write("/etc/hosts", hosts)
         self.files = self._make_files()
-        self._certificate = self.world.ca.issue(API, FILES)
+        self._certificate = self.world.ca.issue(API, FILES, INDEX)
+        login = base64.b64encode(f"__token__:{INDEX_KEY}".encode()).decode()
         with self.world.network.far_side():
-            origin = self.start([*self.load_core, *self.nginx("origin.conf", address=self.address)])
+            origin = self.start([*self.load_core, *self.nginx("origin.conf", address=self.address, login=login)])
         self.wait_for(origin, self.address, 443)
 
     def folder(self) -> Path:
@@ -103,7 +108,11 @@ class Stage:
 
     def output(self, *argv: str, env: dict[str, str] | None = None) -> str:
         process = self.start(list(argv), env)
-        output = process.communicate()[0]
+        try:
+            output = process.communicate(timeout=MOST_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise Failure(f"did not end in {MOST_SECONDS} s") from None
         if process.returncode:
             raise self.failure(process)
         return output
