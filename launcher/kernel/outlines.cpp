@@ -20,48 +20,32 @@ constexpr const char* overlay_name = "overlay";
 constexpr const char* file_stub_name = "file";
 constexpr const char* folder_stub_name = "folder";
 
-// The entries that are stubs, or those that are not, by their folder's name among the outlines. Parents come first.
-OutlineFolders by_folder(const MountList& list, bool stubs) {
-    OutlineFolders folders;
-    for (const auto& entry : list.outlines) {
-        if (entry.is_stub() != stubs) continue;
-        const auto name =
-            "./" + std::to_string(entry.mount).append(entry.path, list.mounts.at(entry.mount).path.size());
-        folders[std::string(parent_of(name))].push_back({name.substr(name.rfind('/') + 1), entry});
-    }
-    return folders;
+constexpr const char* stub_problem = "cannot make a stub in the fence's memory";
+
+std::string staging_name(const OutlineFolder& outline) {
+    return "outlines/" + outline.name;
 }
 
-Fd open_outline_folder(int from, const std::string& name) {
-    return Fd(checked(::openat(from, name.c_str(), O_PATH | O_CLOEXEC), "cannot open a folder in the fence's memory"));
+Fd open_outline(const Fd& staging, const OutlineFolder& outline) {
+    return Fd(checked(::openat(staging.get(), staging_name(outline).c_str(), O_PATH | O_CLOEXEC), stub_problem));
 }
 
-// The folders are writable so that they can be filled without privileges. They are mounted read-only.
-int make_outline_entry(int staging, int folder, const std::string& name, const OutlineEntry& entry) {
-    switch (entry.kind) {
-        case OutlineEntry::Kind::listable:
-            return ::mkdirat(folder, name.c_str(), 0700);
-        case OutlineEntry::Kind::unlistable:
-            return ::mkdirat(folder, name.c_str(), 0300);
-        case OutlineEntry::Kind::folder_stub:
-        case OutlineEntry::Kind::folder_place:
-            return ::mkdirat(folder, name.c_str(), 0);
-        case OutlineEntry::Kind::link:
-            return ::symlinkat(entry.target.c_str(), folder, name.c_str());
-        case OutlineEntry::Kind::file_stub:
-        case OutlineEntry::Kind::file_place:
-            break;
-    }
-    return ::linkat(staging, file_stub_name, folder, name.c_str(), 0);
-}
-
-void make_outline_entries(const Fd& staging, const OutlineFolders& folders) {
-    for (const auto& [folder_name, entries] : folders) {
-        const Fd folder = open_outline_folder(staging.get(), "outlines/" + folder_name);
-        for (const auto& [name, entry] : entries)
-            if (make_outline_entry(staging.get(), folder.get(), name, entry) != 0)
-                throw_errno("cannot make a stub for " + entry.path);
-    }
+// Returns whether it has made a stub: not a link, and not nothing because the name is taken.
+bool make_outline_entry(const Fd& staging, const Fd& folder, const OutlineFolder& outline, const FolderEntry& entry,
+                        bool keeps_link) {
+    const char* name = entry.name.c_str();
+    std::string target;
+    if (std::error_code gone; entry.type == EntryType::link && keeps_link)
+        target = std::filesystem::read_symlink(join_path(outline.path, entry.name), gone);
+    int result = 0;
+    if (!target.empty())
+        result = ::symlinkat(target.c_str(), folder.get(), name);
+    else if (entry.type == EntryType::folder)
+        result = ::mkdirat(folder.get(), name, 0);
+    else
+        result = ::linkat(staging.get(), file_stub_name, folder.get(), name, 0);
+    if (result != 0 && errno != EEXIST) throw_errno("cannot make a stub for " + join_path(outline.path, entry.name));
+    return result == 0 && target.empty();
 }
 
 Fd open_if_looked_up(const Fd& folder, const std::string& name) {
@@ -73,19 +57,32 @@ Fd open_if_looked_up(const Fd& folder, const std::string& name) {
 
 void write_places(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
     const CreatingStubs creating(guest);
-    const auto* what = "cannot make a stub in the fence's memory";
-    const Fd file(checked(::openat(staging.get(), file_stub_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0), what));
-    checked(::ftruncate(file.get(), 1), what);  // so that `test -s` does not take it for empty
-    checked(::mkdirat(staging.get(), folder_stub_name, 0), what);
+    const Fd file(
+        checked(::openat(staging.get(), file_stub_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0), stub_problem));
+    checked(::ftruncate(file.get(), 1), stub_problem);  // so that `test -s` does not take it for empty
+    checked(::mkdirat(staging.get(), folder_stub_name, 0), stub_problem);
     for (const char* folder : {"outlines", "empty", overlay_name})
-        checked(::mkdirat(staging.get(), folder, 0700), what);
-    make_outline_entries(staging, by_folder(list, false));
+        checked(::mkdirat(staging.get(), folder, 0700), stub_problem);
+    for (const auto& outline : list.outlines) {
+        // Writable, so that it can be filled without privileges. It is mounted read-only.
+        checked(::mkdirat(staging.get(), staging_name(outline).c_str(), outline.is_listable ? 0700 : 0300),
+                stub_problem);
+        const Fd folder = open_outline(staging, outline);
+        for (const auto& place : outline.places) make_outline_entry(staging, folder, outline, place, true);
+    }
 }
 
-OutlineFolders write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
+Stubs write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest) {
     const CreatingStubs creating(guest);
-    auto stubs = by_folder(list, true);
-    make_outline_entries(staging, stubs);
+    Stubs stubs;
+    for (const auto& outline : list.outlines) {
+        const Fd folder = open_outline(staging, outline);
+        StubFolder made{outline.name, outline.path};
+        for (const auto& entry : outline.names)
+            if (make_outline_entry(staging, folder, outline, entry, outline.keeps_links))
+                made.stubs.push_back(entry.name);
+        if (!made.stubs.empty()) stubs.push_back(std::move(made));
+    }
     return stubs;
 }
 
@@ -114,7 +111,7 @@ CreatingStubs::~CreatingStubs() {
     ::umask(mask_);
 }
 
-TriedStubs::TriedStubs(const Fd& staging, OutlineFolders stubs)
+TriedStubs::TriedStubs(const Fd& staging, Stubs stubs)
     : overlay_(::openat(staging.get(), overlay_name, O_PATH | O_CLOEXEC)), untried_(std::move(stubs)) {
     struct statfs system{};
     if (!overlay_ || ::fstatfs(overlay_.get(), &system) != 0 || system.f_type != OVERLAYFS_SUPER_MAGIC) overlay_ = {};
@@ -123,12 +120,12 @@ TriedStubs::TriedStubs(const Fd& staging, OutlineFolders stubs)
 std::vector<std::string> TriedStubs::take() {
     std::vector<std::string> tried;
     if (!overlay_) return tried;
-    for (auto& [folder_name, stubs] : untried_) {
-        const Fd folder = open_if_looked_up(overlay_, folder_name);
+    for (auto& each : untried_) {
+        const Fd folder = open_if_looked_up(overlay_, each.name);
         if (!folder) continue;
-        std::erase_if(stubs, [&](const NamedEntry& stub) {
-            const bool is_known = static_cast<bool>(open_if_looked_up(folder, stub.name));
-            if (is_known) tried.push_back(stub.entry.path);
+        std::erase_if(each.stubs, [&](const std::string& stub) {
+            const bool is_known = static_cast<bool>(open_if_looked_up(folder, stub));
+            if (is_known) tried.push_back(join_path(each.path, stub));
             return is_known;
         });
     }

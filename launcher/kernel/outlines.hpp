@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,16 +27,17 @@ private:
     mode_t mask_;
 };
 
-struct NamedEntry {
-    std::string name;
-    OutlineEntry entry;
+struct StubFolder {
+    std::string name;  // among the outlines
+    std::string path;  // the real one
+    std::vector<std::string> stubs;
 };
-using OutlineFolders = std::map<std::string, std::vector<NamedEntry>>;
+using Stubs = std::vector<StubFolder>;
 
 // postern writes the outlines from outside: first all that the mounts need, and then, while the first process mounts,
 // the stubs. A stub is a file or folder that nobody may open. Nothing asks for one before the command starts.
 void write_places(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
-OutlineFolders write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
+Stubs write_stubs(const Fd& staging, const MountList& list, const std::optional<Guest>& guest);
 
 // For the first process. The second returns the folder that holds each outline under its mount's number.
 std::string stub_path(bool folder);
@@ -49,7 +49,7 @@ public:
     TriedStubs() = default;
 
     // Once the outlines are mounted.
-    TriedStubs(const Fd& staging, OutlineFolders stubs);
+    TriedStubs(const Fd& staging, Stubs stubs);
 
     // False where the kernel refuses the overlay.
     bool can_tell() const { return overlay_ || untried_.empty(); }
@@ -59,7 +59,7 @@ public:
 
 private:
     Fd overlay_;
-    OutlineFolders untried_;
+    Stubs untried_;
 };
 
 }  // namespace postern::launcher

@@ -42,9 +42,9 @@ struct Mount {
 // The fence's files, as the first process is told to mount them.
 struct MountList {
     bool root_writable = false;
-    std::vector<Mount> mounts;           // parents first; some may be missing
-    std::vector<std::string> pinned;     // folders that must not be renamed
-    std::vector<OutlineEntry> outlines;  // parents first; not sent, since postern writes them itself
+    std::vector<Mount> mounts;            // parents first; some may be missing
+    std::vector<std::string> pinned;      // folders that must not be renamed
+    std::vector<OutlineFolder> outlines;  // parents first; not sent, since postern writes them itself
 
     auto fields(auto& archive) { return archive(root_writable, mounts, pinned); }
 };

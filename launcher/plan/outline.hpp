@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
+
+#include "launcher/plan/listing.hpp"
 
 namespace postern::launcher {
 
@@ -11,16 +11,14 @@ struct FileLayout;
 struct MountList;
 
 // A shut folder in which something is open is covered by its outline: a tree in memory with the same names. Each name
-// is a stub that nobody may open, a link, a folder on the way, or the place for a mount.
-struct OutlineEntry {
-    enum class Kind : std::uint8_t { listable, unlistable, folder_stub, file_stub, link, folder_place, file_place };
-
-    std::size_t mount = 0;  // of the shut folder
-    std::string path;       // the real one
-    Kind kind = Kind::file_stub;
-    std::string target;  // of a link
-
-    bool is_stub() const { return kind == Kind::folder_stub || kind == Kind::file_stub; }
+// is a stub that nobody may open, a link, a folder on the way, or the place for a mount. This is one of its folders.
+struct OutlineFolder {
+    std::string name;  // among the outlines: the number of the shut folder's mount, and the way down from there
+    std::string path;  // the real one
+    bool is_listable = false;
+    bool keeps_links = false;         // if not, a link becomes a stub too
+    std::vector<FolderEntry> places;  // and the links that are open
+    std::vector<FolderEntry> names;   // all that the real folder has
 };
 
 // Fills in `list.outlines`, and takes out the mounts that a link in an outline replaces.

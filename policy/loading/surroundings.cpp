@@ -22,14 +22,13 @@ void add_preset_state(const std::string& name, const PathBase& base, std::vector
 
 void PolicySurroundings::note_writable(const Layer& layer) {
     std::ranges::move(writable_paths(layer.settings), std::back_inserter(writable_));
-    for (const auto& preset : layer.settings.presets) presets_.insert(preset.value);
+    for (const auto& preset : layer.settings.presets)
+        add_preset_state(preset.value, {folders().home, workspace()}, writable_);
     for (const auto& entry : layer.commands) note_writable(entry.layer);
 }
 
 WritablePlaces PolicySurroundings::writable_places() const {
-    auto paths = writable_;
-    for (const auto& name : presets_) add_preset_state(name, {folders().home, workspace()}, paths);
-    return {workspace(), folders(), paths};
+    return {workspace(), folders(), writable_};
 }
 
 PresetContext PolicySurroundings::preset_context() const {

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
-#include <string>
 #include <vector>
 
 #include "policy/layers/presets.hpp"
@@ -27,7 +25,6 @@ public:
 
 private:
     Site site_;
-    std::set<std::string> presets_;
     std::vector<std::filesystem::path> writable_;
 };
 
