@@ -8,6 +8,10 @@ install(DIRECTORY ../configs/ DESTINATION ${data} USE_SOURCE_PERMISSIONS
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../SECURITY.md linked-libraries.md
         DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The pages link to ../configs.
+file(RELATIVE_PATH to_data ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/postern)
+file(CREATE_LINK ${to_data} ${CMAKE_CURRENT_BINARY_DIR}/configs SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/configs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # Unlike CPack's own `package`, this does not wait for the tests to be built.
 add_custom_target(deb COMMAND ${CMAKE_CPACK_COMMAND} WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
