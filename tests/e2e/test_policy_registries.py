@@ -1,6 +1,7 @@
 """Presets that follow the user's own settings, presets of one's own, and what learning and importing make of them."""
 
 import json
+import os
 
 import pytest
 from harness import SECRET, World
@@ -124,6 +125,15 @@ def test_a_wildcard_works_in_any_part_of_a_path(world: World, pattern: str) -> N
     for name in ("certs/a.pem", "certs/old/a.pem"):
         world.write(name, name)
     assert world.sh("cat certs/a.pem certs/old/a.pem", "--hide", pattern).out == "certs/old/a.pem"
+
+
+@pytest.mark.slow
+def test_a_tree_too_large_for_two_stars_stops_the_run(world: World) -> None:
+    seed = world.write("big/seed", "")
+    for number in range(1_000_000):
+        os.link(seed, f"{seed}{number}")
+    result = world.postern("run", "--hide", "**/*.pem", "--", "echo", "ran")
+    assert (result.code, result.out, "**/*.pem" in result.err) == (125, "", True)
 
 
 def test_import_leaves_out_what_no_run_would_start_with(world: World) -> None:
