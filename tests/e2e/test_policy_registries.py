@@ -133,7 +133,7 @@ def test_a_tree_too_large_for_two_stars_stops_the_run(world: World) -> None:
     for number in range(1_000_000):
         os.link(seed, f"{seed}{number}")
     result = world.postern("run", "--hide", "**/*.pem", "--", "echo", "ran")
-    assert (result.code, result.out, "**/*.pem" in result.err) == (125, "", True)
+    assert (result.code, result.out, "over 1000000 entries" in result.err) == (125, "", True)
 
 
 def test_import_leaves_out_what_no_run_would_start_with(world: World) -> None:
