@@ -64,7 +64,9 @@ RepoJudge repo_judge_for(const Policy& policy) {
     const auto locked = policy.ask.value || policy.reviewer.value ? RepoScope::Kind::run_with_locked_options
                                                                   : RepoScope::Kind::locked_run_without_approver;
     const auto kind = is_locked ? locked : RepoScope::Kind::run;
-    return within_locks(policy, policy.code_hosts, {scope_of(kind, policy.repos, policy.allow)});
+    auto scope = scope_of(kind, policy.repos, policy.allow);
+    scope.secrets = policy.secrets;
+    return within_locks(policy, policy.code_hosts, {std::move(scope)});
 }
 
 RepoJudge repo_judge_for_grant(const Policy& policy, const std::vector<Rule>& allow, const std::vector<RepoRule>& repos,

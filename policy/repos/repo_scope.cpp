@@ -49,6 +49,8 @@ std::vector<const RepoRule*> RepoScope::rules_for(const CodeHost& host, std::str
 
 const Rule* RepoScope::rule_naming(const Destination& destination, std::string_view method,
                                    std::string_view target) const {
+    for (const auto& secret : secrets)
+        if (secret.token_url && secret.is_token_request(destination, method, target)) return &*secret.token_url;
     const auto readings = path_readings(target);
     if (readings.empty()) return nullptr;
     const auto found = std::ranges::find_if(allow, [&](const Rule& rule) {

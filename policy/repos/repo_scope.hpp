@@ -7,6 +7,7 @@
 
 #include "policy/repo_rule.hpp"
 #include "policy/repos/code_host.hpp"
+#include "policy/secret_spec.hpp"
 
 namespace postern::policy {
 
@@ -16,8 +17,9 @@ struct RepoScope {
 
     Kind kind = Kind::run;
     std::vector<RepoRule> repos;
-    std::vector<Rule> allow;  // the party's rules for the code hosts' own names
-    Source source;            // of a lock
+    std::vector<Rule> allow;          // the party's rules for the code hosts' own names
+    Source source;                    // of a lock
+    std::vector<SecretSpec> secrets;  // a run's, for their token URLs
 
     // Whether it is `*` and nothing narrower, which sets no limit at all.
     bool is_open() const;
@@ -25,7 +27,7 @@ struct RepoScope {
     // The rules that decide for a repository: of those that match, the narrowest.
     std::vector<const RepoRule*> rules_for(const CodeHost& host, std::string_view repository) const;
 
-    // The allow rule that spells out this method and path, with no wildcard, if one does.
+    // The allow rule that spells out this method and path, with no wildcard, or the token URL that it is.
     const Rule* rule_naming(const Destination& destination, std::string_view method, std::string_view target) const;
     bool names_host(const Destination& destination) const;
 
