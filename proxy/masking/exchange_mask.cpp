@@ -13,6 +13,7 @@
 #include "proxy/masking/reply/content_codings.hpp"
 #include "proxy/masking/reply/reply_filter.hpp"
 #include "proxy/masking/request/advice.hpp"
+#include "proxy/masking/request/agent_identity.hpp"
 #include "proxy/masking/request/aws_signer.hpp"
 #include "proxy/masking/request/body_hash.hpp"
 #include "proxy/masking/request/body_swap.hpp"
@@ -141,6 +142,8 @@ RequestPlan ExchangeMask::swap_secrets(http::RequestHead& head) {
     state.signer = AwsSigner::for_request(head, state.for_request);
     if (auto refusal = state.signer ? state.signer->refusal(head) : std::nullopt) return {std::move(refusal)};
     swap_in_head(head, state.for_request, state.used);
+    swap_app_jwt(head, state.destination, state.for_request, state.used);
+    sign_agent_assertion(head, state.for_request, state.used);
     auto body =
         head.has_body && !state.signer ? BodySwap::make(head, state.for_request, {state_, &state.used}) : nullptr;
     // Without a secret the request gets only what anyone could, and its range may be signed by someone else.

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "proxy/masking/request/agent_identity.hpp"
 #include "proxy/masking/vault/vault.hpp"
 #include "secrets/logins/login_file.hpp"
 #include "secrets/logins/minted.hpp"
@@ -32,11 +33,23 @@ void check_token_reply(std::string_view body, masking::Issuer issuer) try {
     return;
 }
 
+// As a login file, and as the reply that has a task's id.
+void check_agent_identity(std::string_view text) try {
+    const auto identity = masking::AgentIdentity::in(text);
+    if (!identity) return;
+    const auto shown = masking::AgentIdentity::in(masking::with_stand_in_identity(std::string(text), text));
+    if (!shown || shown->runtime_id != identity->runtime_id) std::abort();
+    if (!masking::unsealed_task(text, identity->key.reveal()).starts_with(R"({"task_id":")")) std::abort();
+} catch (const Error&) {
+    return;
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     for (const auto issuer : {masking::Issuer::oauth, masking::Issuer::aws})
         check_token_reply(as_text({data, size}), issuer);
+    check_agent_identity(as_text({data, size}));
     try {
         const masking::TokenForm form(as_text({data, size}));
         if (masking::TokenForm(form.text()).find("refresh_token") != form.find("refresh_token")) std::abort();

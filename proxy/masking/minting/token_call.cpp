@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "proxy/masking/matching/encoding.hpp"
 #include "proxy/masking/reply/content_codings.hpp"
+#include "proxy/masking/request/agent_identity.hpp"
 #include "proxy/masking/request/credentials.hpp"
 
 namespace postern::masking {
@@ -52,9 +53,34 @@ bool is_from_file(const UsableSecret& secret) {
     return std::holds_alternative<policy::FromMaskedFile>(secret.spec().from);
 }
 
+TokenCall task_call(http::RequestHead head, const UsableSecret& identity, UsedSecrets& used) {
+    if (head.target.find('/' + identity.secret->group + '/') >= head.target.find('?'))
+        throw Error("it is for another agent identity");
+    used.add(identity);
+    head.fields.remove("content-encoding");
+    return {identity.secret->spec, Issuer::agent_identity, std::move(head), task_registration(identity)};
+}
+
 }  // namespace
 
+void swap_app_jwt(http::RequestHead& head, const policy::Destination& destination, UsableSecrets secrets,
+                  UsedSecrets& used) {
+    for (const UsableSecret* const& usable : secrets) {
+        const auto& url = usable->spec().token_url;
+        if (usable->secret->role != SecretRole::grant || head.method != "GET" || !url ||
+            !url->hosts.matches(destination) || url->text.find("/app/installations/") == std::string::npos)
+            continue;
+        const auto path = path_of_target(head.target);
+        if (path.ends_with("/app") || path.ends_with("/installation") ||
+            path.find("/app/installations") != std::string_view::npos) {
+            if (swap_authorization(head, {&usable, 1})) used.add(*usable);
+        }
+    }
+}
+
 TokenCall oauth_call(http::RequestHead head, std::string_view body, UsableSecrets secrets, UsedSecrets& used) {
+    if (secrets.front()->secret->role == SecretRole::agent_key)
+        return task_call(std::move(head), *secrets.front(), used);
     std::vector<const UsableSecret*> grants;
     std::ranges::copy_if(secrets, std::back_inserter(grants),
                          [](const UsableSecret* usable) { return usable->secret->role == SecretRole::grant; });

@@ -30,6 +30,10 @@ struct TokenCall {
 // their placeholders: with another party's grant, the command could get that party's login saved as the user's.
 TokenCall oauth_call(http::RequestHead head, std::string_view body, UsableSecrets secrets, UsedSecrets& used);
 
+// A GitHub App reads its own record and its installations with its JWT, which otherwise goes only to the token URL.
+void swap_app_jwt(http::RequestHead& head, const policy::Destination& destination, UsableSecrets secrets,
+                  UsedSecrets& used);
+
 // Whether a request to this AWS service may return credentials, and whether it does.
 bool may_return_aws_credentials(std::string_view service);
 bool returns_aws_credentials(const http::RequestHead& head, std::string_view body);

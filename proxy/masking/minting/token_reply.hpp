@@ -19,7 +19,7 @@ struct WholeReply {
 void decode_whole(WholeReply& reply);
 
 // Who answered: OAuth servers call their tokens many things, while AWS calls many things tokens.
-enum class Issuer : std::uint8_t { oauth, aws };
+enum class Issuer : std::uint8_t { oauth, aws, agent_identity };
 
 // A reply that may have tokens in it: JSON, a form, or AWS's XML.
 class TokenReply {

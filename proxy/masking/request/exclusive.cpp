@@ -7,6 +7,7 @@
 #include "base/credentials/credentials.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/matching/encoding.hpp"
+#include "proxy/masking/request/agent_identity.hpp"
 #include "proxy/masking/request/aws_signer.hpp"
 #include "proxy/masking/request/credentials.hpp"
 
@@ -36,6 +37,7 @@ bool is_own_login(std::string_view login, UsableSecrets own) {
 bool is_own_value(std::string_view value, UsableSecrets own) {
     // Some clients send the field although they have no key.
     if (value.empty() || equals_ignoring_case(value, "Bearer") || equals_ignoring_case(value, "token")) return true;
+    if (identity_asserted(value, own)) return true;
     const auto key_id = aws_key_id(value);
     if (key_id) value = *key_id;
     if (const auto login = basic_login(value); login && is_own_login(*login, own)) return true;

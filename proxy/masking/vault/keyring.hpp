@@ -23,6 +23,7 @@ enum class SecretRole : std::uint8_t {
     grant,     // a refresh token or a client's secret, for the token URL alone
     aws_key_id,
     aws_secret_key,
+    agent_key,  // see AgentIdentity; its group is the identity's id
 };
 
 struct Secret;
