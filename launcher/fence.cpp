@@ -117,6 +117,8 @@ struct Fence::State {
     std::optional<OwnTerminal> terminal;
     std::string description;
     TriedStubs tried;
+    Fd staging;
+    std::vector<Mount> mounts;
 };
 
 Fence::Fence() : state_(std::make_unique<State>()) {
@@ -134,7 +136,7 @@ Fence::~Fence() = default;
 
 InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     if (state_->early_failure) std::rethrow_exception(state_->early_failure);
-    const Fd staging = std::move(state_->channels.setup.expect(Topic::staging).descriptors.at(0));
+    const Fd& staging = state_->staging = std::move(state_->channels.setup.expect(Topic::staging).descriptors.at(0));
     const auto orders = write_orders(plan, spec, staging);
     store_generated_hooks(staging, orders.files, plan.layout());
     write_places(staging, orders.files, orders.guest);
@@ -150,6 +152,7 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
     auto stubs = write_stubs(staging, orders.files, orders.guest);
     plan.protector().begin(copy_opener(staging, orders.files));
     const auto losses = state_->channels.setup.expect(Topic::ready).read<std::vector<std::string>>();
+    state_->mounts = orders.files.mounts;
     state_->tried = TriedStubs(staging, std::move(stubs));
     state_->description = describe_fence(sockets, state_->landlock, orders, losses);
     return sockets;
@@ -159,6 +162,13 @@ InsideSockets Fence::prepare(const FilePlan& plan, const FenceSpec& spec) try {
 
 const std::string& Fence::description() const {
     return state_->description;
+}
+
+Fd Fence::open_mirror(const std::string& path) const {
+    const auto mount = std::ranges::find(state_->mounts, path, &Mount::path);
+    if (mount == state_->mounts.end() || mount->kind != Mount::Kind::scratch) throw Error("cannot mirror " + path);
+    return Fd(checked(::openat(state_->staging.get(), content_path(mount->content).c_str(), O_RDONLY | O_CLOEXEC),
+                      "cannot mirror " + path));
 }
 
 void Fence::start() {

@@ -76,6 +76,9 @@ public:
     // After prepare(): what was applied and what this kernel lacks, for the opening line. Says nothing of files.
     const std::string& description() const;
 
+    // After prepare(): the folder in memory that stands at `path`, without what is mounted in it.
+    Fd open_mirror(const std::string& path) const;
+
     // Lets the command run. From now on signals sent to postern are passed on to it, once, and never end postern:
     // install no handlers of your own. A command that cannot be run says why on stderr, and ends with 126 or 127.
     void start();

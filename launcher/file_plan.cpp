@@ -111,6 +111,20 @@ void FilePlan::add_scratch(const std::string& folder) {
     make_places_for_caches(*layout_);
 }
 
+void FilePlan::mirror(const std::string& folder, const std::vector<std::string>& entries) {
+    auto& view = layout_->view;
+    for (const auto& path : entries) {
+        layout_->hidden.mark(path, layout_->hidden.at(path));
+        std::error_code ignored;
+        const bool is_link = std::filesystem::is_symlink(path, ignored);  // which shows nothing by itself
+        view.mark(path, is_link ? Sight::real : view.at(path));
+        if (is_link) layout_->writable.mark(path, false);
+    }
+    layout_->hidden.mark(folder, false);
+    view.mark(folder, Sight::cache);
+    view.caches.insert_or_assign(folder, std::string());
+}
+
 std::vector<ViewLine> FilePlan::describe() const {
     return describe_view(*layout_);
 }

@@ -110,6 +110,7 @@ public:
     void hide(const std::string& named);
     void cover(MemoryFile copy, bool lacks_credentials);
     void add_scratch(const std::string& folder);  // empty, writable and for one run; the real one need not exist
+    void mirror(const std::string& folder, const std::vector<std::string>& entries);  // see FolderMirror
 
     std::vector<ViewLine> describe() const;
 

@@ -7,10 +7,12 @@
 
 #include "audit/run_log.hpp"
 #include "base/limits.hpp"
+#include "base/limits/logins.hpp"
 #include "base/say.hpp"
 #include "launcher/init/socket_source.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/ssh_settings.hpp"
+#include "launcher/plan/wording.hpp"
 #include "run/approvers.hpp"
 #include "run/closing_lines.hpp"
 #include "run/command_view.hpp"
@@ -27,6 +29,8 @@
 #include "run/tool_files.hpp"
 #include "run/tool_proxies.hpp"
 #include "run/watching.hpp"
+#include "secrets/logins/login_folders.hpp"
+#include "secrets/settings/settings_files.hpp"
 
 namespace postern::run {
 namespace {
@@ -44,6 +48,7 @@ struct Run {
     proxy::EventLoop::Subscription next_flush;
     bool is_running = false;  // in the fence
     std::optional<Signer> signer;
+    std::vector<launcher::FolderMirror> mirrors;
 };
 
 // A fence in which only the command's exec is left to do.
@@ -107,8 +112,14 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Ap
     Applied applied{view.masked, view.withheld, way.description, plan.summary() + view.notes};
     if (run.signer) applied.files += "; git may sign";
     if (!run.setup.notes.empty()) applied.files += "; " + run.setup.notes;
+    run.mirrors = secrets::mirror_login_folders(policy, secrets::filter_for(policy, *way.vault), plan, view.spec.files);
+    for (const auto& mirror : run.mirrors)
+        if (mirror.has_closed_entries())
+            applied.files +=
+                "; files beside the login need --show " + launcher::path_word(mirror.folder(), plan.layout());
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
+    for (auto& mirror : run.mirrors) mirror.attach(run.fence->open_mirror(mirror.folder()));
     applied.kernel = run.fence->description();
     if (!run.fence->sees_tries()) applied.kernel += ", no overlay mounts (refused reads in the home folder go unnamed)";
     return {std::move(inside), std::move(published), opening_line(policy, applied)};
@@ -143,9 +154,19 @@ std::unique_ptr<ServerHints> hint_at_servers(Run& run, const ReadyFence& ready) 
     return std::make_unique<ServerHints>(run.loop, open_table, std::move(settled));
 }
 
+void keep_saving_mirrors(Run& run, proxy::EventLoop::Subscription& timer) {
+    if (run.mirrors.empty()) return;
+    timer = run.loop.after(limits::mirror_interval, [&] {
+        for (auto& mirror : run.mirrors) mirror.save_copies();
+        keep_saving_mirrors(run, timer);
+    });
+}
+
 // The command is loading meanwhile, and its first connection waits in the listener's queue.
 void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFence ready, Approvers& approvers) {
     run.secrets.start_refreshing();
+    proxy::EventLoop::Subscription next_saving;
+    keep_saving_mirrors(run, next_saving);
     const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic, run.setup.policy,
                                                         plan.layout().workspace, plan.layout().home);
     proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
@@ -181,6 +202,8 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
             approvers.close();
         });
     }
+    for (auto& mirror : run.mirrors)
+        run.result.attempt([&] { say(run.result.redacted(mirror.finish(plan.layout()))); });
     tell_ending(run, plan);
 }
 

@@ -23,7 +23,7 @@ struct AwsKeys {
     masking::SecretText session_token;  // may be empty
 };
 
-AwsKeys keys_beside(const masking::SecretText& secret_key, const WritablePlaces& places) {
+AwsKeys keys_beside(const masking::SecretText& secret_key, const SourcePlaces& places) {
     // The three belong together, so they come from one place.
     const bool is_in_dotenv = !value_in_environment(key_id_variable);
     const auto variable = [&](const char* name) {
@@ -68,12 +68,12 @@ std::vector<masking::Secret> secrets_of_keys(const std::shared_ptr<const policy:
 }  // namespace
 
 std::vector<masking::Secret> aws_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
-                                      const masking::SecretText& text, const WritablePlaces& places) {
+                                      const masking::SecretText& text, const SourcePlaces& places) {
     return secrets_of_keys(spec,
                            text.reveal().starts_with('{') ? keys_in_json(text.reveal()) : keys_beside(text, places));
 }
 
-bool takes_aws_profile(const policy::SecretSpec& spec, const WritablePlaces& places) {
+bool takes_aws_profile(const policy::SecretSpec& spec, const SourcePlaces& places) {
     const std::string name = "AWS_SECRET_ACCESS_KEY";
     if (spec.sign != policy::Signing::aws_sigv4 || spec.from != policy::SecretOrigin(policy::FromVariable{name}))
         return false;
@@ -81,16 +81,22 @@ bool takes_aws_profile(const policy::SecretSpec& spec, const WritablePlaces& pla
 }
 
 std::vector<masking::Secret> aws_profile_keys(const std::shared_ptr<const policy::SecretSpec>& spec,
-                                              const WritablePlaces& places, const std::stop_token& stop) {
-    if (aws_profile_is_indirect())
-        return secrets_of_keys(spec, keys_in_json(run_source_command(aws_profile_command(), places, stop).reveal()));
+                                              const SourcePlaces& places, const std::stop_token& stop) {
+    if (aws_profile_is_indirect()) {
+        try {
+            const auto printed = run_source_command(aws_profile_command(), places.writable, stop);
+            return secrets_of_keys(spec, keys_in_json(printed.reveal()));
+        } catch (const Error& error) {
+            throw Error("cannot get the keys for " + aws_profile_in_words() + ": " + error.what());
+        }
+    }
     const auto setting = [](std::string_view name) {
         return masking::SecretText(aws_profile_setting(name).value_or(""));
     };
     const AwsKeys keys{setting("aws_secret_access_key"), setting("aws_access_key_id"), setting("aws_session_token")};
     if (keys.secret_key.reveal().empty() || keys.key_id.reveal().empty()) {
-        throw Error(
-            "$AWS_SECRET_ACCESS_KEY is not set, and the profile in ~/.aws has no keys. Set it, or set $AWS_PROFILE");
+        throw Error("$AWS_SECRET_ACCESS_KEY is not set, and there are no keys for " + aws_profile_in_words() +
+                    ". Set it, or set $AWS_PROFILE to one that `aws configure list-profiles` shows");
     }
     return secrets_of_keys(spec, keys);
 }

@@ -1,5 +1,8 @@
 #include "secrets/aws_profile.hpp"
 
+#include <fmt/core.h>
+
+#include <array>
 #include <cstdlib>
 
 #include "base/paths/path_resolver.hpp"
@@ -20,6 +23,12 @@ std::string aws_profile_name() {
     return variable_or("AWS_PROFILE", variable_or("AWS_DEFAULT_PROFILE", "default"));
 }
 
+std::array<std::string, 2> aws_files() {
+    const auto folder = UserFolders::from_environment().home / ".aws";
+    return {variable_or("AWS_SHARED_CREDENTIALS_FILE", folder / "credentials"),
+            variable_or("AWS_CONFIG_FILE", folder / "config")};
+}
+
 std::optional<std::string> setting_in_aws_file(const std::string& path, std::string_view name) {
     const masking::SecretText text(read_settings_file(path).value_or(""));
     const auto profile = aws_profile_name();
@@ -33,9 +42,14 @@ std::optional<std::string> setting_in_aws_file(const std::string& path, std::str
 }  // namespace
 
 std::optional<std::string> aws_profile_setting(std::string_view name) {
-    const auto folder = UserFolders::from_environment().home / ".aws";
-    auto value = setting_in_aws_file(variable_or("AWS_SHARED_CREDENTIALS_FILE", folder / "credentials"), name);
-    return value ? value : setting_in_aws_file(variable_or("AWS_CONFIG_FILE", folder / "config"), name);
+    for (const auto& file : aws_files())
+        if (auto value = setting_in_aws_file(file, name)) return value;
+    return std::nullopt;
+}
+
+std::string aws_profile_in_words() {
+    const auto [credentials, config] = aws_files();
+    return printable(fmt::format("the profile '{}' in {} or {}", aws_profile_name(), credentials, config));
 }
 
 bool aws_profile_is_indirect() {

@@ -12,6 +12,9 @@ namespace postern::secrets {
 // A setting of that profile, from the credentials file or else the config file.
 std::optional<std::string> aws_profile_setting(std::string_view name);
 
+// For messages: its name and its files.
+std::string aws_profile_in_words();
+
 // Whether its keys come from a role, from single sign-on or from a program.
 bool aws_profile_is_indirect();
 

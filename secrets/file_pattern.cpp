@@ -16,6 +16,7 @@
 #include "base/text.hpp"
 #include "policy/request_path.hpp"
 #include "policy/secret_spec.hpp"
+#include "proxy/masking/request/agent_identity.hpp"
 #include "secrets/formats/format.hpp"
 #include "secrets/logins/login_file.hpp"
 
@@ -83,15 +84,36 @@ std::vector<std::string_view> first_groups(const std::string& pattern, std::stri
     return values;
 }
 
+// A login cannot be renewed without its client's secret, which the copy would otherwise show as standing for nothing.
+void add_client_secrets(const LoginFile& file, std::vector<std::string_view>& values) {
+    const auto matched = values;
+    for (const auto& field : file.fields()) {
+        const auto is_beside = [&](std::string_view value) {
+            const auto* const other = file.field_at(value);
+            return other && other->group == field.group;
+        };
+        const auto is_it = [&](std::string_view value) { return file.field_at(value) == &field; };
+        if (field.name == "clientsecret" && !masking::why_not_maskable(field.value) &&
+            std::ranges::any_of(matched, is_beside) && std::ranges::none_of(matched, is_it))
+            values.push_back(field.value);
+    }
+}
+
 std::vector<masking::Secret> secrets_of_values(const std::shared_ptr<const policy::SecretSpec>& spec,
-                                               const std::vector<std::string_view>& values, std::string_view text) {
+                                               std::vector<std::string_view> values, std::string_view text) {
     const auto& from = std::get<policy::FromMaskedFile>(spec->from);
     const LoginFile file(from.path.native(), from.has_copy ? text : "");
+    if (spec->token_url) add_client_secrets(file, values);
+    const auto identity = masking::AgentIdentity::in(text);
     std::vector<masking::Secret> secrets;
     for (const std::string_view value : values) {
         masking::Secret secret{spec, fmt::format("{} {}", spec->name, secrets.size()), "", masking::SecretRole::token,
                                as_read(value, text)};
-        if (const auto* const field = file.field_at(value)) {
+        if (identity && identity->written.reveal() == secret.value.reveal()) {
+            secret.role = masking::SecretRole::agent_key;
+            secret.value = identity->key;
+            secret.group = identity->runtime_id;
+        } else if (const auto* const field = file.field_at(value)) {
             // By its field, so that a value keeps its placeholder when the file's order changes.
             const auto label = fmt::format("{} {} {}", spec->name, field->group, field->name);
             if (std::ranges::count(secrets, label, &masking::Secret::label) == 0) secret.label = label;
@@ -121,7 +143,7 @@ std::vector<masking::Secret> secrets_in_file(const std::shared_ptr<const policy:
         throw Error(fmt::format("its pattern matches more than {} times in {}", limits::secrets_in_one_file,
                                 from.path.native()));
     }
-    auto secrets = secrets_of_values(spec, values, clean.reveal());
+    auto secrets = secrets_of_values(spec, std::move(values), clean.reveal());
     const char* const given = std::getenv(from.variable.c_str());
     if (!secrets.empty() && !(given && *given)) secrets.front().variable = from.variable;
     if (spec->token_url && !spec->optional &&

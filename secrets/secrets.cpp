@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "launcher/plan/layout.hpp"
+#include "proxy/masking/request/agent_identity.hpp"
 #include "proxy/masking/vault/placeholders.hpp"
 #include "proxy/masking/vault/snapshot.hpp"
 #include "secrets/aws_keys.hpp"
@@ -31,13 +31,6 @@ std::string masked_copy(const std::filesystem::path& path, std::string_view text
     } catch (const Error& error) {
         throw Error(fmt::format("cannot mask {}: {}", path.native(), error.what()));
     }
-}
-
-// Such as the home folder or ~/.config, whose other entries must go on being refused, and not look absent.
-bool is_shared_folder(const std::filesystem::path& folder, const launcher::FilePlan& plan) {
-    const std::filesystem::path home = plan.layout().home;
-    return is_within(std::filesystem::path(plan.layout().workspace), folder) || is_within(home / ".config", folder) ||
-           is_within(home / ".local/share", folder);
 }
 
 SourceReading reading_among(std::span<const KnownValue> known, const policy::SecretSpec& spec) {
@@ -71,8 +64,8 @@ struct Secrets::State {
     std::list<Refresher> refreshers;
 };
 
-Secrets::Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
-                 const masking::Keyring* earlier, std::span<const KnownValue> known, const std::stop_token& stop)
+Secrets::Secrets(std::span<const policy::SecretSpec> specs, const SourcePlaces& places, const masking::Keyring* earlier,
+                 std::span<const KnownValue> known, const std::stop_token& stop)
     : state_(std::make_unique<State>()) {
     std::vector<masking::Secret> secrets;
     for (policy::SecretSpec spec : specs) {
@@ -115,35 +108,47 @@ std::string Secrets::redact(std::string_view text) const {
     return state_->keyring->redact(text);
 }
 
-std::vector<launcher::MemoryFile> Secrets::masked_files(const SettingsFilter& filter, launcher::FilePlan& plan) const {
+std::vector<launcher::MemoryFile> Secrets::masked_files(const SettingsFilter& filter,
+                                                        const launcher::FilePlan& plan) const {
     std::vector<launcher::MemoryFile> files;
     for (const State::Entry& entry : state_->entries) {
-        // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
-        if (!entry.file || (entry.values == 0 && entry.source.spec().optional)) continue;
+        if (!entry.file) continue;
         const policy::SecretSpec& spec = entry.source.spec();
+        const auto text = entry.file->reveal();
+        // A file with nothing to mask is left to the fence, which hides it or takes its tokens out.
+        if (entry.values == 0 && spec.optional && !masking::AgentIdentity::in(text)) continue;
         const auto& from = std::get<policy::FromMaskedFile>(spec.from);
         const auto& path = from.path;
         if (!from.has_copy) continue;
         // Another secret may have the same value, but its placeholder is for other hosts.
         SettingsFilter own = filter;
         own.vault = filter.vault.only(entry.source.spec().name);
-        const auto text = entry.file->reveal();
-        files.push_back({path, plan.is_shown(path) ? own.vault.mask(text) : masked_copy(path, text, own)});
-        if (!spec.token_url) continue;
-        // Tools save a login by renaming a draft over it, which takes a folder that they can write.
-        files.back().is_writable = true;
-        const auto folder = entry.source.real_file().parent_path();
-        if (!spec.optional && !plan.can_read(folder) && !plan.can_write(folder) && !is_shared_folder(folder, plan))
-            plan.add_scratch(folder);
+        auto copy = plan.is_shown(path) ? own.vault.mask(text) : masked_copy(path, text, own);
+        files.push_back({path, masking::with_stand_in_identity(std::move(copy), text)});
+        files.back().is_writable = spec.token_url.has_value();
     }
     return files;
 }
 
 masking::WholeReply Secrets::make_token_call(const masking::TokenCall& call, const SendCall& send) const {
-    return call.renewal ? renew_login(call, state_->file_of(call), send) : send(call);
+    const SendCall mended = [&](const masking::TokenCall& request) {
+        auto reply = send(request);
+        if (request.issuer == masking::Issuer::oauth) mend_refusal(reply);
+        return reply;
+    };
+    return call.renewal ? renew_login(call, state_->file_of(call), mended) : mended(call);
 }
 
 void Secrets::take_tokens(const masking::TokenCall& call, masking::WholeReply& reply) {
+    if (call.issuer == masking::Issuer::agent_identity && reply.head.status / 100 == 2) {
+        const auto snapshot = state_->keyring->snapshot();
+        const auto key = std::ranges::find_if(snapshot->secrets, [&](const masking::Secret& secret) {
+            return secret.role == masking::SecretRole::agent_key && secret.spec->name == call.spec->name;
+        });
+        if (key == snapshot->secrets.end()) throw Error("the agent identity is gone");
+        reply.body = masking::unsealed_task(reply.body, key->value.reveal());
+        return;
+    }
     if (call.renewal) state_->file_of(call).catch_up();
     add_reply_tokens(call, reply, *state_->keyring);
     if (!call.renewal) return;

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/paths/writable_places.hpp"
 #include "base/process/environment.hpp"
 #include "launcher/file_plan.hpp"
 #include "policy/secret_spec.hpp"
@@ -35,7 +34,7 @@ class Secrets {
 public:
     // Throws Error, which names the secret and never its value. A gateway that reloads passes the keyring that was in
     // force as `earlier`, so that live grants keep their placeholders.
-    Secrets(std::span<const policy::SecretSpec> specs, const WritablePlaces& places,
+    Secrets(std::span<const policy::SecretSpec> specs, const SourcePlaces& places,
             const masking::Keyring* earlier = nullptr, std::span<const KnownValue> known = {},
             const std::stop_token& stop = {});
     Secrets(const Secrets&) = delete;
@@ -51,7 +50,7 @@ public:
     std::string redact(std::string_view text) const;
 
     // What the command reads in the place of each `mask_file`.
-    std::vector<launcher::MemoryFile> masked_files(const SettingsFilter& filter, launcher::FilePlan& plan) const;
+    std::vector<launcher::MemoryFile> masked_files(const SettingsFilter& filter, const launcher::FilePlan& plan) const;
 
     // For a process of its own: it blocks, and changes no keyring. A login that it renews is saved. Throws Error.
     masking::WholeReply make_token_call(const masking::TokenCall& call, const SendCall& send) const;

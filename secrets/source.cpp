@@ -17,12 +17,12 @@
 namespace postern::secrets {
 namespace {
 
-masking::SecretText read_variable(const std::string& name, const WritablePlaces& places) {
+masking::SecretText read_variable(const std::string& name, const SourcePlaces& places) {
     auto value = value_in_environment(name);
     if (!value) value = value_in_dotenv(name, places);
     if (!value) {
-        throw Error(
-            fmt::format("${} is not set, nor in .env. Set it, or say in a policy file where it comes `from:`", name));
+        throw Error(fmt::format("${} is not set{}. Set it, or say in a policy file where it comes `from:`", name,
+                                places.has_workspace ? ", nor in .env" : ""));
     }
     return *value;
 }
@@ -75,7 +75,7 @@ bool is_url(std::string_view value) {
 
 }  // namespace
 
-SecretSource::SecretSource(const policy::SecretSpec& spec, WritablePlaces places)
+SecretSource::SecretSource(const policy::SecretSpec& spec, SourcePlaces places)
     : spec_(std::make_shared<policy::SecretSpec>(spec)), places_(std::move(places)) {}
 
 SourceReading SecretSource::read(const std::stop_token& stop) const {
@@ -102,7 +102,7 @@ masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
     if (const auto* variable = std::get_if<policy::FromVariable>(&spec_->from))
         return read_variable(variable->name, places_);
     if (const auto* command = std::get_if<policy::FromCommand>(&spec_->from))
-        return run_source_command(*command, places_, stop);
+        return run_source_command(*command, places_.writable, stop);
     real_file();
     const auto* masked = std::get_if<policy::FromMaskedFile>(&spec_->from);
     const bool is_key_file = masked && !masked->has_copy;
@@ -117,7 +117,7 @@ masking::SecretText SecretSource::read_text(const std::stop_token& stop) const {
 
 // A link planted by a fenced command must not have another file of the user's sent to the secret's hosts.
 std::filesystem::path SecretSource::real_file() const {
-    return places_.resolve_unless_redirected(policy::file_of(spec_->from));
+    return places_.writable.resolve_unless_redirected(policy::file_of(spec_->from));
 }
 
 }  // namespace postern::secrets

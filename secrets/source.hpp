@@ -5,9 +5,9 @@
 #include <stop_token>
 #include <vector>
 
-#include "base/paths/writable_places.hpp"
 #include "policy/secret_spec.hpp"
 #include "proxy/masking/vault/keyring.hpp"
+#include "secrets/variables.hpp"
 
 namespace postern::secrets {
 
@@ -19,7 +19,7 @@ struct SourceReading {
 // Where one entry of the policy gets its values. Errors name the secret and never a value.
 class SecretSource {
 public:
-    SecretSource(const policy::SecretSpec& spec, WritablePlaces places);
+    SecretSource(const policy::SecretSpec& spec, SourcePlaces places);
 
     const policy::SecretSpec& spec() const { return *spec_; }
 
@@ -33,7 +33,7 @@ private:
     masking::SecretText read_text(const std::stop_token& stop) const;
 
     std::shared_ptr<const policy::SecretSpec> spec_;
-    WritablePlaces places_;
+    SourcePlaces places_;
 };
 
 }  // namespace postern::secrets

@@ -19,8 +19,9 @@ std::optional<masking::SecretText> value_in_environment(const std::string& name)
     return value ? std::optional(masking::SecretText(std::string(trimmed(value)))) : std::nullopt;
 }
 
-std::optional<masking::SecretText> value_in_dotenv(const std::string& name, const WritablePlaces& places) {
-    const masking::SecretText text(read_settings_file(places.resolve_unless_redirected(".env")).value_or(""));
+std::optional<masking::SecretText> value_in_dotenv(const std::string& name, const SourcePlaces& places) {
+    if (!places.has_workspace) return std::nullopt;
+    const masking::SecretText text(read_settings_file(places.writable.resolve_unless_redirected(".env")).value_or(""));
     Settings settings;
     try {
         settings = read_settings(Format::dotenv, text.reveal());

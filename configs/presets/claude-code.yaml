@@ -70,6 +70,7 @@ env:
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
   ENABLE_CLAUDEAI_MCP_SERVERS: "false"
 first_files:
+  ~/.claude/projects: ""  # a folder, so that the first transcripts are on disk at once
   ~/.claude/settings.json: "{}"
   ~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'  # or it would ask for a login that it already has
   ~/.claude/remote-settings.json: "{}"  # its record of an organisation's settings, which each first run would make

@@ -15,6 +15,13 @@ tokens:
     oauth: {token_url: "https://auth.openai.com/oauth/token"}
     exclusive: true
     automatic: true
+  codex-identity:  # a private key, with which postern signs for Codex
+    key_in: ~/.codex/auth.json
+    pattern: '"agent_(?:identity|private_key)"\s*:\s*"([^"]+)"'
+    hosts: [api.openai.com, chatgpt.com]
+    oauth: {token_url: "https://auth.openai.com/api/accounts/v1/agent/*/task/register"}
+    exclusive: true
+    automatic: true
 # Codex writes to config.toml when you trust a folder, and keeps programs and sockets beside it.
 own_home:
   at: "{cache}/codex"
@@ -37,6 +44,3 @@ moved_by: {folder: ~/.codex, variable: CODEX_HOME}
 base_url:
   variables: [OPENAI_BASE_URL]
   files: {~/.codex/config.toml: '(?m)^\s*(?:openai|chatgpt)_base_url\s*=(.+)'}
-private_copies:
-  # That is a private key, with which Codex signs by itself. Without it, it uses its tokens.
-  ~/.codex/auth.json: '{"agent_identity": null}'

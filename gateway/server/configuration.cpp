@@ -39,9 +39,11 @@ LoadedConfiguration load_configuration(const ServeOptions& options, const Config
     if (options.tls_certificate)
         loaded->given_certificate = certs::CertificateChain::read(*options.tls_certificate, *options.tls_key);
 
-    auto secrets = std::make_unique<secrets::Secrets>(policy.secrets, policy::Site::here().writable_places(policy),
-                                                      earlier ? earlier->keyring.get() : nullptr,
-                                                      std::span<const secrets::KnownValue>(), stop);
+    secrets::SourcePlaces places(policy::Site::here().writable_places(policy));
+    places.has_workspace = false;
+    auto secrets =
+        std::make_unique<secrets::Secrets>(policy.secrets, places, earlier ? earlier->keyring.get() : nullptr,
+                                           std::span<const secrets::KnownValue>(), stop);
     secrets->start_refreshing();
     loaded->keyring = secrets->keyring();
     return {std::move(loaded), std::move(secrets)};

@@ -1,5 +1,6 @@
 #include "launcher/init/call_handlers.hpp"
 
+#include "launcher/calls/copy_renames.hpp"
 #include "launcher/calls/file_watch.hpp"
 #include "launcher/calls/git_calls.hpp"
 #include "launcher/calls/group_signals.hpp"
@@ -16,6 +17,7 @@ void add_call_handlers(CallService& calls, const Orders& orders, const Channel& 
         reports.send(Topic::git, request);
         return reports.expect(Topic::git).read<GitAnswer>();
     });
+    take_renames_over_copies(calls, orders.files);
     watch_files(calls, orders.watches_reads,
                 [&reports](const FileAttempt& attempt) { reports.send(Topic::file_attempt, attempt); });
 }

@@ -128,7 +128,7 @@ private:
 
     void read_first_files(const YamlNode& map) {
         read_entries(map, [&](const YamlNode& key, const YamlNode& value) {
-            files().tool_files.push_back({.path = path_of(key), .content = read_text(value)});
+            files().tool_files.push_back({.path = path_of(key), .content = std::string(trimmed(value.text))});
         });
     }
 

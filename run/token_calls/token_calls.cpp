@@ -1,7 +1,6 @@
 #include "run/token_calls/token_calls.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +19,7 @@
 #include "proxy/io/wakeup.hpp"
 #include "proxy/route/refusal.hpp"
 #include "run/token_calls/whole_request.hpp"
+#include "secrets/logins/minted.hpp"
 
 namespace postern::run {
 namespace {
@@ -112,14 +112,8 @@ public:
         co_await ended->rings();
         if (running->result.empty()) throw Error("the process that asked for tokens has failed");
         auto reply = reply_in(launcher::Unpacker(running->result).next<CallOutcome>());
-        const int status = reply.head.status;
-        if (request.renewal && (status == 400 || status == 401 || status == 403) &&
-            !std::exchange(has_advised_, true)) {
-            say(
-                fmt::format("the server refused to renew {} ({}): log in again, outside postern. A run that goes on "
-                            "takes the new login from {}",
-                            request.spec->name, status, policy::file_of(request.spec->from).native()));
-        }
+        const auto advice = request.renewal ? secrets::advice_on_renewal(request, reply) : "";
+        if (!advice.empty() && std::exchange(last_advice_, advice) != advice) say(advice);
         secrets_->take_tokens(request, reply);
         co_return reply;
     }
@@ -160,7 +154,7 @@ private:
     const proxy::ProxySettings* settings_;
     secrets::Secrets* secrets_;
     std::vector<std::shared_ptr<Running>> running_;
-    bool has_advised_ = false;
+    std::string last_advice_;
 };
 
 }  // namespace

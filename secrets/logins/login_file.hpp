@@ -23,6 +23,8 @@ public:
     // A text that its format's reader cannot follow has no fields.
     LoginFile(std::string_view path, std::string_view text);
 
+    const std::vector<Field>& fields() const { return fields_; }
+
     // The one that `part`, of the same text, lies in.
     const Field* field_at(std::string_view part) const;
 
@@ -36,6 +38,7 @@ public:
     std::string as_token_reply(std::string_view group) const;
 
 private:
+    void join_only_login();
     std::optional<std::string> renewed_value(const Field& field, const masking::TokenReply& reply) const;
 
     std::string_view text_;

@@ -1,5 +1,6 @@
 #include "secrets/logins/minted.hpp"
 
+#include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -32,7 +33,45 @@ std::vector<masking::Secret> new_secrets(const masking::TokenCall& call, const m
     return secrets;
 }
 
+// With no fields if it cannot be read.
+masking::TokenReply fields_of_reply(const masking::WholeReply& reply) try {
+    return {reply.body, masking::Issuer::oauth};
+} catch (const Error&) {
+    return {"", masking::Issuer::oauth};
+}
+
 }  // namespace
+
+void mend_refusal(masking::WholeReply& reply) {
+    const auto fields = fields_of_reply(reply);
+    const auto error = fields.find("error").value_or("");
+    if (reply.head.status / 100 != 2 || error.empty() || !fields.tokens().empty()) return;
+    reply.body = serialize(
+        boost::json::object{{"error", error}, {"error_description", fields.find("errordescription").value_or("")}});
+    reply.head = {};
+    reply.head.status = 400;
+    reply.head.fields.add("Content-Type", "application/json");
+}
+
+std::string advice_on_renewal(const masking::TokenCall& call, const masking::WholeReply& reply) {
+    const auto fields = fields_of_reply(reply);
+    const int status = reply.head.status;
+    const auto error = fields.find("error").value_or("");
+    const bool is_refusal =
+        status == 400 || status == 401 || status == 403 || (status / 100 == 2 && fields.tokens().empty());
+    if (!is_refusal || error == "temporarily_unavailable" || error == "server_error" || error == "slow_down") return {};
+    const auto file = policy::file_of(call.spec->from).native();
+    if (error == "invalid_client" || error == "incorrect_client_credentials") {
+        return fmt::format(
+            "the server refused the client that renews {} ({}): check the client's id and secret. A secret in {} must "
+            "match the `pattern`, and one elsewhere needs the same `oauth:`",
+            call.spec->name, error, file);
+    }
+    return fmt::format(
+        "the server refused to renew {} ({}): log in again, outside postern. A run that goes on takes the new login "
+        "from {}",
+        call.spec->name, status, file);
+}
 
 void add_reply_tokens(const masking::TokenCall& call, masking::WholeReply& reply, masking::Keyring& keyring) try {
     const masking::TokenReply read(reply.body, call.issuer);

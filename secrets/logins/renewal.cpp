@@ -156,7 +156,8 @@ private:
     void save(const masking::TokenReply& reply) const {
         const OpenLogin login(path_);
         const auto fields = login.fields();
-        if (fields.value_of(group(), "refreshtoken") == spent_) login.save(fields.renewed(group(), reply));
+        if (!reply.tokens().empty() && fields.value_of(group(), "refreshtoken") == spent_)
+            login.save(fields.renewed(group(), reply));
     }
 
     masking::TokenCall call_;

@@ -22,8 +22,12 @@ class Identity:
             bytes.fromhex("3051020101300506032b657004220420") + seed + b"\x81\x21\x00" + self.public
         ).decode()
         self.record = {
-            **{"agent_runtime_id": "agent-1", "agent_private_key": self.key, "account_id": "workspace-1"},
-            **{"chatgpt_user_id": "user-1", "email": "me@example.test", "plan_type": "plus"},
+            "agent_runtime_id": "agent-1",
+            "agent_private_key": self.key,
+            "account_id": "workspace-1",
+            "chatgpt_user_id": "user-1",
+            "email": "me@example.test",
+            "plan_type": "plus",
             "chatgpt_account_is_fedramp": False,
         }
         self.jwt = jwt({"iss": "issuer", "aud": "codex-app-server", "iat": 1, "exp": 4102444800, **self.record})
@@ -38,7 +42,9 @@ class Identity:
     def has_signed(self, subject: str, fields: dict[str, str]) -> bool:
         message = f"{subject}:{fields['timestamp']}".encode()
         signature = base64.b64decode(fields["signature"]).ljust(64)
-        return SODIUM.crypto_sign_verify_detached(signature, message, ctypes.c_ulonglong(len(message)), self.public) == 0
+        return (
+            SODIUM.crypto_sign_verify_detached(signature, message, ctypes.c_ulonglong(len(message)), self.public) == 0
+        )
 
     def register(self, request: Request) -> Response:
         if not self.has_signed("agent-1", json.loads(request.body)):

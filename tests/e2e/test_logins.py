@@ -9,6 +9,7 @@ import time
 
 import gateways
 import pytest
+from agent_identities import Identity
 from harness import SECRET, Request, Response, World, eventually
 from token_server import JSON, TokenServer, form_of, jwt
 
@@ -142,6 +143,53 @@ def test_a_refused_renewal_says_to_log_in_again(world: World, server: TokenServe
     assert "log in again" in world.finish(client.process).err
 
 
+@pytest.mark.parametrize(
+    ("status", "body", "advice"),
+    [
+        (200, '{"error": "bad_refresh_token"}', "log in again"),
+        (200, "error=bad_refresh_token&error_description=old", "log in again"),
+        (200, '{"error": {"code": 7}}', "log in again"),
+        (401, '{"error": "invalid_client"}', "check the client's id and secret"),
+        (400, '{"error": "temporarily_unavailable"}', None),
+    ],
+)
+def test_each_kind_of_refusal_gets_its_advice(world: World, status: int, body: str, advice: str | None) -> None:
+    world.http("auth.test", lambda _: Response(body, status))
+    world.write("p.yaml", POLICY)
+    login = json.dumps({**TokenServer().issue(), "last_refresh": 1700000000})
+    world.write(LOGIN, login)
+    client = Client(world)
+    assert client("ask()")[0] in "45"
+    err = world.finish(client.process).err
+    assert [each for each in ("log in again", "check the client's id and secret") if each in err] == (
+        [advice] if advice else []
+    )
+    assert world.read(LOGIN) == login
+
+
+@pytest.mark.parametrize("where", ["login", "login['client']"])
+def test_a_clients_secret_need_not_be_in_the_pattern(world: World, where: str) -> None:
+    server = TokenServer()
+    auth = world.http("auth.test", server)
+    api = world.http("app.test")
+    world.write("p.yaml", POLICY)
+    secret = {"client_secret": SECRET}
+    world.write(LOGIN, json.dumps({**server.issue(), **(secret if where == "login" else {"client": secret})}))
+    client = Client(world)
+    shown = client(f"ask('&client_secret=' + {where}['client_secret']), login")
+    client(f"call('https://app.test/', Authorization='Bearer ' + {where}['client_secret'])")
+    assert form_of(auth.requests[0])["client_secret"] == SECRET
+    assert SECRET not in shown + str(api.requests[0])
+
+
+def test_the_time_from_which_a_lifetime_counts_is_renewed(world: World, server: TokenServer) -> None:
+    for name in ("created_at", "issued_at"):
+        tokens = server.issued[-1] if name == "created_at" else {"tokens": server.issued[-1]}
+        world.write(LOGIN, json.dumps({**tokens, name: 1700000000}))
+        Client(world)("login.update(login.get('tokens', {})), renew()")
+        assert world.json(LOGIN)[name] > time.time() - 600
+
+
 def test_only_the_logins_own_grant_goes_to_the_token_url(world: World, server: TokenServer) -> None:
     client = Client(world)
     for attempt in (
@@ -181,6 +229,20 @@ def test_a_minted_token_is_a_placeholder(world: World, server: TokenServer, how:
     assert not any(token in result.out for token in server.tokens())
 
 
+def test_only_the_latest_minted_tokens_are_kept(world: World) -> None:
+    replies = [{f"token_{n}_token": os.urandom(16).hex() for n in range(16)} for _ in range(17)]
+    pending = iter(replies)
+    world.http("auth.test", lambda _: Response(json.dumps(next(pending))))
+    api = world.http("app.test")
+    world.write("p.yaml", CLIENT_POLICY)
+    script = """curl -sS -w '\\n' -d client_secret=$API_KEY 'https://auth.test/token?[1-17]' > replies
+        for token in $(head -2 replies | cut -d'"' -f4)
+        do curl -sS -H "Authorization: $token" https://app.test/; done"""
+    world.sh(script, "--policy", "p.yaml", env={"API_KEY": SECRET})
+    sent = [request.headers["authorization"] for request in api.requests]
+    assert [sent[n] == replies[n]["token_0_token"] for n in (0, 1)] == [False, True]
+
+
 def test_a_token_reply_is_masked_or_refused(world: World) -> None:
     token = "Qm4Xw8Lr2Zt6Bn0Kc5Vd9"
     good = json.dumps({"access_token": token})
@@ -207,17 +269,24 @@ def test_a_token_reply_is_masked_or_refused(world: World) -> None:
 
 
 def test_a_github_apps_token(world: World) -> None:
-    minted = "ghs_" + "Qm4Xw8Lr2Zt6Bn0Kc5Vd9" * 2
-    api = world.http("api.test", lambda _: Response(json.dumps({"token": minted}), 201, JSON))
-    url = "https://api.test/app/installations/*/access_tokens"
-    world.write(
-        "p.yaml", f'allow: [api.test]\nsecrets: {{APP_JWT: {{hosts: [api.test], oauth: {{token_url: "{url}"}}}}}}'
+    minted, signed = "ghs_" + "Qm4Xw8Lr2Zt6Bn0Kc5Vd9" * 2, jwt({"iss": "1"})
+    api = world.http(
+        "api.github.com",
+        lambda _: Response(json.dumps({"token": minted}), 201, JSON) if _.method == "POST" else Response("[]"),
     )
-    script = f"""curl -sS -X POST -H "Authorization: Bearer $APP_JWT" {url.replace("*", "7")} | tee reply
-        curl -sS -H "Authorization: Bearer $(cut -d'"' -f4 reply)" https://api.test/repos"""
-    signed = jwt({"iss": "1"})
-    assert minted not in world.sh(script, "--policy", "p.yaml", env={"APP_JWT": signed}).out
-    assert [request.headers["authorization"] for request in api.requests] == [f"Bearer {signed}", f"Bearer {minted}"]
+    url = "https://api.github.com/app/installations/*/access_tokens"
+    world.write("p.yaml", f'secrets: {{APP_JWT: {{hosts: [api.github.com], oauth: {{token_url: "{url}"}}}}}}')
+    script = f"""app() {{ curl -sS -H "Authorization: Bearer $APP_JWT" "$@"; }}
+        for path in app/installations repos/a/b/installation user; do app https://api.github.com/$path; done
+        app -X POST {url.replace("*", "7")} | tee reply
+        app -X DELETE https://api.github.com/app/installations/7
+        for method in GET POST; do
+          curl -sS -X $method -H "Authorization: Bearer $(cut -d'"' -f4 reply)" https://api.github.com/repos/a/b/issues
+        done"""
+    result = world.sh(script, "--policy", "p.yaml", "--preset", "github", env={"APP_JWT": signed})
+    assert (minted in result.out, signed in result.out, "outside-repository" in result.out) == (False, False, True)
+    sent = [{signed: "jwt", minted: "token"}.get(request.headers["authorization"][7:]) for request in api.requests]
+    assert sent == ["jwt", "jwt", None, "jwt", "token"]
 
 
 def test_gits_credential_helper_on_any_host(world: World) -> None:
@@ -255,10 +324,63 @@ def test_a_higher_layer_cannot_add_a_token_url(world: World) -> None:
     assert "cannot go to" in world.postern("run", "--policy", "p.yaml", "--", "true", env={"API_KEY": SECRET}).err
 
 
+def test_a_gateway_takes_no_secret_from_a_dotenv(world: World) -> None:
+    gateways.prepare(world, "allow: [app.test]\nsecrets: {API_KEY: {hosts: [app.test]}}")
+    world.write(".env", f"API_KEY={SECRET}\n")
+    result = world.postern("serve", "--policy", "gateway.yaml", "--keys", "keys", env={"API_KEY": None})
+    assert (result.code != 0, "$API_KEY is not set. " in result.err) == (True, True)
+
+
+@pytest.mark.parametrize("profile", ["typo", "role"])
+def test_an_aws_profile_without_keys_is_named(world: World, profile: str) -> None:
+    world.write("~/.aws/config", "[profile role]\nrole_arn = arn:aws:iam::1:role/a\n")
+    world.write("~/bin/aws", "#!/bin/sh\nexit 1\n", 0o755)
+    env = {"AWS_PROFILE": profile, "PATH": f"{world.path('~/bin')}:/usr/bin:/bin"}
+    result = world.postern(
+        "run", "--allow", "a.test", "--secret", "AWS_SECRET_ACCESS_KEY=a.test", "--", "true", env=env
+    )
+    assert (result.code, f"the profile '{profile}' in" in result.err) == (125, True)
+
+
+@pytest.mark.parametrize("form", ["jwt", "record"])
+def test_codexs_agent_identity_is_signed_for(world: World, form: str) -> None:
+    identity = Identity()
+    world.http("auth.openai.com", identity.register)
+    api = world.http("chatgpt.com")
+    world.write("~/.codex/auth.json", identity.login(form), 0o600)
+    script = """cat $CODEX_HOME/auth.json; echo
+        for id in agent-1 agent-2; do
+          curl -sS -d {} https://auth.openai.com/api/accounts/v1/agent/$id/task/register
+          assertion='{"agent_runtime_id": "'$id'", "task_id": "task-1", "timestamp": "2099-01-01T00:00:00Z"}'
+          curl -sS -H "Authorization: AgentAssertion $(echo $assertion | basenc -w0 --base64url)" https://chatgpt.com/
+        done"""
+    out = world.sh(script, "--preset", "codex").out
+    assert json.loads(out.splitlines()[0])["agent_identity"]["account_id"] == "workspace-1"
+    assert ('{"task_id":"task-1"}' in out, identity.shows_in(out)) == (True, False)
+    assert [identity.accepts(request) for request in api.requests] == [True]
+    assert b"2099-" not in base64.urlsafe_b64decode(api.requests[0].headers["authorization"].split()[1] + "==")
+
+
 def test_a_gateway_refuses_oauth(world: World) -> None:
     gateways.prepare(world, CLIENT_POLICY)
     result = world.postern("serve", "--policy", "gateway.yaml", "--keys", "keys", env={"API_KEY": SECRET})
     assert (result.code != 0, "replicas" in result.err) == (True, True)
+
+
+def test_a_session_token_is_masked_in_a_run_and_blocked_on_a_gateway(world: World) -> None:
+    minted = "Zt6Bn0Kc5Vd9" * 5
+    sts = world.http("sts.test", lambda _: Response(f"<R><SessionToken>{minted}</SessionToken></R>"))
+    keys = {"AccessKeyId": "AKIAZQ7MKW7LR2XT6BN3", "SecretAccessKey": SECRET}
+    secret = "AWS_SECRET_ACCESS_KEY: {from: {file: aws.json}, sign: aws-sigv4, hosts: [sts.test]}"
+    world.write("aws.json", json.dumps(keys))
+    gateways.prepare(world, f"allow: [sts.test]\nsecrets: {{{secret}}}")
+    script = """curl -sS --aws-sigv4 aws:amz:us-east-1:sts -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY \\
+        -d Action=GetSessionToken https://sts.test/"""
+    out = world.sh(script, "--policy", "gateway.yaml").out
+    assert ("<SessionToken>" in out, minted in out) == (True, False)
+    grant = gateways.grant(world, "--allow", "sts.test", "--secret", "AWS_SECRET_ACCESS_KEY")
+    out = world.sh(script, "--gateway", gateways.serve(world).url, env={"POSTERN_GRANT": grant}).out
+    assert ("other replicas" in out, len(sts.requests)) == (True, 1)
 
 
 def test_an_aws_profile_assumes_a_role_and_downloads_in_ranges(world: World) -> None:
@@ -336,6 +458,23 @@ def test_a_key_where_an_agent_keeps_it(world: World, preset: str, name: str, con
     assert SECRET not in first
     assert world.read(name) == content.replace('"KEY"', f'"{SECRET}"')
     assert first.split()[0] == second.split()[0]  # so an agent that asks about a key asks once
+
+
+@pytest.mark.parametrize(
+    ("preset", "variables", "name", "field"),
+    [
+        ("codex", ("CODEX_HOME", "OPENAI_BASE_URL"), "auth.json", '{"OPENAI_API_KEY": "%s"}'),
+        ("gemini-cli", ("GEMINI_CLI_HOME", "GOOGLE_GEMINI_BASE_URL"), ".gemini/.env", 'GEMINI_API_KEY="%s"'),
+    ],
+)
+def test_an_agents_own_folder_and_base_url(world: World, preset: str, variables: tuple, name: str, field: str) -> None:
+    api = world.http("llm.test")
+    world.write(f"~/own/{name}", field % SECRET)
+    env = dict(zip(variables, (str(world.path("~/own")), "https://llm.test/v1"), strict=True))
+    script = f"""key=$(grep -o 'sk-[^"]*' ${variables[0]}/{name}); echo $key
+        curl -sS -H "Authorization: Bearer $key" ${variables[1]}"""
+    assert SECRET not in world.sh(script, "--preset", preset, env=env).out
+    assert api.requests[0].headers["authorization"] == f"Bearer {SECRET}"
 
 
 def test_a_base_url_variable_counts_unless_options_are_locked(world: World) -> None:
