@@ -9,15 +9,12 @@
 #include "proxy/masking/reply/content_codings.hpp"
 #include "proxy/masking/vault/keyring.hpp"
 #include "proxy/masking/vault/token_shape.hpp"
+#include "tests/fuzz/require.hpp"
 
 namespace postern {
 namespace {
 
 constexpr std::string_view fixed_value = "ghp_Zq81/mK+x7Lw2Rb9Tc4=";
-
-void require(bool property) {
-    if (!property) std::abort();
-}
 
 masking::Vault vault_holding(std::string_view value) {
     const policy::SecretSpec spec{

@@ -1,19 +1,15 @@
 #include <array>
-#include <cstdlib>
 #include <string_view>
 
 #include "base/bytes.hpp"
 #include "policy/describe.hpp"
 #include "policy/rule_index.hpp"
 #include "policy/saving.hpp"
+#include "tests/fuzz/require.hpp"
 #include "tests/policy/fixtures.hpp"
 
 namespace postern {
 namespace {
-
-void require(bool holds) {
-    if (!holds) std::abort();
-}
 
 // All of the policy but its allow rules, without the line numbers.
 std::string all_but_allow(const policy::Policy& policy) {

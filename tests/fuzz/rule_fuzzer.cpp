@@ -6,13 +6,10 @@
 #include "policy/judges.hpp"
 #include "policy/request_path.hpp"
 #include "policy/rule_index.hpp"
+#include "tests/fuzz/require.hpp"
 
 namespace postern {
 namespace {
-
-void require(bool holds) {
-    if (!holds) std::abort();
-}
 
 std::optional<policy::Rule> rule_if_sound(std::string_view text, policy::Purpose purpose) {
     try {
