@@ -63,9 +63,16 @@ void copy_entry(const Fd& from, const Fd& to, const std::string& name, std::size
         copy_entry(source, target, entry, depth + 1);
 }
 
-// Its locks work only on the real file.
-bool is_database(const std::string& name, std::string_view content) {
-    return content.starts_with("SQLite format") || name.ends_with("-wal") || name.ends_with("-shm");
+// Nothing for a file that is better mounted. A database's locks work only on the real one.
+std::optional<std::string> content_to_copy(const Fd& folder, const std::string& name, const struct stat& status) try {
+    if (!S_ISREG(status.st_mode) || (status.st_mode & S_IRWXU) != (S_IRUSR | S_IWUSR) || status.st_uid != ::geteuid() ||
+        name.ends_with("-wal") || name.ends_with("-shm") ||
+        std::cmp_greater(status.st_size, limits::mirrored_file_bytes))
+        return std::nullopt;
+    auto content = entry_content(folder, name);
+    return content.starts_with("SQLite format") ? std::nullopt : std::optional(std::move(content));
+} catch (const Error&) {
+    return std::nullopt;  // it has been replaced just now
 }
 
 }  // namespace
@@ -92,11 +99,9 @@ FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, Fil
         entries.push_back(path);
         if (mounted_.contains(name)) continue;
         has_closed_entries_ |= layout.sight(path) == Sight::shut && !layout.hidden.at(path) && !S_ISLNK(status.st_mode);
-        const bool is_small = std::cmp_less_equal(status.st_size, limits::mirrored_file_bytes);
-        const bool is_plain = S_ISREG(status.st_mode) && (status.st_mode & S_IRWXU) == (S_IRUSR | S_IWUSR);
         const bool is_writable = layout.sight(path) == Sight::real && layout.writable.at(path);
-        const auto content = is_small && is_plain && is_writable ? read_settings_file(path) : std::nullopt;
-        if (content && !is_database(name, *content)) {
+        const auto content = is_writable ? content_to_copy(real_, name, status) : std::nullopt;
+        if (content) {
             files.push_back({path, *content, {}, true});
             copies_.emplace(name, *content);
         } else {

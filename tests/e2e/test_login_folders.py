@@ -68,6 +68,12 @@ def test_changes_are_saved_during_the_run_and_beside_those_made_outside(world: W
     assert (world.read("~/.tool/history"), world.read("~/.tool/config")) == ("1\n2\n3\n", "outside\n")
 
 
+def test_a_database_beside_a_login_is_the_real_one(world: World) -> None:
+    world.outside("python3 -c \"import sqlite3; sqlite3.connect('../.tool/db').execute('create table a(b)')\"")
+    inode = world.sh("stat -c %i ~/.tool/db", "--policy", "p.yaml", "--write", "~/.tool").out
+    assert int(inode) == world.path("~/.tool/db").stat().st_ino
+
+
 WATCHER = """
 import glob, os, select, sys
 seen = set()
