@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -20,6 +21,7 @@ namespace {
 
 constexpr unsigned pidfd_of_thread = O_EXCL;  // PIDFD_THREAD, since Linux 6.9
 constexpr std::size_t smallest_page = 4096;
+constexpr std::size_t usual_path = 256;
 
 Fd open_process(pid_t id, unsigned flags = 0) {
     return Fd(static_cast<int>(::syscall(SYS_pidfd_open, id, flags)));
@@ -61,8 +63,8 @@ std::optional<int> take_descriptor_prefix(std::string& path) {
 
 }  // namespace
 
-Call::Call(const Fd& listener, const seccomp_notif& notice, std::unique_lock<std::mutex>& turn)
-    : listener_(&listener), notice_(&notice), turn_(&turn), number_(native_number(notice.data)) {}
+Call::Call(const seccomp_notif& notice, CallWorker& worker)
+    : notice_(&notice), worker_(&worker), number_(native_number(notice.data)) {}
 
 pid_t Call::process() const {
     return static_cast<pid_t>(status_field(thread_status(thread()), "Tgid", 10));
@@ -78,33 +80,48 @@ bool Call::write(std::uint64_t address, const void* from, std::size_t size) cons
 
 // A page at a time, since the next one may not be mapped.
 std::optional<std::string> Call::path_argument(std::size_t index) const {
+    if (last_path_ && last_path_->first == index) return last_path_->second;
     std::string text;
     std::array<char, smallest_page> page;  // NOLINT(*-member-init): read() fills what is used
     while (text.size() < PATH_MAX) {
         const auto address = argument(index) + text.size();
-        const std::string_view part(page.data(), page.size() - address % page.size());
+        const std::size_t rest_of_page = page.size() - address % page.size();
+        const std::string_view part(page.data(), text.empty() ? std::min(rest_of_page, usual_path) : rest_of_page);
         if (!read(address, page.data(), part.size())) return std::nullopt;
         const auto end = part.find('\0');
         text += part.substr(0, end);
-        if (end != std::string_view::npos && text.size() < PATH_MAX) return text;
+        if (end != std::string_view::npos && text.size() < PATH_MAX)
+            return last_path_.emplace(index, std::move(text)).second;
     }
     errno = ENAMETOOLONG;
     return std::nullopt;
 }
 
+// A pidfd whose thread has ended fails, even if another has its id by now.
 Fd Call::descriptor(int number) const {
-    if (number == AT_FDCWD) return Fd(::open(fmt::format("/proc/{}/cwd", thread()).c_str(), O_PATH | O_CLOEXEC));
+    if (number == AT_FDCWD) return Fd(::open(link_to(number).c_str(), O_PATH | O_CLOEXEC));
+    if (worker_->known_thread == thread())
+        if (Fd copy = copy_descriptor(worker_->pidfd, number)) return copy;
     Fd owner = open_process(thread(), pidfd_of_thread);
     if (!owner) owner = open_process(thread());
-    if (!owner) owner = open_process(process());
+    if (owner) {
+        worker_->known_thread = thread();
+        worker_->pidfd = std::move(owner);
+        return copy_descriptor(worker_->pidfd, number);
+    }
+    owner = open_process(process());  // which may outlive the thread, and so is not kept
     return owner ? copy_descriptor(owner, number) : Fd();
+}
+
+std::string Call::link_to(int number) const {
+    return number == AT_FDCWD ? fmt::format("/proc/{}/cwd", thread()) : fmt::format("/proc/{}/fd/{}", thread(), number);
 }
 
 int Call::add_descriptor(const Fd& file, bool close_on_exec) const {
     seccomp_notif_addfd addition{.id = notice_->id,
                                  .srcfd = static_cast<std::uint32_t>(file.get()),
                                  .newfd_flags = close_on_exec ? std::uint32_t{O_CLOEXEC} : 0};
-    return ::ioctl(listener_->get(), SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+    return ::ioctl(worker_->listener->get(), SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 }
 
 bool Call::set_descriptor(std::uint32_t number, const Fd& file) const {
@@ -112,7 +129,7 @@ bool Call::set_descriptor(std::uint32_t number, const Fd& file) const {
                                  .flags = SECCOMP_ADDFD_FLAG_SETFD,
                                  .srcfd = static_cast<std::uint32_t>(file.get()),
                                  .newfd = number};
-    return ::ioctl(listener_->get(), SECCOMP_IOCTL_NOTIF_ADDFD, &addition) >= 0;
+    return ::ioctl(worker_->listener->get(), SECCOMP_IOCTL_NOTIF_ADDFD, &addition) >= 0;
 }
 
 // Other links of /proc would lead to this process's own descriptors.
@@ -131,9 +148,8 @@ Fd Call::open(int folder, const std::string& path, int flags) const {
 
 std::optional<std::string> Call::absolute(int folder, const std::string& path) const {
     if (path.starts_with('/')) return path;
-    const Fd start = descriptor(folder);
     std::string name(PATH_MAX, '\0');
-    const auto size = start ? ::readlink(descriptor_path(start.get()).c_str(), name.data(), name.size()) : -1;
+    const auto size = ::readlink(link_to(folder).c_str(), name.data(), name.size());
     if (size <= 0) return std::nullopt;
     name.resize(static_cast<std::size_t>(size));
     return name + (name.ends_with('/') || path.empty() ? "" : "/") + path;
@@ -141,7 +157,7 @@ std::optional<std::string> Call::absolute(int folder, const std::string& path) c
 
 bool Call::is_waiting() const {
     auto id = notice_->id;
-    return ::ioctl(listener_->get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
+    return ::ioctl(worker_->listener->get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
 }
 
 // The kernel gives a signal for the whole process to its main thread, unless that blocks it.
@@ -153,9 +169,10 @@ bool Call::has_signal() const {
 }
 
 void Call::step_aside(const std::function<void()>& slow) const {
-    turn_->unlock();
+    will_take_long();
+    worker_->turn.unlock();
     slow();
-    turn_->lock();
+    worker_->turn.lock();
 }
 
 bool can_inspect(pid_t child, int open) {

@@ -9,10 +9,22 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/fd.hpp"
 
 namespace postern::launcher {
+
+// What one of the threads that answer calls brings to each.
+struct CallWorker {
+    const Fd* listener = nullptr;
+    std::unique_lock<std::mutex> turn;  // to run a handler
+    std::function<void()> hand_over;    // has another thread take the next calls
+
+    // Of the latest caller whose descriptors were needed. Opening one costs more than the rest of a connect().
+    pid_t known_thread = 0;
+    Fd pidfd;
+};
 
 // A system call of the command's that waits for its answer. Whatever fails here leaves errno set.
 //
@@ -20,7 +32,7 @@ namespace postern::launcher {
 // own copies, and never lets a call proceed because of what it has read.
 class Call {
 public:
-    Call(const Fd& listener, const seccomp_notif& notice, std::unique_lock<std::mutex>& turn);
+    Call(const seccomp_notif& notice, CallWorker& worker);
 
     long number() const { return number_; }  // SYS_…, for 32-bit callers too
     std::uint64_t argument(std::size_t index) const { return notice_->data.args[index]; }
@@ -33,7 +45,7 @@ public:
     bool read(std::uint64_t address, void* into, std::size_t size) const;
     bool write(std::uint64_t address, const void* from, std::size_t size) const;
 
-    // The string that an argument points to, of at most PATH_MAX bytes.
+    // The string that an argument points to, of at most PATH_MAX bytes. Handlers that ask in turn share one copy.
     std::optional<std::string> path_argument(std::size_t index) const;
 
     // A copy of one of the caller's descriptors. AT_FDCWD gives its working folder.
@@ -44,6 +56,9 @@ public:
 
     // The same at a given number, in place of what is there.
     bool set_descriptor(std::uint32_t number, const Fd& file) const;
+
+    // The link in /proc that leads to what descriptor() would copy.
+    std::string link_to(int number) const;
 
     // Opens `path` as the caller's openat(folder, …) would. Of the links in /proc, only /proc/self/fd/N is followed.
     Fd open(int folder, const std::string& path, int flags = O_PATH) const;
@@ -57,14 +72,17 @@ public:
     // Whether a signal would have interrupted the call, had the kernel been making it.
     bool has_signal() const;
 
-    // Lets other calls be handled while `slow` runs, which must therefore touch nothing that handlers share.
+    // Say so before anything slow. Other calls are then taken meanwhile, after which no signal interrupts them.
+    void will_take_long() const { worker_->hand_over(); }
+
+    // Also lets them be handled while `slow` runs, which must therefore touch nothing that handlers share.
     void step_aside(const std::function<void()>& slow) const;
 
 private:
-    const Fd* listener_;
     const seccomp_notif* notice_;
-    std::unique_lock<std::mutex>* turn_;
+    CallWorker* worker_;
     long number_;
+    mutable std::optional<std::pair<std::size_t, std::string>> last_path_;
 };
 
 // Whether this machine lets us read the memory and descriptors of `child`, a fork of this process that has `open` too.

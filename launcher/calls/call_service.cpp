@@ -67,46 +67,64 @@ void CallService::start(Fd listener, bool as_guest) {
 }
 
 bool CallService::add_thread() {
-    ++idle_;
+    ++spare_;
     try {
         std::thread([this] { serve(); }).detach();
     } catch (const std::system_error&) {
-        --idle_;
+        --spare_;
         return false;
     }
     ++threads_;
     return true;
 }
 
-// Until a call has been taken, a signal can interrupt it, even one that would not have waited. So some thread is always
-// doing nothing but wait for the next. An exception ends the process, and the fence with it.
+// The kernel wakes every thread that waits for a call, so just one does. An exception ends the process, and the fence
+// with it.
 void CallService::serve() {
     lower_capabilities(as_guest_);
+    std::unique_lock listening(listening_, std::defer_lock);
+    CallWorker worker{&listener_, {turn_, std::defer_lock}, [&] { hand_over(listening); }};
     for (;;) {
+        if (!listening) {
+            listening.lock();
+            --spare_;
+        }
         seccomp_notif notice{};
         if (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) {
             if (errno != ENOENT && errno != EINTR) throw_errno("cannot take the command's calls");
             if (has_no_callers()) return;
             continue;
         }
-        if (--idle_ == 0 && threads_ < limits::waiting_calls) add_thread();
-        handle(notice);
+        handle(notice, worker);
+        if (!listening) ++spare_;
     }
 }
 
+// Until a call has been taken, a signal can interrupt it, even one that would not have waited. So no thread waits for
+// anything else while it is the one that listens.
+void CallService::hand_over(std::unique_lock<std::mutex>& listening) {
+    if (!listening) return;
+    if (spare_ == 0 && threads_ < limits::waiting_calls) add_thread();  // or else the first to be done listens
+    listening.unlock();
+}
+
 // A call that a signal restarted after it was made for the caller is not made twice.
-void CallService::handle(const seccomp_notif& notice) {
-    std::unique_lock turn(turn_);
+void CallService::handle(const seccomp_notif& notice, CallWorker& worker) {
+    if (!worker.turn.try_lock()) {
+        worker.hand_over();
+        worker.turn.lock();
+    }
     const bool is_restarted = undelivered_ && is_same_call(undelivered_->first, notice);
-    const auto result = is_restarted ? undelivered_->second : answer(Call(listener_, notice, turn));
+    const auto result = is_restarted ? undelivered_->second : answer(Call(notice, worker));
     if (undelivered_ && undelivered_->first.pid == notice.pid) undelivered_.reset();
-    if (!can_restart_) turn.unlock();
-    ++idle_;
+    if (!can_restart_) worker.turn.unlock();
     seccomp_notif_resp response{notice.id, result.value, -result.error,
                                 result.proceeds ? std::uint32_t{SECCOMP_USER_NOTIF_FLAG_CONTINUE} : 0};
     const bool is_delivered = ::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &response) == 0;
+    if (!can_restart_) return;
     const bool is_made = !result.proceeds && result.error == 0 && result.value == 0;
-    if (!is_delivered && can_restart_ && is_made) undelivered_.emplace(notice, result);
+    if (!is_delivered && is_made) undelivered_.emplace(notice, result);
+    worker.turn.unlock();
 }
 
 bool CallService::has_no_callers() const {

@@ -64,7 +64,8 @@ private:
 
     bool add_thread();
     void serve();
-    void handle(const seccomp_notif& notice);
+    void hand_over(std::unique_lock<std::mutex>& listening);
+    void handle(const seccomp_notif& notice, CallWorker& worker);
     bool has_no_callers() const;
     Answer answer(const Call& call) const;
 
@@ -74,10 +75,11 @@ private:
     Fd listener_;
     bool as_guest_ = false;
     bool can_restart_ = false;
+    std::mutex listening_;  // whoever has it takes the next call
     std::mutex turn_;
     std::optional<std::pair<seccomp_notif, Answer>> undelivered_;
     std::atomic<unsigned> threads_ = 0;
-    std::atomic<unsigned> idle_ = 0;
+    std::atomic<unsigned> spare_ = 0;  // threads that wait for `listening_`, or are about to
 };
 
 }  // namespace postern::launcher

@@ -1,6 +1,5 @@
 #include "launcher/calls/file_watch.hpp"
 
-#include <fmt/core.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -111,6 +110,7 @@ public:
         const int folder = argument.follows_folder ? call.int_argument(argument.index - 1) : AT_FDCWD;
         FileAttempt attempt{seen_from_here(call, folder, *path), argument.kind};
         if (!will_be_refused(attempt)) return;
+        call.will_take_long();
         auto absolute = call.absolute(folder, *path);
         if (!absolute) return;
         attempt.path = std::move(*absolute);
@@ -126,9 +126,7 @@ public:
 
 private:
     static std::string seen_from_here(const Call& call, int folder, const std::string& path) {
-        if (path.starts_with('/')) return path;
-        return folder == AT_FDCWD ? fmt::format("/proc/{}/cwd/{}", call.thread(), path)
-                                  : fmt::format("/proc/{}/fd/{}/{}", call.thread(), folder, path);
+        return path.starts_with('/') ? path : call.link_to(folder) + '/' + path;
     }
 
     bool reads_;

@@ -62,42 +62,45 @@ public:
     Answer rename(const Call& call, PathInCall from, PathInCall to) const {
         const auto target = call.path_argument(to.index).value_or("");
         const auto name = last_name(target);
-        if (makes_repository(name)) return ask(GitRequest::Kind::note_repository, whole_path(call, to, target));
+        if (makes_repository(name)) return ask(call, GitRequest::Kind::note_repository, whole_path(call, to, target));
         const bool is_index = name == "index" && moves_files();
         if (!is_index && name != "config" && name != "config.worktree") return Answer::proceed();
         if (call.path_argument(from.index) != target + ".lock") return Answer::proceed();
-        return ask(is_index ? GitRequest::Kind::replace_index : GitRequest::Kind::replace_config,
+        return ask(call, is_index ? GitRequest::Kind::replace_index : GitRequest::Kind::replace_config,
                    whole_path(call, to, target));
     }
 
     Answer make_folder(const Call& call, PathInCall where) const {
         const auto path = call.path_argument(where.index).value_or("");
         if (makes_repository(last_name(path)))
-            return ask(GitRequest::Kind::note_repository, whole_path(call, where, path));
-        return moves_files() ? ask(GitRequest::Kind::make_folder, movable_path(call, where, path)) : Answer::proceed();
+            return ask(call, GitRequest::Kind::note_repository, whole_path(call, where, path));
+        return moves_files() ? ask(call, GitRequest::Kind::make_folder, movable_path(call, where, path))
+                             : Answer::proceed();
     }
 
     void observe_write(const Call& call) const {
         const auto path = '/' + call.path_argument(1).value_or("");
         if (last_name(path).starts_with(".git_signing_buffer_tmp"))
-            ask(path.ends_with(".sig") ? GitRequest::Kind::note_signature : GitRequest::Kind::note_signing, "/tmp");
+            ask(call, path.ends_with(".sig") ? GitRequest::Kind::note_signature : GitRequest::Kind::note_signing,
+                "/tmp");
         // Shows where to look at the end, in a repository of the user's that lies too deep to be found.
         for (const auto* ending : {"/.git/config", "/.git/commondir", "/.git/hooks/"})
             if (const auto at = path.rfind(ending); at != std::string::npos && !path.ends_with(".sample"))
-                ask(GitRequest::Kind::note_change, whole_path(call, path_at_folder, path.substr(1, at + 4)));
+                ask(call, GitRequest::Kind::note_change, whole_path(call, path_at_folder, path.substr(1, at + 4)));
     }
 
     Answer remove(const Call& call, PathInCall where, bool is_folder) const {
         const auto path = movable_path(call, where, call.path_argument(where.index).value_or(""));
-        if (is_folder || path.empty()) return ask(GitRequest::Kind::remove_folder, path);
-        return ask(git_subcommand(call) == "rm" ? GitRequest::Kind::remove_named_file : GitRequest::Kind::remove_file,
+        if (is_folder || path.empty()) return ask(call, GitRequest::Kind::remove_folder, path);
+        return ask(call,
+                   git_subcommand(call) == "rm" ? GitRequest::Kind::remove_named_file : GitRequest::Kind::remove_file,
                    path);
     }
 
     Answer create(const Call& call) {
         const auto path = movable_path(call, path_at_folder, call.path_argument(1).value_or(""));
         if (path.empty() || call.descriptor(draft_descriptor)) return Answer::proceed();
-        if (const auto answer = ask(GitRequest::Kind::create_file, path); answer.proceeds || answer.error != 0)
+        if (const auto answer = ask(call, GitRequest::Kind::create_file, path); answer.proceeds || answer.error != 0)
             return answer;
         Fd content(checked(::memfd_create("draft", MFD_CLOEXEC), "memfd_create"));
         if (!call.set_descriptor(draft_descriptor, content)) return Answer::fail(EMFILE);
@@ -111,6 +114,7 @@ public:
         const auto found = drafts_.find(call.thread());
         if (found == drafts_.end()) return Answer::proceed();
         const auto draft = std::move(drafts_.extract(found).mapped());
+        call.will_take_long();
         checked(::lseek(draft.content.get(), 0, SEEK_SET), "lseek");
         const auto answer = ask_({GitRequest::Kind::write_file, draft.path,
                                   read_all(draft.content.get(), limits::settings_file, draft.path), draft.mode});
@@ -143,8 +147,10 @@ private:
         return matters ? path : "";
     }
 
-    Answer ask(GitRequest::Kind kind, const std::string& path) const {
-        const auto answer = path.empty() ? GitAnswer() : ask_({kind, path});
+    Answer ask(const Call& call, GitRequest::Kind kind, const std::string& path) const {
+        if (path.empty()) return Answer::proceed();
+        call.will_take_long();
+        const auto answer = ask_({kind, path});
         if (!answer.handled) return Answer::proceed();
         return answer.error == 0 ? Answer::succeed() : Answer::fail(answer.error);
     }

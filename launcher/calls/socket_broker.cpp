@@ -32,11 +32,15 @@ Value option_of(const Fd& socket, int option) {
     return ::getsockopt(socket.get(), SOL_SOCKET, option, &value, &size) == 0 ? value : Value{};
 }
 
-// Returns the error, and never waits.
+// Returns the error, and never waits. On loopback the handshake is over by the time that the first call says it has
+// begun, so a socket that blocks is asked again at once.
 int try_connect(const Fd& socket, int flags, const SocketAddress& address) {
     const bool blocks = (flags & O_NONBLOCK) == 0;
     if (blocks && ::fcntl(socket.get(), F_SETFL, flags | O_NONBLOCK) != 0) return errno;
-    const int error = ::connect(socket.get(), address.get(), address.size) == 0 ? 0 : errno;
+    const auto attempt = [&] { return ::connect(socket.get(), address.get(), address.size) == 0 ? 0 : errno; };
+    int error = attempt();
+    if (blocks && error == EINPROGRESS)
+        if (const int outcome = attempt(); outcome != EALREADY) error = outcome;
     return blocks && ::fcntl(socket.get(), F_SETFL, flags) != 0 ? errno : error;
 }
 

@@ -114,3 +114,38 @@ def test_before_linux_5_19_a_call_that_a_signal_restarts_is_made_once(world: Wor
         print(len(os.read(signals, 99)))"""
     wrapper = str(world.write("older_still.py", older_still))
     assert on_older_kernel(world, source, "setsid", "-w", "/usr/bin/python3", wrapper) == ["0", "1"]
+
+
+def test_calls_are_answered_while_several_connects_wait(world: World) -> None:
+    source = """
+        import os, socket, threading
+        server = socket.create_server("full", family=socket.AF_UNIX, backlog=0)
+        first = socket.socket(socket.AF_UNIX); first.connect("full")
+        clients = [socket.socket(socket.AF_UNIX) for _ in range(3)]
+        threads = [threading.Thread(target=client.connect, args=["full"]) for client in clients]
+        for thread in threads: thread.start()
+        for made in range(100_000):
+            os.mkdir(f"folder{made}")
+            if len(os.listdir("/proc/1/task")) >= 5: break
+        print(made < 99_999, all(thread.is_alive() for thread in threads))
+        for _ in range(4): server.accept()
+        for thread in threads: thread.join()
+        print(*(client.getpeername() for client in clients))"""
+    assert on_older_kernel(world, source) == ["True", "True", "full", "full", "full"]
+
+
+def test_each_thread_and_process_connects_its_own_socket(world: World) -> None:
+    source = """
+        import errno, os, socket, threading
+        server = socket.create_server(("127.0.0.1", 0))
+        closed = socket.socket(); closed.bind(("127.0.0.1", 0))
+        def check():
+            with socket.create_connection(server.getsockname()) as client, socket.socket() as refused:
+                same = server.accept()[1] == client.getsockname()
+                print(same, errno.errorcode[refused.connect_ex(closed.getsockname())])
+        check()
+        if os.fork() == 0: check(); os._exit(0)
+        os.wait()
+        thread = threading.Thread(target=check); thread.start(); thread.join()
+        check()"""
+    assert on_older_kernel(world, source) == ["True", "ECONNREFUSED"] * 4
