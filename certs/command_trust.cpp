@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "certs/der.hpp"
 #include "certs/java_store.hpp"
+#include "certs/npm_roots.hpp"
 #include "certs/pem.hpp"
 
 namespace postern::certs {
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 // When a variable's bundle needs the system's certificates, which take a client some 30 ms to parse.
 enum class NeedsRoots : std::uint8_t {
     always,
-    for_tunnels,  // the client parses them again for every connection
+    for_tunnels,  // npm's, which parses them again for every connection
     never,        // the client adds the bundle to roots of its own
 };
 
@@ -58,15 +59,9 @@ constexpr std::array bundle_variables = {
 // The files that lines such as `key = "~/file"` name.
 std::vector<fs::path> files_in_settings(const fs::path& home, const BundleVariable& variable) {
     std::vector<fs::path> files;
-    const auto settings = read_trust_file(home / variable.settings_file);
-    for (const auto line : split_list(settings, '\n')) {
-        const auto equals = line.find('=');
-        if (equals == std::string_view::npos) continue;
-        if (!equals_ignoring_case(trimmed(line.substr(0, equals)), variable.setting)) continue;
-        std::string value(trimmed(line.substr(equals + 1)));
-        std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
-        files.push_back(value.starts_with("~/") ? home / value.substr(2) : fs::path(value));
-    }
+    for (const auto& [key, value] : settings_in(home / variable.settings_file))
+        if (equals_ignoring_case(key, variable.setting))
+            files.push_back(value.starts_with("~/") ? home / value.substr(2) : fs::path(value));
     return files;
 }
 
@@ -86,11 +81,13 @@ public:
           lookup_(lookup),
           tunnels_(tunnels) {}
 
-    CommandTrust build(const MovedFolders& moved) && {
+    CommandTrust build(const MovedFolders& moved, bool has_npm_bundle) && {
         std::vector<std::string> certificates;
         for (const auto block : certificate_blocks(authorities_)) certificates.push_back(block_der(block));
         add_general_bundles();
-        for (const auto& variable : bundle_variables) set(variable.name, bundle_for(variable));
+        for (const auto& variable : bundle_variables)
+            if (has_npm_bundle || variable.needs_roots != NeedsRoots::for_tunnels)
+                set(variable.name, bundle_for(variable));
         add_java_stores(certificates, moved);
         add_hashed_folder(certificates);
         return std::move(trust_);
@@ -170,8 +167,11 @@ private:
 }  // namespace
 
 CommandTrust command_trust(std::string_view authorities_pem, const fs::path& folder, const VariableLookup& lookup,
-                           Tunnels tunnels, const MovedFolders& moved) {
-    return TrustBuilder(authorities_pem, folder, lookup, tunnels).build(moved);
+                           Tunnels tunnels, const MovedFolders& moved,
+                           std::optional<std::span<const std::string>> npm_settings) {
+    // npm's bundle is for settings that would hide NODE_EXTRA_CA_CERTS. It is slow only with the roots in it.
+    const bool has_npm_bundle = tunnels == Tunnels::none || !npm_settings || npm_replaces_roots(lookup, *npm_settings);
+    return TrustBuilder(authorities_pem, folder, lookup, tunnels).build(moved, has_npm_bundle);
 }
 
 }  // namespace postern::certs

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,9 +30,11 @@ struct CommandTrust {
 // Whether the command can ever be shown an origin's own certificate.
 enum class Tunnels : std::uint8_t { possible, none };
 
-// `folder` is where the command will find the files. `lookup` gives the variables as they were. Throws Error.
+// `folder` is where the command will find the files. `lookup` gives the variables as they were. `npm_settings` are the
+// .npmrc files of the projects that it will work on, if those are known. Throws Error.
 CommandTrust command_trust(std::string_view authorities_pem, const std::filesystem::path& folder,
                            const VariableLookup& lookup = std::getenv, Tunnels tunnels = Tunnels::possible,
-                           const MovedFolders& moved = {});
+                           const MovedFolders& moved = {},
+                           std::optional<std::span<const std::string>> npm_settings = {});
 
 }  // namespace postern::certs

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
@@ -101,6 +102,16 @@ std::string read_trust_file(const fs::path& path) {
     content.resize(size);
     content.resize(std::max<ssize_t>(::read(file.get(), content.data(), size), 0));
     return content;
+}
+
+std::vector<std::pair<std::string, std::string>> settings_in(const fs::path& file) {
+    auto text = read_trust_file(file);
+    std::erase_if(text, [](char letter) { return letter == '"' || letter == '\''; });
+    std::vector<std::pair<std::string, std::string>> settings;
+    for (const auto line : split_list(without_byte_order_mark(text), '\n'))
+        if (const auto equals = line.find('='); equals != std::string_view::npos)
+            settings.emplace_back(lowered(trimmed(line.substr(0, equals))), trimmed(line.substr(equals + 1)));
+    return settings;
 }
 
 }  // namespace postern::certs

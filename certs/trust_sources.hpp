@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace postern::certs {
@@ -34,5 +35,8 @@ bool is_among(const std::filesystem::path& path, const std::vector<std::filesyst
 
 // Empty if it is not a regular file or cannot be read: such a file gave no trust before, either.
 std::string read_trust_file(const std::filesystem::path& path);
+
+// The `key = "value"` lines of a tool's settings file, with keys in lower case and without quotes.
+std::vector<std::pair<std::string, std::string>> settings_in(const std::filesystem::path& file);
 
 }  // namespace postern::certs

@@ -26,12 +26,13 @@ void add_trust_files(launcher::FenceSpec& spec, std::vector<certs::TrustFile> fi
 }
 
 void add_trust(launcher::FenceSpec& spec, std::string_view authorities, certs::Tunnels tunnels,
-               const launcher::FilePlan& plan) {
+               const launcher::FilePlan& plan, std::span<const std::string> npm_settings) {
     const auto lookup = [&](const char* name) {
         const auto found = spec.environment.find(name);
         return found == spec.environment.end() ? nullptr : found->second.c_str();
     };
-    auto trust = certs::command_trust(authorities, trust_files_folder(), lookup, tunnels, plan.layout().view.caches);
+    auto trust = certs::command_trust(authorities, trust_files_folder(), lookup, tunnels, plan.layout().view.caches,
+                                      npm_settings);
     add_trust_files(spec, std::move(trust.files));
     for (auto& [name, value] : trust.variables) spec.environment[name] = std::move(value);
 }
@@ -136,7 +137,8 @@ CommandView CommandView::make(std::span<const std::string> command, const policy
     plan.adapt(environment);
     if (!way.authorities.empty())
         add_trust(view.spec, way.authorities,
-                  policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none, plan);
+                  policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none, plan,
+                  notes.npm_settings);
     add_browser_trust(view.spec, way.authorities, plan);
     return view;
 }

@@ -96,6 +96,7 @@ def test_a_jdk_s_own_store_keeps_its_certificates_and_gains_the_authority(world:
 def test_npm_is_spared_the_roots_only_if_nothing_is_tunnelled(
     world: World, options: list[str], has_roots: bool
 ) -> None:
+    world.write(".npmrc", "cafile=company.pem\n")
     masked = ("--allow", "npm.test", "--secret", "KEY=npm.test")
     bundle = world.sh('cat "$npm_config_cafile"', *masked, *options, env={"KEY": SECRET}).out
     assert bundle.count("BEGIN CERTIFICATE") > 0
