@@ -1,24 +1,24 @@
 #include "audit/audit_file.hpp"
 
+#include <boost/algorithm/hex.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/kernel_files.hpp"
 #include "base/limits.hpp"
+#include "base/random.hpp"
 #include "base/timed_write.hpp"
 
 namespace postern::audit {
 namespace {
 
 std::string new_run_id() {
-    std::uint64_t bits = 0;
-    checked(::getrandom(&bits, sizeof bits, 0), "cannot get random bytes");
-    return fmt::format("{:016x}", bits);
+    return boost::algorithm::hex_lower(random_bytes(8));
 }
 
 Fd open_to_append(const std::string& path) {
@@ -31,7 +31,7 @@ Fd open_to_append(const std::string& path) {
 off_t unfinished_line_end(int descriptor) {
     struct stat status{};
     if (::fstat(descriptor, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return 0;
-    const Fd reader(::open(fmt::format("/proc/self/fd/{}", descriptor).c_str(), O_RDONLY | O_CLOEXEC));
+    const Fd reader(::open(descriptor_path(descriptor).c_str(), O_RDONLY | O_CLOEXEC));
     char last = '\n';
     return ::pread(reader.get(), &last, 1, status.st_size - 1) == 1 && last != '\n' ? status.st_size : 0;
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/kernel_files.hpp"
+#include "base/paths/git_pointer.hpp"
 #include "base/paths/temporary_folders.hpp"
 #include "base/text.hpp"
 
@@ -40,10 +41,8 @@ Fd open_unshared_file(const std::string& path, int flags, unsigned permissions) 
 
 // The git folder of a linked worktree or a submodule lies elsewhere, and a worktree shares the main one's.
 std::optional<std::string> outside_git_folder(const std::string& top, Resolver& resolve) {
-    constexpr std::string_view prefix = "gitdir:";
-    const auto pointer = read_settings_file(top + "/.git").value_or("");
-    if (!pointer.starts_with(prefix)) return std::nullopt;
-    auto folder = resolve(join_path(top, trimmed(std::string_view(pointer).substr(prefix.size())))).path;
+    auto folder = pointer_in(top + "/.git", "gitdir:", resolve);
+    if (folder.empty()) return std::nullopt;
     if (parent_of(folder).ends_with("/worktrees")) folder.resize(parent_of(parent_of(folder)).size());
     return resolve(folder + "/HEAD").exists() ? std::optional(folder) : std::nullopt;
 }

@@ -1,5 +1,6 @@
 #include "launcher/git/object_id.hpp"
 
+#include <boost/algorithm/hex.hpp>
 #include <fmt/core.h>
 
 #include "base/digest.hpp"
@@ -24,9 +25,7 @@ std::string ObjectFormat::id_of(std::string_view type, std::string_view content)
 }
 
 std::string hex_id(std::string_view bytes) {
-    std::string hex;
-    for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    return hex;
+    return boost::algorithm::hex_lower(std::string(bytes));
 }
 
 bool is_object_id(std::string_view text) {

@@ -213,16 +213,6 @@ bool is_git_folder(const std::string& folder, Resolver& resolve) {
     return has("/HEAD") && (has("/objects") || has("/commondir"));
 }
 
-std::string pointer_in(const std::string& file, std::string_view prefix, Resolver& resolve) {
-    // As git reads it: only line ends are trimmed, and a zero byte ends it.
-    auto text = read_settings_file(file).value_or("");
-    text.resize(text.find_last_not_of("\r\n") + 1);
-    text.resize(std::min(text.find('\0'), text.size()));
-    const auto start = prefix.empty() ? 0 : prefix.size() + 1;
-    if (!text.starts_with(prefix) || text.size() <= start) return {};
-    return resolve(join_path(parent_of(file), text.substr(start))).path;
-}
-
 // Goes by where the folder lies and not by its commondir file, which could name any repository.
 std::string common_folder(const std::string& folder, Resolver& resolve) {
     const auto list = parent_of(folder);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/paths/path_resolver.hpp"
+#include "base/paths/git_pointer.hpp"
 #include "launcher/git/harmless_settings.hpp"
 #include "launcher/plan/homes.hpp"
 
@@ -38,9 +38,6 @@ GitPaths find_git_paths(const std::string& workspace, const std::string& cache_f
                         Resolver& resolve);
 
 bool is_git_folder(const std::string& folder, Resolver& resolve);
-
-// Where a file such as .git or gitdir leads. Empty if it does not start with `prefix`.
-std::string pointer_in(const std::string& file, std::string_view prefix, Resolver& resolve);
 
 // The git folder that a linked worktree's shares with the others. Any other is its own.
 std::string common_folder(const std::string& folder, Resolver& resolve);

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/git_config.hpp"
-#include "base/paths/path_resolver.hpp"
+#include "base/paths/git_pointer.hpp"
 #include "base/text.hpp"
 
 namespace postern::policy {
@@ -16,24 +16,17 @@ std::vector<GitSetting> settings_in(const std::filesystem::path& git_folder) {
     return parse_git_config(read_settings_file(git_folder / "config").value_or(""));
 }
 
-// Empty if it does not exist.
-std::filesystem::path real_path_from(const std::filesystem::path& folder, std::string_view text) {
-    std::error_code ignored;
-    return trimmed(text).empty() ? "" : std::filesystem::canonical(folder / trimmed(text), ignored);
-}
-
 // A command can write a .git file that names any git folder, but cannot make that folder name it back.
 std::optional<std::filesystem::path> follow_git_file(const std::filesystem::path& top) {
-    constexpr std::string_view prefix = "gitdir:";
-    const auto text = read_settings_file(top / ".git").value_or("");
-    const auto folder = text.starts_with(prefix) ? real_path_from(top, text.substr(prefix.size())) : "";
+    Resolver resolve;
+    const std::filesystem::path folder = pointer_in(top / ".git", "gitdir:", resolve);
     if (folder.empty()) return {};
     if (folder.parent_path().filename() == "worktrees" &&
-        real_path_from(folder, read_settings_file(folder / "gitdir").value_or("")) == top / ".git") {
+        pointer_in(folder / "gitdir", "", resolve) == top / ".git") {
         return folder.parent_path().parent_path();
     }
     const auto names_top = [&](const GitSetting& setting) {
-        return setting.name == "core.worktree" && real_path_from(folder, setting.value) == top;
+        return setting.name == "core.worktree" && resolve((folder / setting.value).native()).path == top;
     };
     return std::ranges::any_of(settings_in(folder), names_top) ? std::optional(folder) : std::nullopt;
 }

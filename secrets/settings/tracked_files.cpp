@@ -24,7 +24,7 @@ bool TrackedFiles::has(const std::string& resolved, std::string_view content) {
 
 TrackedFiles::Blobs TrackedFiles::blobs_named(const std::string& top, const std::string& name) const try {
     Resolver resolve;
-    auto folder = launcher::pointer_in(top + "/.git", "gitdir:", resolve);
+    auto folder = pointer_in(top + "/.git", "gitdir:", resolve);
     if (folder.empty()) folder = top + "/.git";
     const auto format = launcher::ObjectFormat::of(launcher::common_folder(folder, resolve));
     return {format, launcher::blobs_in_index(folder, format, name, cache_folder_)};
