@@ -9,7 +9,6 @@
 #include "base/kernel_files.hpp"
 #include "base/paths/git_pointer.hpp"
 #include "base/paths/temporary_folders.hpp"
-#include "base/text.hpp"
 
 namespace postern {
 

@@ -7,7 +7,6 @@
 
 #include "base/git_config.hpp"
 #include "base/paths/git_pointer.hpp"
-#include "base/text.hpp"
 
 namespace postern::policy {
 namespace {
@@ -21,8 +20,7 @@ std::optional<std::filesystem::path> follow_git_file(const std::filesystem::path
     Resolver resolve;
     const std::filesystem::path folder = pointer_in(top / ".git", "gitdir:", resolve);
     if (folder.empty()) return {};
-    if (folder.parent_path().filename() == "worktrees" &&
-        pointer_in(folder / "gitdir", "", resolve) == top / ".git") {
+    if (folder.parent_path().filename() == "worktrees" && pointer_in(folder / "gitdir", "", resolve) == top / ".git") {
         return folder.parent_path().parent_path();
     }
     const auto names_top = [&](const GitSetting& setting) {

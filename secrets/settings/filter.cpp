@@ -129,6 +129,18 @@ void add_by_value(std::string_view text, const Settings& settings, Parts& found)
     }
 }
 
+// As in token = 'word', --key Name, cat_passwd='cat /etc/passwd' and KEY_OPTION="--key=$1". A password can be any word,
+// and so can whatever an exported name stands for.
+bool is_word_of_program(std::string_view text, std::string_view found) {
+    constexpr std::size_t shortest_key_without_digit = 24;
+    if (found.size() >= shortest_key_without_digit || found.find_first_of("0123456789") != std::string_view::npos)
+        return false;
+    auto label = text.substr(0, offset_in(text, found));
+    label = label.substr(0, label.find_last_not_of("\"'=: ") + 1);
+    return found.starts_with("--") || label.ends_with("token") || label.ends_with("key") ||
+           (label.ends_with("passwd") && found.find(' ') != std::string_view::npos);
+}
+
 // What is left of `credential` without the vault's values, and without a user's name before one.
 Parts beside_secrets(std::string_view credential, std::span<const masking::FoundSecret> secrets) {
     Parts parts;
@@ -187,6 +199,7 @@ Parts SettingsFilter::credentials_in(std::string_view text, Format format, const
         const auto hint = std::ranges::count(secret_names, name) > 0 ? NameHint::sure : hint_at(settings, index);
         if (hint != NameHint::identifier) add_value(value, hint, format, found);
     }
+    if (is_for_scripts) std::erase_if(found, [&](auto part) { return is_word_of_program(text, part); });
     // A URL to localhost keeps its password, so a setting that repeats it must too.
     for (const auto login : find_url_logins(text)) {
         if (is_localhost(text.substr(offset_in(text, login) + login.size())) && find_credentials(login).empty())

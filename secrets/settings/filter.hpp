@@ -15,6 +15,7 @@ struct SettingsFilter {
     masking::Vault vault;
     std::vector<std::string> secret_names;  // variables that hold a credential, whatever they are called
     std::vector<std::string> passed_names;  // variables that the command may have
+    bool is_for_scripts = false;            // in which a word that is wrongly replaced breaks the program
 
     // `settings` are those of `text`.
     std::string copy_of(std::string_view text, Format format, const Settings& settings) const;

@@ -100,8 +100,9 @@ std::vector<std::string> screen_files(std::vector<std::string> paths, const Sett
     return paths;
 }
 
-Content content_of(std::string_view text, Format format) {
-    const bool is_plain = SettingsFilter().credentials_in(text, format, read_settings(format, text)).empty();
+Content content_of(std::string_view text, Format format, bool is_script) {
+    const SettingsFilter filter{.is_for_scripts = is_script};
+    const bool is_plain = filter.credentials_in(text, format, read_settings(format, text)).empty();
     return is_plain ? Content::plain : Content::suspect;
 }
 

@@ -23,6 +23,6 @@ std::vector<std::string> screen_files(std::vector<std::string> paths, const Sett
                                       const JudgeContent& judge);
 
 // By names and values alone. Throws Error if it does not parse.
-Content content_of(std::string_view text, Format format);
+Content content_of(std::string_view text, Format format, bool is_script = false);
 
 }  // namespace postern::secrets

@@ -110,7 +110,7 @@ Format format_of_script(std::string_view path, std::string_view text) try {
 
 Content content_of_script(const std::string& path, std::optional<std::string_view> text) {
     if (!text || text->find('\0') != std::string_view::npos) return Content::no_text;
-    return content_of(*text, format_of_script(path, *text));
+    return content_of(*text, format_of_script(path, *text), true);
 }
 
 }  // namespace postern::secrets

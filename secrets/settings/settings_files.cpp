@@ -131,7 +131,9 @@ private:
         const bool opens_others = how != Found::in_workspace && how != Found::script;
         if (opens_others && is_users_own(path) && (named == path || !plan_->places().reach(named)))
             follow(path, format, settings);
-        auto copy = filter_->copy_of(text, format, settings);
+        auto filter = *filter_;
+        filter.is_for_scripts = how == Found::script;
+        auto copy = filter.copy_of(text, format, settings);
         if (copy == text) return copy;
         if (!is_shown(path) && (how != Found::in_workspace || !tracked_.has(path, text))) return copy;
         note_readable(path, text);

@@ -50,6 +50,14 @@ def test_a_key_that_is_added_to_a_known_script_is_seen(world: World) -> None:
     assert OTHER not in world.sh(f"cat {script}", env=on_path(world, "~/bin")).out
 
 
+def test_a_programs_own_words_stay_and_a_plain_password_does_not(world: World) -> None:
+    code = """#!/bin/sh\ntoken='word'; cat_passwd='getent passwd'; PRIVATEKEY="--private-key=$2"\n"""
+    code += "kwriteconfig --key BrowserApplication\n"
+    script = world.write("~/bin/tool", code + "password='swordfish'; export API_KEY=onlyletters\n", 0o755)
+    out = world.sh(f"cat {script}", env=on_path(world, "~/bin")).out
+    assert (out.startswith(code), "swordfish" in out, "onlyletters" in out) == (True, False, False)
+
+
 def test_installations_and_large_programs_stay_as_they_are(world: World) -> None:
     text = f"#!/bin/sh\nA_TOKEN={OTHER}\n"
     names = ["~/conda/bin/tool", "~/bin/bundle", "~/bin/binary"]
