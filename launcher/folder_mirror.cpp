@@ -21,7 +21,7 @@ namespace postern::launcher {
 namespace {
 
 // Commands write in both folders, so nothing here follows a link.
-Fd open_entry(const Fd& folder, const std::string& name, int flags, mode_t mode = 0) {
+Fd open_in_folder(const Fd& folder, const std::string& name, int flags, mode_t mode = 0) {
     return Fd(checked(::openat(folder.get(), name.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode), name));
 }
 
@@ -33,13 +33,13 @@ struct stat entry_status(const Fd& folder, const std::string& name) {
 }
 
 std::string entry_content(const Fd& folder, const std::string& name) {
-    return read_all(open_entry(folder, name, O_RDONLY).get(), std::numeric_limits<int>::max(), name);
+    return read_all(open_in_folder(folder, name, O_RDONLY).get(), std::numeric_limits<int>::max(), name);
 }
 
 void replace_entry(const Fd& folder, const std::string& name, std::string_view content, mode_t mode) {
     const auto draft = fmt::format(".postern-{}.tmp", ::getpid());
     try {
-        write_all(open_entry(folder, draft, O_WRONLY | O_CREAT | O_EXCL, mode & ACCESSPERMS).get(), content, name);
+        write_all(open_in_folder(folder, draft, O_WRONLY | O_CREAT | O_EXCL, mode & ACCESSPERMS).get(), content, name);
         checked(::renameat(folder.get(), draft.c_str(), folder.get(), name.c_str()), name);
     } catch (const Error&) {
         ::unlinkat(folder.get(), draft.c_str(), 0);
@@ -57,8 +57,8 @@ void copy_entry(const Fd& from, const Fd& to, const std::string& name, std::size
     if (!S_ISDIR(mode)) return;
     if (depth > limits::checked_depth) throw Error("its folders are nested too deeply");
     if (::mkdirat(to.get(), name.c_str(), (mode & ACCESSPERMS) | S_IRWXU) != 0 && errno != EEXIST) throw_errno(name);
-    const Fd source = open_entry(from, name, O_RDONLY | O_DIRECTORY);
-    const Fd target = open_entry(to, name, O_RDONLY | O_DIRECTORY);
+    const Fd source = open_in_folder(from, name, O_RDONLY | O_DIRECTORY);
+    const Fd target = open_in_folder(to, name, O_RDONLY | O_DIRECTORY);
     for (const auto& entry : names_in_folder(descriptor_path(source.get())))
         copy_entry(source, target, entry, depth + 1);
 }
@@ -127,7 +127,7 @@ void FolderMirror::save_copy(const std::string& name, bool is_last) {
     const auto real = entry_status(real_, name).st_mode;
     // A log, to which others may have added too.
     if (S_ISREG(real) && saved.ends_with('\n') && content.starts_with(saved))
-        write_all(open_entry(real_, name, O_WRONLY | O_APPEND).get(), content.substr(saved.size()), name);
+        write_all(open_in_folder(real_, name, O_WRONLY | O_APPEND).get(), content.substr(saved.size()), name);
     else
         replace_entry(real_, name, content, S_ISREG(real) ? real : status.st_mode);
     saved = std::move(content);
