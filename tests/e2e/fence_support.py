@@ -2,9 +2,10 @@
 
 import ctypes
 import platform
+import time
 
 import pytest
-from harness import World
+from harness import World, eventually
 
 GIT = "git -c user.name=t -c user.email=t@example.test -c protocol.file.allow=always -c init.defaultBranch=main"
 
@@ -12,6 +13,7 @@ as_both_users = pytest.mark.parametrize(
     "user", [pytest.param("ordinary"), pytest.param("root", marks=pytest.mark.root)]
 )
 
+CLOCK_REALTIME_COARSE = 5
 LANDLOCK_CREATE_RULESET = 444
 CLONE = 56 if platform.machine() == "x86_64" else 220
 SECCOMP = 317 if platform.machine() == "x86_64" else 277
@@ -34,8 +36,11 @@ def without_call(world: World, number: int, code: int) -> list[str]:
 
 
 def prepare(world: World, script: str) -> None:
+    """Returns in a later tick of the files' clock, or postern could take these changes for the next command's."""
     result = world.outside("set -e\n" + script)
     assert result.code == 0, result
+    done = time.time_ns()
+    eventually(lambda: time.clock_gettime_ns(CLOCK_REALTIME_COARSE) > done)
 
 
 def succeeding(world: World, attempts: list[str], *options: str, **how: object) -> list[str]:

@@ -65,7 +65,7 @@ def test_rebase_and_merge(world: World, step: str) -> None:
 
 @pytest.mark.usefixtures("branches")
 def test_the_users_uncommitted_files_survive(world: World) -> None:
-    prepare(world, "echo 1 > .mcp.json; echo 2 > .claude/settings.local.json; sleep 0.02")
+    prepare(world, "echo 1 > .mcp.json; echo 2 > .claude/settings.local.json")
     quietly(world, f"{GIT} stash -q; grep -q old .mcp.json")
     quietly(world, f"{GIT} stash pop -q")
     assert world.read(".mcp.json") == "1\n"

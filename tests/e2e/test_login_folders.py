@@ -76,9 +76,10 @@ def test_a_database_beside_a_login_is_the_real_one(world: World) -> None:
 
 WATCHER = """
 import glob, os, select, sys
-seen = set()
+seen, is_last = set(), False
 print("ready", flush=True)
-while not select.select([sys.stdin], [], [], 0)[0]:
+while not is_last:
+    is_last = select.select([sys.stdin], [], [], 0)[0]
     for path in glob.glob(os.path.expanduser("~/.claude/.cred*")):
         try: seen.add(open(path).read())
         except OSError: pass

@@ -93,7 +93,7 @@ def test_a_repository_that_the_index_points_to_is_protected(world: World) -> Non
 def test_the_users_nested_repository_keeps_its_own_programs(world: World) -> None:
     prepare(
         world,
-        "mkdir a; cd a;" + REPOSITORY + "git remote add origin https://code.test/a;" + plant(".git") + "sleep 0.02",
+        "mkdir a; cd a;" + REPOSITORY + "git remote add origin https://code.test/a;" + plant(".git"),
     )
     result = world.sh(
         "cd a; touch new; git init -q; git config user.name Me; git config user.email me@code.test", "--quiet"
@@ -170,5 +170,5 @@ def test_a_clone_keeps_what_its_remote_sent_and_no_more(world: World) -> None:
 
 
 def test_the_users_files_stay_when_their_folder_becomes_a_repository(world: World) -> None:
-    prepare(world, f"mkdir a; cd a; {TASKS}sleep 0.02")
+    prepare(world, f"mkdir a; cd a; {TASKS}")
     assert world.sh("git init -q a").code == 0

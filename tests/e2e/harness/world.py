@@ -14,7 +14,7 @@ from typing import Any
 
 from . import machine
 from .internet import Internet
-from .processes import PATIENCE, Result, Terminal, live_processes
+from .processes import PATIENCE, Result, Terminal, eventually, live_processes
 
 SECRET = "sk-live-Zk83hTq0WcN5vLy27RbXe94MdUa61PsGf"
 
@@ -68,7 +68,8 @@ class World:
     def own(self) -> None:
         """Gives the user what the test itself has made in the home folder."""
         if self.uid and machine.has_many_users():
-            subprocess.run(["chown", "-hR", f"{self.uid}:{self.uid}", self.home], check=True)
+            chown = ["chown", "-hR", f"{self.uid}:{self.uid}", str(self.home)]
+            eventually(lambda: subprocess.call(chown) == 0)  # it fails if a running program removes a file under it
 
     def write(self, name: Word, content: str | bytes, mode: int = 0o644) -> Path:
         """Text is dedented and loses its leading newlines; bytes are written as they are."""
