@@ -75,7 +75,9 @@ void work(const Plan& plan, const std::string& mode, Seconds duration) {
         lanes[index].route = &routes[index % routes.size()];
     }
     Lane spare{&routes.front()};
-    if (mode != "cold") repeat_on_all(mode == "repeat" ? std::span(lanes) : std::span(&spare, 1), duration / 5);
+    if (mode != "cold") repeat_on_all(mode == "repeat" ? std::span(lanes) : std::span(&spare, 1), {});
+    // Only now that all are connected does a proxy open as many origin connections as it will need.
+    if (mode == "repeat") repeat_on_all(lanes, duration / 4);
     say_and_wait("ready");
     const auto start = Clock::now();
     const long count = mode == "repeat" ? repeat_on_all(lanes, duration) : once_on_each(lanes);
