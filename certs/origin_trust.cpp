@@ -5,6 +5,7 @@
 #include <openssl/ssl.h>
 
 #include <algorithm>
+#include <list>
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
@@ -34,8 +35,11 @@ public:
         X509* found = nullptr;
         for (auto& entry : entries_) {
             if (!is_same_name(entry.subject, subject)) continue;
-            const auto* bytes = byte_data(entry.der);
-            if (!entry.parsed) entry.parsed.reset(d2i_X509_AUX(nullptr, &bytes, std::ssize(entry.der)));
+            if (!entry.parsed) {
+                const auto der = block_der(entry.block);
+                const auto* bytes = byte_data(der);
+                entry.parsed.reset(d2i_X509_AUX(nullptr, &bytes, std::ssize(der)));
+            }
             if (entry.parsed && X509_STORE_add_cert(&store, entry.parsed.get())) found = entry.parsed.get();
         }
         return found;
@@ -44,12 +48,12 @@ public:
 private:
     struct Entry {
         std::string subject;
-        std::string der;
+        std::string_view block;  // in texts_: keeping it decoded would touch as much fresh memory again
         Handle<X509, X509_free> parsed;
     };
 
     void index_sources() {
-        index(sources_.certificates);
+        index(std::move(sources_.certificates));
         if (sources_.system_folder) folders_ = system_hashed_folders();
         if (const auto bundles = system_bundles(); sources_.system_bundle && !bundles.empty()) {
             index(read_trust_file(bundles.front()));
@@ -61,25 +65,26 @@ private:
         const auto hash = X509_NAME_hash_ex(&subject, nullptr, nullptr, nullptr);
         for (const auto& folder : folders_) {
             for (int number = 0;; ++number) {
-                const auto pem = read_trust_file(folder / fmt::format("{:08x}.{}", hash, number));
+                auto pem = read_trust_file(folder / fmt::format("{:08x}.{}", hash, number));
                 if (pem.empty()) break;
-                index(pem);
+                if (std::ranges::find(texts_, pem) == texts_.end()) index(std::move(pem));
             }
         }
     }
 
-    void index(std::string_view pem) {
-        for (const auto block : certificate_blocks(pem)) {
-            auto der = block_der(block);
+    void index(std::string pem) {
+        for (const auto block : certificate_blocks(texts_.emplace_back(std::move(pem)))) {
+            const auto der = block_der(block);
             const auto subject = subject_of(der);
-            if (!subject || std::ranges::find(entries_, der, &Entry::der) != entries_.end()) continue;
-            entries_.push_back({std::string(*subject), std::move(der), nullptr});
+            if (!subject || std::ranges::find(entries_, block, &Entry::block) != entries_.end()) continue;
+            entries_.push_back({std::string(*subject), block, nullptr});
         }
     }
 
     TrustSources sources_;
     bool indexed_ = false;
     std::vector<std::filesystem::path> folders_;
+    std::list<std::string> texts_;
     std::vector<Entry> entries_;
 };
 

@@ -117,6 +117,8 @@ Task<std::unique_ptr<Stream>> Dialer::reach_parent(const ParentProxy& parent) {
 // Gives whether HTTP/2 was agreed on.
 Task<bool> Dialer::secure(std::unique_ptr<Stream>& stream, const policy::Host& host, Protocols protocols) {
     TlsStream& secured = tls_.connect(stream, host, protocols);
+    Deferred while_the_hello_travels(reactor_, [this] { tls_.read_trust(); });
+    while_the_hello_travels.after_this_event();
     const bool shook_hands = co_await secured.handshake();
     if (!shook_hands) throw Refusal::failure(secured.failure());
     co_return secured.negotiated_http2();

@@ -82,6 +82,16 @@ void TlsFactory::prepare() {
     client_context();
 }
 
+void TlsFactory::read_trust() {
+    if (std::exchange(has_read_trust_, true)) return;
+    const Handle<X509_STORE_CTX, X509_STORE_CTX_free> search(X509_STORE_CTX_new());
+    const Handle<X509_NAME, X509_NAME_free> nobody(X509_NAME_new());
+    if (search && nobody &&
+        X509_STORE_CTX_init(search.get(), SSL_CTX_get_cert_store(&client_context()), nullptr, nullptr))
+        X509_OBJECT_free(X509_STORE_CTX_get_obj_by_subject(search.get(), X509_LU_X509, nobody.get()));
+    ERR_clear_error();
+}
+
 TlsStream& TlsFactory::serve(std::unique_ptr<Stream>& stream, const certs::Leaf& leaf, Protocols protocols) {
     auto session = make_tls_session(server_context());
     require_tls(SSL_use_cert_and_key(session.get(), leaf.certificate, leaf.key, nullptr, 1) == 1, "use a certificate");

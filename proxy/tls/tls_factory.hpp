@@ -17,6 +17,9 @@ public:
 
     void prepare();
 
+    // Reads the trusted certificates, unless that has been done. A handshake would do it only once it needs them.
+    void read_trust();
+
     // Both put a TlsStream in the place of `stream`, and return it for its handshake.
     TlsStream& serve(std::unique_ptr<Stream>& stream, const certs::Leaf& leaf, Protocols protocols);
 
@@ -34,6 +37,7 @@ private:
     Handle<BIO_METHOD, BIO_meth_free> bio_method_;
     Context server_;
     Context client_;
+    bool has_read_trust_ = false;
 };
 
 }  // namespace postern::proxy
