@@ -11,13 +11,15 @@
 namespace postern::proxy {
 namespace {
 
-Task<> serve_only_client(Connection& connection, std::shared_ptr<Client> client, const ParentProxy* stands_for) {
-    connection.admit(client);
-    connection.deadline().set(limits::idle_client_time);
-    ProxyPort port;
-    port.gate = [&client](std::string_view) { return Admission{client}; };
-    port.stands_for = stands_for;
-    co_await serve_proxy_client(connection, port);
+Connections::Serve serve_only(const std::shared_ptr<Client>& client, const ParentProxy* stands_for) {
+    auto port = std::make_shared<ProxyPort>();
+    port->gate = [client](std::string_view) { return Admission{client}; };
+    port->stands_for = stands_for;
+    return [client, port](Connection& connection) {
+        connection.admit(client);
+        connection.deadline().set(limits::idle_client_time);
+        return serve_proxy_client(connection, port);
+    };
 }
 
 Task<> serve_captured_client(Connection& connection, std::shared_ptr<Client> client, std::list<HandshakeGate>& gates) {
@@ -27,7 +29,7 @@ Task<> serve_captured_client(Connection& connection, std::shared_ptr<Client> cli
     }
     if (!prepared.route) prepared = Prepared::to(connection.services(), connection.local_address());
     if (const auto* proxy = connection.services().dialer.routing().proxy_at(prepared.route->destination))
-        return serve_only_client(connection, std::move(client), proxy);
+        return serve_only(client, proxy)(connection);
     connection.admit(std::move(client));
     return dispatch(connection, Entry::captured, std::move(prepared));
 }
@@ -67,14 +69,13 @@ Proxy::Proxy(EventLoop& loop, ProxySettings settings)
 Proxy::~Proxy() = default;
 
 void Proxy::serve_proxy_port(Fd listener, ProxyPort port) {
-    state_->listen(std::move(listener),
-                   [port = std::move(port)](Connection& connection) { return serve_proxy_client(connection, port); });
+    state_->listen(std::move(listener), [port = std::make_shared<ProxyPort>(std::move(port))](Connection& connection) {
+        return serve_proxy_client(connection, port);
+    });
 }
 
 void Proxy::serve_proxy_port(Fd listener, const std::shared_ptr<Client>& only_client) {
-    state_->listen(std::move(listener), [only_client](Connection& connection) {
-        return serve_only_client(connection, only_client, nullptr);
-    });
+    state_->listen(std::move(listener), serve_only(only_client, nullptr));
 }
 
 void Proxy::serve_captured(Fd listener, std::shared_ptr<Client> client) {
@@ -100,9 +101,7 @@ void Proxy::serve_port_bridge(Fd listener, std::uint16_t port, std::function<Fd(
                               std::shared_ptr<Client> client) {
     if (const auto* proxy = state_->services.dialer.routing().proxy_at({*policy::Host::parse("localhost"), port});
         proxy && client) {
-        state_->listen(std::move(listener), [client, proxy](Connection& connection) {
-            return serve_only_client(connection, client, proxy);
-        });
+        state_->listen(std::move(listener), serve_only(client, proxy));
         return;
     }
     state_->listen(std::move(listener), [bridge = PortBridge{port, std::move(open_socket), std::move(client)}](

@@ -91,7 +91,7 @@ Task<Tunnel::Flow> Tunnel::pump(Stream& source, Stream& sink, std::uint64_t& cou
 Task<> Tunnel::run() {
     const Connection::PhaseWatch phase_watch(connection_, [this] { note_phase(); });
     note_phase();
-    connection_.deadline().clear();
+    connection_.deadline().release();
     running_ = true;
     up_ = pump(connection_.stream(), *origin_, record_.traffic.bytes_up);
     up_.start([this] { changed_.ring(); });

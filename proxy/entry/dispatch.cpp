@@ -49,17 +49,17 @@ public:
         if (treatment_ == Treatment::inspect) co_await prepare_inspection();
     }
 
+    // Not a coroutine, whose frame each open connection would pay for.
     Task<> carry() {
         if (treatment_ == Treatment::tunnel) {
             // Other protocols, such as syslog's, may get no answer when all is well.
             if (opening_.kind != Opening::Kind::other && opening_.kind != Opening::Kind::silence)
                 record_.unanswered = "the connection ended before any answer came";
-            co_await tunnel_->run();
-            co_return;
+            return tunnel_->run();
         }
         record_.dismiss();
-        if (treatment_ == Treatment::inspect)
-            co_await inspect(connection_, route_, opening_.kind == Opening::Kind::http2);
+        if (treatment_ == Treatment::drop) return []() -> Task<> { co_return; }();
+        return inspect(connection_, route_, opening_.kind == Opening::Kind::http2);
     }
 
     Task<> refuse(const Refusal& refusal) {

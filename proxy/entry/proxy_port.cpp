@@ -136,10 +136,11 @@ Task<std::optional<bool>> greet(Connection& connection, const ProxyPort& port) {
 
 }  // namespace
 
-Task<> serve_proxy_client(Connection& connection, const ProxyPort& port) {
-    const auto speaks_socks = co_await greet(connection, port);
+Task<> serve_proxy_client(Connection& connection, std::shared_ptr<const ProxyPort> port) {
+    const auto speaks_socks = co_await greet(connection, *port);
     if (!speaks_socks) co_return;
-    auto negotiating = *speaks_socks ? negotiate_socks5(connection, port.gate) : serve_until_connect(connection, port);
+    auto negotiating =
+        *speaks_socks ? negotiate_socks5(connection, port->gate) : serve_until_connect(connection, *port);
     const auto destination = co_await negotiating;
     negotiating = {};
     if (!destination) co_return;
@@ -148,7 +149,7 @@ Task<> serve_proxy_client(Connection& connection, const ProxyPort& port) {
     if (own_server) connection.stream().write(confirmation(entry));
     auto serving =
         own_server ? join_own_server(connection, std::move(own_server))
-                   : dispatch(connection, entry, Prepared::to(connection.services(), *destination, port.stands_for));
+                   : dispatch(connection, entry, Prepared::to(connection.services(), *destination, port->stands_for));
     co_await serving;
 }
 

@@ -18,6 +18,6 @@ struct ProxyPort {
 };
 
 // Serves a client that knows it is talking to a proxy, in HTTP or SOCKS5.
-Task<> serve_proxy_client(Connection& connection, const ProxyPort& port);
+Task<> serve_proxy_client(Connection& connection, std::shared_ptr<const ProxyPort> port);
 
 }  // namespace postern::proxy

@@ -19,6 +19,11 @@ void Deadline::set(Clock::duration from_now) {
     if (due_ < armed_for_) arm();
 }
 
+void Deadline::release() {
+    due_ = armed_for_ = Clock::time_point::max();
+    timer_.reset();
+}
+
 void Deadline::arm() {
     if (!timer_) timer_ = std::make_shared<Timer>(reactor_.context());
     armed_for_ = due_;

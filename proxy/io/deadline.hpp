@@ -19,6 +19,7 @@ public:
 
     void set(Clock::duration from_now);
     void clear() { due_ = Clock::time_point::max(); }
+    void release();  // clears it, and frees the real timer
 
 private:
     struct Timer;
