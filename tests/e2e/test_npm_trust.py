@@ -3,6 +3,7 @@
 import pytest
 from clients import masked
 from harness import Response, World
+from test_clients_caches import serve_npm_package, use
 
 BOTH_KINDS = ("npm.test", "--allow", "npm.test", "--allow", "cdn.test")
 
@@ -39,3 +40,14 @@ def test_each_place_of_such_a_setting_is_found(world: World, files: dict[str, st
         world.write(name, text)
     world.env |= {name: value.replace("~", str(world.path("~/"))) for name, value in variables.items()}
     masked(world, 'grep -q "BEGIN CERTIFICATE" "$npm_config_cafile"', *BOTH_KINDS)
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("tool", ["pnpm", "yarn", "bun"])
+def test_other_installers_do_without_the_bundle(world: World, tool: str) -> None:
+    use(world, "managers/node_modules/.bin", "node/bin")
+    world.env["pnpm_config_update_notifier"] = "false"
+    requests = serve_npm_package(world)
+    masked(world, f'test -z "$npm_config_cafile"; {tool} install', *BOTH_KINDS)
+    assert any(request.path.endswith(".tgz") for request in requests)
