@@ -236,17 +236,35 @@ inline constexpr std::size_t filtered_bytes = std::size_t{16} * 1024 * 1024;
 // Files that start-up files source. Further ones stay closed.
 inline constexpr std::size_t sourced_files = 128;
 
-// The search for .env files: how far down it goes, and how many folders and entries it lists. In further folders it
-// asks for the usual names only.
-inline constexpr std::size_t env_search_depth = 3;
-inline constexpr std::size_t env_search_listed_folders = 32;
-inline constexpr std::size_t env_search_entries = 1500;
-inline constexpr std::size_t env_search_folders = 256;
-// Those found are remembered, for when a later search is cut short.
-inline constexpr std::size_t remembered_env_bytes = std::size_t{128} * 1024;
+// ---- The search for .env files ----
 
-// What is read of a git index in which no entry can be found by bisection.
-inline constexpr std::size_t git_index_scan_bytes = std::size_t{64} * 1024 * 1024;
+// What every start searches: folders, and entries of those that have changed.
+inline constexpr std::size_t env_near_folders = 1000;
+inline constexpr std::size_t env_near_entries = 4096;
+// The rest is searched too, unless the last such search was less than this many times its own length ago.
+inline constexpr int env_search_pause_factor = 1000;
+inline constexpr std::chrono::seconds env_search_longest_pause{60};
+// Past any of these, the opening line names what was left out.
+inline constexpr std::size_t env_all_folders = 200'000;
+inline constexpr std::size_t env_all_entries = 5'000'000;
+inline constexpr std::size_t env_search_files = 10'000;
+inline constexpr std::chrono::seconds env_search_time{5};
+
+// ---- Scripts on PATH ----
+
+// A subfolder of a bin folder that has more entries is taken for an installation.
+inline constexpr std::size_t script_subfolder_entries = 64;
+inline constexpr std::size_t script_subfolders = 16;
+
+// Bytes that one start reads to learn which files have no credentials, and how many answers it keeps.
+inline constexpr std::size_t screened_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t screened_files_kept = 1024;
+
+// ---- stderr ----
+
+// A full pipe is enlarged up to this size. Past it, and for a terminal or socket, a message waits this long at most.
+inline constexpr int stderr_pipe_bytes = 1 << 20;
+inline constexpr std::chrono::seconds stderr_write_time{2};
 
 // ---- git ----
 
@@ -290,8 +308,6 @@ inline constexpr std::size_t signing_clients = 64;  // one more closes the oldes
 // For a passphrase, or a touch of a security key.
 inline constexpr std::chrono::seconds signing_time{120};
 inline constexpr std::size_t ssh_settings_files = 256;
-
-// ---- Refusals and the log ----
 
 // ---- The size of the log ----
 
@@ -388,6 +404,10 @@ inline constexpr std::chrono::seconds aws_profile_refresh{600};
 
 // A preset's `key_in` file, which holds much else.
 inline constexpr std::size_t key_in_file_bytes = std::size_t{64} * 1024 * 1024;
+
+// Beside a login, a writable file up to this size is a copy, saved that often. A larger one is mounted.
+inline constexpr std::size_t mirrored_file_bytes = std::size_t{256} * 1024;
+inline constexpr std::chrono::seconds mirror_interval{2};
 
 // ---- Repositories ----
 

@@ -7,7 +7,7 @@
 #include <climits>
 
 #include "base/error.hpp"
-#include "base/limits/search.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/timed_write.hpp"
 

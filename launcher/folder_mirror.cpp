@@ -13,7 +13,6 @@
 #include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/wording.hpp"
 

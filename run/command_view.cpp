@@ -128,19 +128,21 @@ CommandView CommandView::make(std::span<const std::string> command, const policy
                               .files = secrets.masked_files(filter, plan),
                               .forward_ports = ports_to_forward(policy, way.settings.routing)},
                      .masked = masked_names(secrets, way, notes),
-                     .notes = notes_text(notes)};
+                     .notes = notes_text(notes),
+                     .npm_settings = notes.npm_settings};
     add_private_copies(policy, filter, plan, view.spec.files);
     auto& environment = view.spec.environment;
     view.withheld = take_out_credentials(environment, policy, way);
     for (const auto& [variable, source] : policy.environment) variable.apply_to(environment[variable.name]);
     std::erase_if(view.withheld, [&](const std::string& name) { return environment.contains(name); });
     plan.adapt(environment);
-    if (!way.authorities.empty())
-        add_trust(view.spec, way.authorities,
-                  policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none, plan,
-                  notes.npm_settings);
-    add_browser_trust(view.spec, way.authorities, plan);
     return view;
+}
+
+void CommandView::trust(std::string_view authorities, const policy::Policy& policy, launcher::FilePlan& plan) {
+    const auto tunnels = policy::may_tunnel(policy) ? certs::Tunnels::possible : certs::Tunnels::none;
+    if (!authorities.empty()) add_trust(spec, authorities, tunnels, plan, npm_settings);
+    add_browser_trust(spec, authorities, plan);
 }
 
 }  // namespace postern::run

@@ -7,7 +7,6 @@
 
 #include "audit/run_log.hpp"
 #include "base/limits.hpp"
-#include "base/limits/logins.hpp"
 #include "base/say.hpp"
 #include "launcher/init/socket_source.hpp"
 #include "launcher/plan/layout.hpp"
@@ -101,9 +100,12 @@ launcher::FilePlan plan_files(const Run& run, const Approvers& approvers) {
     return launcher::FilePlan(request);
 }
 
-ReadyFence build_fence(Run& run, launcher::FilePlan& plan, const WayOut& way, Approvers& approvers) {
+ReadyFence build_fence(Run& run, launcher::FilePlan& plan, WayOut& way, Approvers& approvers) {
     const auto& policy = run.setup.policy;
     auto view = CommandView::make(run.setup.words, run.setup.site, policy, run.secrets, way, plan);
+    if (run.starting_tls.valid()) run.starting_tls.get();
+    way.add_authority();
+    view.trust(way.authorities, policy, plan);
     view.spec.terminal = approvers.own_terminal();
     run.role.complete(view.spec, plan, *way.vault);
     if (run.signer) run.signer->complete(view.spec, plan);
@@ -211,9 +213,8 @@ void run_in_fence(Run& run, Approvers& approvers) {
     policy::grant_requests(run.setup.policy);
     if (run.setup.policy.sign_commits.value) run.signer.emplace(run.setup.places);
     auto plan = plan_files(run, approvers);
-    if (run.starting_tls.valid()) run.starting_tls.get();
-    const auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
-                                  tool_proxies(run.setup.site.folders.home, run.setup.places));
+    auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
+                            tool_proxies(run.setup.site.folders.home, run.setup.places));
     auto ready = build_fence(run, plan, way, approvers);
     announce(run, ready.opening_line);
     run.role.start(*run.fence, {&run.secrets, approvers.person()});

@@ -62,21 +62,23 @@ WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault, std::vec
     way.vault = std::make_shared<masking::Vault>(std::move(vault));
     way.settings.allowed_ports = ports_of(policy.allow);
     way.placeholders = way.vault->variables();
-    auto terminated = policy::terminated_hosts(policy);
+    way.terminated = policy::terminated_hosts(policy);
     if (policy.gateway.value) {
         const auto link = gateway::GatewayLink::open(*policy.gateway.value);
         go_through_gateway(way, link);
-        std::ranges::copy(link.profile.terminated, std::back_inserter(terminated.hosts));
+        std::ranges::copy(link.profile.terminated, std::back_inserter(way.terminated.hosts));
     } else {
         go_out_from_here(way);
     }
     way.settings.routing.of_tools = std::move(tool_proxies);
-    if (!terminated.none()) {
-        way.authority = std::make_shared<certs::Authority>();
-        if (!terminated.hosts.empty()) way.likely_host = policy::Host::parse(terminated.hosts.front().name);
-        way.authorities += way.authority->certificate(certs::NameScope::of(terminated));
-    }
     return way;
+}
+
+void WayOut::add_authority() {
+    if (terminated.none()) return;
+    authority = std::make_shared<certs::Authority>();
+    if (!terminated.hosts.empty()) likely_host = policy::Host::parse(terminated.hosts.front().name);
+    authorities += authority->certificate(certs::NameScope::of(terminated));
 }
 
 }  // namespace postern::run

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "policy/policy.hpp"
+#include "policy/termination.hpp"
 #include "proxy/proxy.hpp"
 
 namespace postern::run {
@@ -22,10 +23,14 @@ struct WayOut {
     std::vector<masking::PlaceholderVariable> placeholders;
     std::optional<std::chrono::sys_seconds> grant_expires;
     std::string description;  // for the opening line; empty if direct
+    policy::TerminatedHosts terminated;
 
     // Throws Error.
     static WayOut open(const policy::Policy& policy, masking::Vault vault,
                        std::vector<proxy::ParentProxy> tool_proxies);
+
+    // Makes the authority, if one is needed. Call it late, since it waits for OpenSSL.
+    void add_authority();
 };
 
 // OpenSSL needs 3 ms for its first signature. This gets that over with.

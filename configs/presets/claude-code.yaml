@@ -38,6 +38,7 @@ when_moved:  # .claude.json is then your own, with your key and programs to run
     claude-key: {key_in: ~/.claude.json, pattern: *primary, hosts: [api.anthropic.com], exclusive: true, automatic: true}
   private_copies: {~/.claude/.claude.json: '{"hasCompletedOnboarding": true}'}
 state: ~/.claude
+folders: [~/.claude/projects]  # so that even the first session is on disk as it goes
 read_only_folders: [~/.claude/plugins]
 scratch_folders:
   - ~/.claude/shell-snapshots  # scripts that sessions outside the fence run too

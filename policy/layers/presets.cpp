@@ -54,11 +54,13 @@ public:
                      {"base_url", [&](const auto& map) { base_url = &map; }},
                      {"registries", [&](const auto& list) { read_registries(list); }},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
+        const auto make_folder = [&](const YamlNode& item) { files().tool_files.push_back({.path = path_of(item)}); };
         // No lock sees what these make writable.
         if (is_built_in) {
             keys.insert(keys.end(),
                         {{"caches", [&](const auto& map) { read_caches(map); }},
                          {"state", [&](const auto& node) { read_state(node); }},
+                         {"folders", [&](const auto& list) { read_items(list, make_folder); }},
                          {"read_only_folders", [&](const auto& list) { read_made_folders(list, files().protect); }},
                          {"scratch_folders", [&](const auto& list) { read_made_folders(list, files().scratch); }},
                          {"moved_by", [](const auto& /*followed above*/) {}},

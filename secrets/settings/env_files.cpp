@@ -8,7 +8,7 @@
 #include <charconv>
 #include <span>
 
-#include "base/limits/search.hpp"
+#include "base/limits.hpp"
 #include "launcher/plan/wording.hpp"
 #include "secrets/settings/env_walk.hpp"
 #include "secrets/settings/memo.hpp"

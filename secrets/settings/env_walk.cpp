@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstddef>
 
-#include "base/limits/search.hpp"
+#include "base/limits.hpp"
 
 namespace postern::secrets {
 namespace {

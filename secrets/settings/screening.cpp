@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/limits/search.hpp"
 #include "launcher/git/records.hpp"
 #include "proxy/masking/matching/secret_text.hpp"
 #include "proxy/masking/vault/placeholders.hpp"

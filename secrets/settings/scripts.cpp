@@ -8,7 +8,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/limits/search.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/listing.hpp"
 
