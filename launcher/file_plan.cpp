@@ -100,6 +100,13 @@ void FilePlan::cover(MemoryFile copy, bool lacks_credentials) {
     layout_->copies.push_back(std::move(copy));
 }
 
+void FilePlan::cover_in_output(MemoryFile copy, std::string_view output) {
+    for (std::string_view path = copy.path.native(); is_within(path, output); path = parent_of(path))
+        if (layout_->writable.at(path) && layout_->writable.above(path)) layout_->removable.emplace(path);
+    copy.is_writable = layout_->removable.contains(copy.path);
+    cover(std::move(copy), true);
+}
+
 void FilePlan::add_scratch(const std::string& folder) {
     Resolver resolve;
     const Opener opener(*layout_, resolve);

@@ -109,6 +109,9 @@ public:
     bool open_file(const std::string& named);
     void hide(const std::string& named);
     void cover(MemoryFile copy, bool lacks_credentials);
+
+    // The same for a file within `output`, a folder that a build may overwrite and clear.
+    void cover_in_output(MemoryFile copy, std::string_view output);
     void add_scratch(const std::string& folder);  // empty, writable and for one run; the real one need not exist
     void mirror(const std::string& folder, const std::vector<std::string>& entries);  // see FolderMirror
 

@@ -19,7 +19,8 @@ struct GitRequest {
         remove_folder,
         make_folder,
         create_file,
-        write_file,  // once it is whole
+        write_file,     // once it is whole
+        remove_output,  // by any program; `mode` has the flags of unlinkat()
     };
 
     Kind kind = Kind::note_repository;

@@ -44,6 +44,7 @@ Orders write_orders(const FilePlan& plan, const FenceSpec& spec, const Fd& stagi
             orders.writable.push_back(mount.path);
     orders.sockets.assign(layout.sockets.begin(), layout.sockets.end());
     orders.movable = layout.protection.movable();
+    orders.removable.assign(layout.removable.begin(), layout.removable.end());
     orders.hidden_descriptors = layout.hidden_descriptors;
     const std::set ports(spec.forward_ports.begin(), spec.forward_ports.end());
     orders.forward_ports.assign(ports.begin(), ports.end());

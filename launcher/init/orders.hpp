@@ -26,11 +26,12 @@ struct Orders {
     std::optional<Caller> caller;
     std::string inner_program;
     std::vector<std::string> movable;  // protected, but git may ask to change them
-    bool watches_reads = false;        // which slows every open, so only where nothing else would see a refusal
+    std::vector<std::string> removable;
+    bool watches_reads = false;  // which slows every open, so only where nothing else would see a refusal
 
     auto fields(auto& archive) {
-        return archive(movable, arguments, environment, workspace, files, writable, sockets, hidden_descriptors,
-                       forward_ports, guest, own_group, caller, inner_program, watches_reads);
+        return archive(movable, removable, arguments, environment, workspace, files, writable, sockets,
+                       hidden_descriptors, forward_ports, guest, own_group, caller, inner_program, watches_reads);
     }
 };
 

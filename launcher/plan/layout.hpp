@@ -43,8 +43,9 @@ struct FileLayout {
     std::vector<std::string> named_writable;
     std::vector<std::string> named_hidden;
     std::set<std::string> caches;
-    std::set<std::string> missing;   // would be writable
-    std::set<std::string> stripped;  // copied without tokens
+    std::set<std::string> missing;    // would be writable
+    std::set<std::string> stripped;   // copied without tokens
+    std::set<std::string> removable;  // such files in a build's output, and its folders above them
     std::string untrusted_git_entry;
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
 #include "launcher/protect/checkouts.hpp"
@@ -52,8 +53,17 @@ struct Protector::State {
                 return checkouts->create_file(path);
             case write_file:
                 return checkouts->write_file(path, request.content, request.mode);
+            case remove_output:
+                return remove_from_output(path, static_cast<int>(request.mode));
         }
         return {};
+    }
+
+    GitAnswer remove_from_output(const std::string& path, int flags) const {
+        if (!repository.layout().removable.contains(path)) return {true, EBUSY};
+        const Fd folder = open_without_links(std::string(parent_of(path)), O_PATH);
+        const bool is_gone = folder && ::unlinkat(folder.get(), path.substr(path.rfind('/') + 1).c_str(), flags) == 0;
+        return {true, is_gone ? 0 : errno};
     }
 
     void note(const std::string& path, Suspects suspects) {

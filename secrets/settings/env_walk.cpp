@@ -18,13 +18,16 @@ namespace {
 // folder's stamp. That comes last so that no part of a record passes for the whole.
 constexpr std::string_view record_gap = "//";
 
-// Tools fill these with other people's files or with their output, and must be able to remove them, which a covered
-// file would prevent.
+// Tools fill these with other people's files, or with their own records.
 // clang-format off
 constexpr auto unsearched_folders = std::to_array<std::string_view>({
     ".git", ".hg", ".jj", ".svn", "node_modules", "vendor", "site-packages", "__pycache__", ".cache", ".gradle",
-    ".mypy_cache", ".pnpm-store", ".terraform", ".yarn", "dist", "target", ".next", ".nuxt", ".output"});
+    ".mypy_cache", ".pnpm-store", ".terraform", ".yarn"});
 // clang-format on
+
+// Builds copy .env files into these, as Next.js does to .next/standalone.
+constexpr auto output_folders =
+    std::to_array<std::string_view>({"build", "dist", "out", "target", ".next", ".nuxt", ".output"});
 
 // For a workspace of "/", as in a container.
 constexpr auto system_folders = std::to_array<std::string_view>({"/dev", "/nix", "/proc", "/run", "/sys", "/usr"});
@@ -42,6 +45,13 @@ void add_to_record(std::string_view name, unsigned char type, std::string& recor
 }
 
 }  // namespace
+
+std::string_view build_output_around(std::string_view path, const launcher::FileLayout& layout) {
+    std::string_view outermost;
+    for (path = parent_of(path); !is_within(layout.workspace, path); path = parent_of(path))
+        if (std::ranges::count(output_folders, path.substr(path.rfind('/') + 1)) > 0) outermost = path;
+    return outermost;
+}
 
 void EnvWalk::learn(std::string record) {
     const std::string_view kept = kept_.emplace_back(std::move(record));
@@ -124,6 +134,7 @@ void EnvWalk::take(const std::string& folder, std::string_view record) {
 }
 
 bool EnvWalk::is_worth_entering(std::string_view folder, const std::string& path) const {
+    if (path.ends_with("/target/debug") || path.ends_with("/target/release")) return false;  // Cargo's, and vast
     return path != layout_->workspace && (folder != "/" || std::ranges::count(system_folders, path) == 0);
 }
 

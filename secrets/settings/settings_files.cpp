@@ -17,6 +17,7 @@
 #include "launcher/plan/wording.hpp"
 #include "proxy/masking/matching/secret_text.hpp"
 #include "secrets/settings/env_files.hpp"
+#include "secrets/settings/env_walk.hpp"
 #include "secrets/settings/scripts.hpp"
 #include "secrets/settings/sourced_files.hpp"
 #include "secrets/settings/tracked_files.hpp"
@@ -114,7 +115,11 @@ private:
             return;
         }
         refuse_writing(found.path);
-        plan_->cover(std::move(copy), true);
+        const auto output = how == Found::in_workspace ? build_output_around(found.path, plan_->layout()) : "";
+        if (output.empty())
+            plan_->cover(std::move(copy), true);
+        else
+            plan_->cover_in_output(std::move(copy), output);
     }
 
     // Gives `text` itself if the command may read that.

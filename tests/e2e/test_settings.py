@@ -57,6 +57,28 @@ def test_env_files_lose_their_keys_until_they_are_shown(world: World) -> None:
     assert "--show" in world.postern("run", "--write", ".env", "--", "true").err
 
 
+@pytest.mark.parametrize(
+    "clear",
+    [
+        "rm -r .next",
+        "python3 -c 'import shutil; shutil.rmtree(\".next\")'",
+        "node -e 'fs.rmSync(\".next\", {recursive: true})'",
+    ],
+)
+def test_a_build_can_replace_its_copy_of_an_env_file_and_never_reads_it(world: World, clear: str) -> None:
+    for name in (".env", ".next/standalone/apps/web/.env"):
+        world.write(name, f"PORT=1\nDB_PASSWORD={OTHER}\n")
+    result = world.sh(f"set -e; cat .next/*/*/*/.env; cp .env .next/standalone/apps/web; {clear}; ! rm .env")
+    assert (result.code, "PORT=1" in result.out, OTHER in result.out) == (0, True, False), result
+    assert (world.path(".next").exists(), OTHER in world.path(".env").read_text()) == (False, True)
+
+
+def test_build_output_that_is_not_writable_cannot_be_cleared(world: World) -> None:
+    kept = world.write("dist/.env", f"DB_PASSWORD={OTHER}\n")
+    result = world.sh("cat dist/.env; rm -r dist", "--mode", "read-only")
+    assert (result.code, OTHER in result.out, kept.exists()) == (1, False, True), result
+
+
 def test_a_secret_comes_from_dotenv_when_its_variable_is_not_set(world: World) -> None:
     api = world.http("api.test")
     world.write(".env", f'\ufeffAPI_KEY=old\r\nexport API_KEY="{SECRET}" # mine\r\n')
