@@ -60,8 +60,7 @@ constexpr std::array bundle_variables = {
 std::vector<fs::path> files_in_settings(const fs::path& home, const BundleVariable& variable) {
     std::vector<fs::path> files;
     for (const auto& [key, value] : settings_in(home / variable.settings_file))
-        if (equals_ignoring_case(key, variable.setting))
-            files.push_back(value.starts_with("~/") ? home / value.substr(2) : fs::path(value));
+        if (equals_ignoring_case(key, variable.setting)) files.push_back(path_in_setting(value, home));
     return files;
 }
 

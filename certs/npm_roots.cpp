@@ -51,11 +51,8 @@ std::set<fs::path> npm_settings_outside_projects(const VariableLookup& lookup) {
         for (const auto& npm : existing_paths({folder / "npm"}))
             files.insert(npm.parent_path().parent_path() / "npmrc");
     }
-    for (auto& prefix : prefixes) {
-        for (const std::string_view start : {"~/", "${HOME}/"})
-            if (prefix.starts_with(start)) prefix = home / prefix.substr(start.size());
-        if (!prefix.empty()) files.insert(fs::path(prefix) / "etc/npmrc");
-    }
+    for (const auto& prefix : prefixes)
+        if (!prefix.empty()) files.insert(path_in_setting(prefix, home) / "etc/npmrc");
     return files;
 }
 

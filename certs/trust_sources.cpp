@@ -114,4 +114,10 @@ std::vector<std::pair<std::string, std::string>> settings_in(const fs::path& fil
     return settings;
 }
 
+fs::path path_in_setting(std::string_view value, const fs::path& home) {
+    for (const std::string_view start : {"~/", "${HOME}/"})
+        if (value.starts_with(start)) return home / value.substr(start.size());
+    return value;
+}
+
 }  // namespace postern::certs

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace postern::certs {
 using VariableLookup = std::function<const char*(const char* name)>;
 
 // Whom this user trusts. As in OpenSSL, SSL_CERT_FILE takes the place of the system's bundle and SSL_CERT_DIR that
-// of the system's folder.
+// of the system's folder. The system's authorities are trusted while one of the two is left.
 struct TrustSources {
     // The user's own, as PEM. They are read at once, because the command may be able to change their files.
     std::string certificates;
@@ -38,5 +39,8 @@ std::string read_trust_file(const std::filesystem::path& path);
 
 // The `key = "value"` lines of a tool's settings file, with keys in lower case and without quotes.
 std::vector<std::pair<std::string, std::string>> settings_in(const std::filesystem::path& file);
+
+// Such a value as a path, which may start with ~/ or ${HOME}/.
+std::filesystem::path path_in_setting(std::string_view value, const std::filesystem::path& home);
 
 }  // namespace postern::certs

@@ -26,7 +26,6 @@
 #include "run/signing/signer.hpp"
 #include "run/token_calls/token_calls.hpp"
 #include "run/tool_files.hpp"
-#include "run/tool_proxies.hpp"
 #include "run/watching.hpp"
 #include "secrets/logins/login_folders.hpp"
 #include "secrets/settings/settings_files.hpp"
@@ -214,7 +213,7 @@ void run_in_fence(Run& run, Approvers& approvers) {
     if (run.setup.policy.sign_commits.value) run.signer.emplace(run.setup.places);
     auto plan = plan_files(run, approvers);
     auto way = WayOut::open(run.setup.policy, masking::Vault(run.secrets.keyring(), run.setup.placeholder_seed),
-                            tool_proxies(run.setup.site.folders.home, run.setup.places));
+                            run.setup.site.folders.home, run.setup.places);
     auto ready = build_fence(run, plan, way, approvers);
     announce(run, ready.opening_line);
     run.role.start(*run.fence, {&run.secrets, approvers.person()});

@@ -10,6 +10,7 @@
 #include "launcher/plan/layout.hpp"
 #include "launcher/protect/protector.hpp"
 #include "proxy/io/socket_address.hpp"
+#include "run/authority_hint.hpp"
 #include "run/credential_search.hpp"
 #include "run/signing/hints.hpp"
 
@@ -91,6 +92,7 @@ RefusalWatch::RefusalWatch(proxy::EventLoop& loop, launcher::Fence& fence, const
       fix_with_(file_fixes_under(policy)),
       signs_commits_(policy.sign_commits.value),
       is_learning_(policy.learn.value),
+      project_authorities_(project_authorities(plan.layout())),
       next_look_(loop.after(limits::refused_reads_interval, [this] { collect_reads(); })) {
     for (const auto& path : policy.files.protect)
         if (path.source.kind == policy::Source::Kind::preset) protected_by_presets_.push_back(path.value);
@@ -133,6 +135,7 @@ void RefusalWatch::record(const launcher::FileAttempt& attempt) {
 
 void RefusalWatch::pass_on(RefusedFile file) {
     if (!advise_on_signing_key(file, *plan_, signs_commits_)) return;
+    advise_on_authority(file, project_authorities_);
     // An agent outside the fence runs what is written there, so lifting that protection is never the advice.
     const auto covers = [&](const std::string& path) { return is_within(file.path, path); };
     if (file.access == FileAccess::write && std::ranges::any_of(protected_by_presets_, covers)) file.fix.clear();

@@ -43,6 +43,7 @@ private:
     bool signs_commits_;
     bool is_learning_;
     std::vector<std::string> protected_by_presets_;
+    std::vector<std::filesystem::path> project_authorities_;
     std::set<std::string> listed_;                   // closed entries that `ls -l` has shown
     std::map<std::string, bool> holds_credentials_;  // by what --learn would open
     proxy::EventLoop::Subscription next_look_;

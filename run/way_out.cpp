@@ -7,6 +7,7 @@
 #include "certs/origin_trust.hpp"
 #include "gateway/client/gateway_link.hpp"
 #include "policy/judges.hpp"
+#include "run/tool_proxies.hpp"
 
 namespace postern::run {
 namespace {
@@ -19,9 +20,9 @@ std::vector<std::uint16_t> ports_of(const std::vector<policy::Rule>& rules) {
     return {ports.begin(), ports.end()};
 }
 
-void go_out_from_here(WayOut& way) {
+void go_out_from_here(WayOut& way, std::vector<certs::ToolAuthority> of_tools) {
     way.settings.routing = proxy::Routing::from_environment();
-    way.settings.load_trust = certs::origin_trust(certs::TrustSources::from_environment());
+    way.settings.load_trust = certs::origin_trust(certs::TrustSources::from_environment(), {}, std::move(of_tools));
     const auto& routing = way.settings.routing;
     if (const auto& parent = routing.for_other ? routing.for_other : routing.for_http) {
         way.description = "through the proxy " + parent->address.text();
@@ -56,7 +57,8 @@ std::future<void> start_tls_library_for(const policy::Policy& policy) {
     });
 }
 
-WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault, std::vector<proxy::ParentProxy> tool_proxies) {
+WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault, const std::filesystem::path& home,
+                    const WritablePlaces& places) {
     WayOut way;
     way.judge = policy::make_judge(policy);
     way.vault = std::make_shared<masking::Vault>(std::move(vault));
@@ -68,9 +70,9 @@ WayOut WayOut::open(const policy::Policy& policy, masking::Vault vault, std::vec
         go_through_gateway(way, link);
         std::ranges::copy(link.profile.terminated, std::back_inserter(way.terminated.hosts));
     } else {
-        go_out_from_here(way);
+        go_out_from_here(way, certs::tool_authorities(home, places));
     }
-    way.settings.routing.of_tools = std::move(tool_proxies);
+    way.settings.routing.of_tools = tool_proxies(home, places);
     return way;
 }
 

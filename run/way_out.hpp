@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/paths/writable_places.hpp"
 #include "policy/policy.hpp"
 #include "policy/termination.hpp"
 #include "proxy/proxy.hpp"
@@ -26,8 +27,8 @@ struct WayOut {
     policy::TerminatedHosts terminated;
 
     // Throws Error.
-    static WayOut open(const policy::Policy& policy, masking::Vault vault,
-                       std::vector<proxy::ParentProxy> tool_proxies);
+    static WayOut open(const policy::Policy& policy, masking::Vault vault, const std::filesystem::path& home,
+                       const WritablePlaces& places);
 
     // Makes the authority, if one is needed. Call it late, since it waits for OpenSSL.
     void add_authority();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <openssl/err.h>
 
+#include "certs/origin_trust.hpp"
 #include "proxy/io/awaiting.hpp"
 
 namespace postern::proxy {
@@ -168,9 +169,8 @@ std::string TlsStream::offered_ciphers() const {
 }
 
 std::string TlsStream::failure() const {
-    if (const long verified = SSL_get_verify_result(session_.get()); verified != X509_V_OK) {
-        return fmt::format("its certificate cannot be trusted: {}", X509_verify_cert_error_string(verified));
-    }
+    if (SSL_get_verify_result(session_.get()) != X509_V_OK)
+        return "its certificate cannot be trusted: " + certs::why_untrusted(*session_);
     // Only a request for a certificate tells a client which signatures the server takes.
     if (!SSL_is_server(session_.get()) && ERR_GET_REASON(error_) > SSL_AD_REASON_OFFSET &&
         SSL_get_sigalgs(session_.get(), -1, nullptr, nullptr, nullptr, nullptr, nullptr) > 0) {
