@@ -9,6 +9,7 @@
 #include "launcher/plan/layout.hpp"
 #include "run/proxy_variables.hpp"
 #include "run/tool_files.hpp"
+#include "secrets/logins/login_folders.hpp"
 #include "secrets/settings/settings_files.hpp"
 
 namespace postern::run {
@@ -121,7 +122,7 @@ CommandView CommandView::make(std::span<const std::string> command, const policy
                               const policy::Policy& policy, const secrets::Secrets& secrets, const WayOut& way,
                               launcher::FilePlan& plan) {
     const auto filter = secrets::filter_for(policy, *way.vault);
-    const auto notes = secrets::filter_settings(site, policy, filter, plan);
+    const auto notes = secrets::filter_settings(site, policy, filter, secrets::logins_by_folder(policy, plan), plan);
     copy_tool_settings(policy, filter, plan);
     CommandView view{.spec = {.arguments = secrets::masked_words(command, *way.vault),
                               .environment = current_environment(),

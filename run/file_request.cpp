@@ -5,6 +5,7 @@
 #include "policy/layers/layer_stack.hpp"
 #include "policy/layers/policy_file.hpp"
 #include "policy/layers/project.hpp"
+#include "secrets/logins/login_folders.hpp"
 #include "secrets/secrets.hpp"
 #include "secrets/settings/settings_files.hpp"
 
@@ -71,7 +72,8 @@ std::vector<launcher::ViewLine> describe_home_view(const policy::Policy& policy,
     // The same is open in either mode, and this one can be planned in any folder.
     if (request.scope == launcher::WriteScope::workspace) request.scope = launcher::WriteScope::temporary_folders;
     launcher::FilePlan plan(request);
-    secrets::filter_settings(site, policy, secrets::filter_for(policy, masking::Vault()), plan);
+    secrets::filter_settings(site, policy, secrets::filter_for(policy, masking::Vault()),
+                             secrets::logins_by_folder(policy, plan), plan);
     return plan.describe();
 }
 

@@ -113,7 +113,7 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, WayOut& way, Approver
     Applied applied{view.masked, view.withheld, way.description, plan.summary() + view.notes};
     if (run.signer) applied.files += "; git may sign";
     if (!run.setup.notes.empty()) applied.files += "; " + run.setup.notes;
-    run.mirrors = secrets::mirror_login_folders(policy, secrets::filter_for(policy, *way.vault), plan, view.spec.files);
+    run.mirrors = secrets::mirror_login_folders(policy, plan, view.spec.files);
     for (const auto& mirror : run.mirrors)
         if (mirror.has_closed_entries())
             applied.files +=

@@ -144,6 +144,7 @@ void LayerStack::reserve_for_agent() {
         if (std::ranges::count(files.tool_folders, folder.value, &PathList::value_type::value) == 0)
             files.protect.push_back(folder);
     std::ranges::copy(run_->agent_preset.programs, std::back_inserter(files.show));
+    std::ranges::copy(run_->agent_preset.programs, std::back_inserter(policy_.agent_preset.programs));
     // The run listens there, and reaches the command's servers as any other command does.
     std::erase_if(policy_.publish_ports, [&](const auto& port) {
         return std::ranges::count(run_->publish_ports, port.value, &Sourced<std::uint16_t>::value) > 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/error.hpp"
 #include "launcher/plan/layout.hpp"
 
 namespace postern::secrets {
@@ -17,10 +16,10 @@ bool is_tools_own_folder(const std::string& folder, const launcher::FileLayout& 
            std::ranges::none_of(std::array{".config", ".cache", ".local/share", ".local/state"}, holds);
 }
 
-// The names of the logins in each folder.
-std::map<std::string, std::set<std::string>> logins_by_folder(const policy::Policy& policy,
-                                                              const launcher::FilePlan& plan) {
-    std::map<std::string, std::set<std::string>> folders;
+}  // namespace
+
+LoginFolders logins_by_folder(const policy::Policy& policy, const launcher::FilePlan& plan) {
+    LoginFolders folders;
     const auto add = [&](const std::filesystem::path& file) { folders[file.parent_path()].insert(file.filename()); };
     Resolver resolve;
     for (const auto& spec : policy.secrets) {
@@ -46,34 +45,10 @@ std::map<std::string, std::set<std::string>> logins_by_folder(const policy::Poli
     return folders;
 }
 
-// The tool needs its settings. One that the filter cannot follow stays closed.
-void add_settings_beside(const std::string& folder, const std::set<std::string>& logins, const SettingsFilter& filter,
-                         const launcher::FilePlan& plan, std::vector<launcher::MemoryFile>& files) {
-    for (const auto& name : names_in_folder(folder)) {
-        const std::filesystem::path path = join_path(folder, name);
-        if ((path.stem() != "config" && path.stem() != "settings") || logins.contains(name) || is_symlink(path) ||
-            plan.can_read(path) || plan.is_hidden(path) ||
-            std::ranges::count(files, path, &launcher::MemoryFile::path) > 0)
-            continue;
-        try {
-            const auto text = read_settings_file(path);
-            if (!text) continue;
-            const auto format = format_of(path.native(), *text);
-            files.push_back({path, filter.copy_of(*text, format, read_settings(format, *text))});
-        } catch (const Error&) {
-            continue;
-        }
-    }
-}
-
-}  // namespace
-
-std::vector<launcher::FolderMirror> mirror_login_folders(const policy::Policy& policy, const SettingsFilter& filter,
-                                                         launcher::FilePlan& plan,
+std::vector<launcher::FolderMirror> mirror_login_folders(const policy::Policy& policy, launcher::FilePlan& plan,
                                                          std::vector<launcher::MemoryFile>& files) {
     std::vector<launcher::FolderMirror> mirrors;
     for (const auto& [folder, logins] : logins_by_folder(policy, plan)) {
-        add_settings_beside(folder, logins, filter, plan, files);
         mirrors.emplace_back(folder, logins, plan, files);
     }
     return mirrors;

@@ -43,24 +43,34 @@ public:
           sourced_(plan.layout().home),
           tracked_(plan.layout().protection.state_folder) {}
 
-    SettingsNotes run(const policy::Site& site) {
+    SettingsNotes run(const policy::Site& site, const LoginFolders& logins) {
         for (const auto& path : policy_->files.show) note_readable_if_file(path.value);
         for (const auto& path : std::vector(plan_->settings())) visit(path, Found::listed);
         visit("/etc/environment", Found::listed);
         visit_scripts(site);
         visit_workspace(site);
+        visit_tools_files(site, logins);
         return std::move(notes_);
     }
 
 private:
-    enum class Found : std::uint8_t { listed, sourced, as_credential, script, in_workspace };
+    enum class Found : std::uint8_t { listed, sourced, as_credential, script, in_workspace, of_tool };
 
     std::string shown(const std::string& path) const { return launcher::short_path(path, plan_->layout()); }
 
     // These take a resolved path. FilePlan's would look at each of its folders again.
     bool is_hidden(const std::string& path) const { return plan_->layout().hidden.at(path); }
-    bool is_shown(const std::string& path) const { return plan_->layout().view.shown.at(path); }
     bool can_read(const std::string& path) const { return plan_->layout().sight(path) == launcher::Sight::real; }
+
+    // To show a tool's folder is not to ask for the keys in it.
+    bool is_shown(const std::string& path, Found how) const {
+        return how != Found::of_tool && plan_->layout().view.shown.at(path);
+    }
+
+    bool is_tracked(const std::string& path, std::string_view text, Found how) {
+        const bool is_projects = how == Found::of_tool && is_within(path, plan_->layout().workspace);
+        return (how == Found::in_workspace || is_projects) && tracked_.has(path, text);
+    }
 
     void visit_scripts(const policy::Site& site) {
         const auto& layout = plan_->layout();
@@ -82,6 +92,17 @@ private:
             visit(path, Found::in_workspace);
         for (const auto& root : std::set{layout.workspace, layout.git_top.empty() ? layout.workspace : layout.git_top})
             for (const auto name : workspace_settings) visit(join_path(root, name), Found::in_workspace);
+    }
+
+    void visit_tools_files(const policy::Site& site, const LoginFolders& logins) {
+        const auto found = find_tools_files(*policy_, logins, *plan_);
+        if (!notes_.unsearched.empty() && !found.gap.empty()) notes_.unsearched += "; ";
+        notes_.unsearched += found.gap;
+        const Memo memo(site.folders.state, "tools");
+        for (const auto& path :
+             screen_files({found.paths.begin(), found.paths.end()}, *filter_, memo, content_of_tools_file))
+            visit(path, Found::of_tool);
+        for (const auto& path : found.closed) visit(path, Found::of_tool);
     }
 
     // A real .env file may have been added to git by mistake, and must be filtered again once it is taken out.
@@ -107,11 +128,12 @@ private:
             copy.content = filtered(named, found.path, text.reveal(), how);
             if (copy.content == text.reveal()) {
                 // The real file would show a key that is added to it during the run.
-                if (is_users_own(found.path) && !is_shown(found.path)) plan_->cover(std::move(copy), false);
+                const bool needs_copy = how == Found::of_tool ? !can_read(found.path) : is_users_own(found.path);
+                if (needs_copy && !is_shown(found.path, how)) plan_->cover(std::move(copy), false);
                 return;
             }
         } catch (const Error& error) {
-            if (!is_shown(found.path)) hide(found.path, error.what());
+            if (!is_shown(found.path, how)) hide(found.path, error.what());
             return;
         }
         refuse_writing(found.path);
@@ -124,29 +146,30 @@ private:
 
     // Gives `text` itself if the command may read that.
     std::string filtered(const std::string& named, const std::string& path, std::string_view text, Found how) {
-        if (how == Found::as_credential && !is_shown(path))
+        if (how == Found::as_credential && !is_shown(path, how))
             return filter_->copy_of(text, Format::code, {{"password", text}});
         const Format format = format_for(named, text, how);
         Settings settings;
         try {
             settings = read_settings(format, text);
         } catch (const Error&) {
-            if (how != Found::in_workspace || !tracked_.has(path, text)) throw;
+            if (!is_tracked(path, text, how)) throw;
         }
-        const bool opens_others = how != Found::in_workspace && how != Found::script;
+        const bool opens_others = how != Found::in_workspace && how != Found::script && how != Found::of_tool;
         if (opens_others && is_users_own(path) && (named == path || !plan_->places().reach(named)))
             follow(path, format, settings);
         auto filter = *filter_;
-        filter.is_for_scripts = how == Found::script;
+        filter.is_for_scripts = how == Found::script || (how == Found::of_tool && !is_settings_name(path));
         auto copy = filter.copy_of(text, format, settings);
         if (copy == text) return copy;
-        if (!is_shown(path) && (how != Found::in_workspace || !tracked_.has(path, text))) return copy;
+        if (!is_shown(path, how) && !is_tracked(path, text, how)) return copy;
         note_readable(path, text);
         return std::string(text);
     }
 
     Format format_for(const std::string& named, std::string_view text, Found how) const {
         if (how == Found::script) return format_of_script(named, text);
+        if (how == Found::of_tool) return format_of_tools_file(named, text);
         const auto& configs = plan_->layout().all_git_configs;
         if (std::ranges::count(configs, named) > 0) return Format::git_config;
         const Format format = format_of(named, text);
@@ -278,8 +301,8 @@ SettingsFilter filter_for(const policy::Policy& policy, const masking::Vault& va
 }
 
 SettingsNotes filter_settings(const policy::Site& site, const policy::Policy& policy, const SettingsFilter& filter,
-                              launcher::FilePlan& plan) {
-    return SettingsPlanner(policy, filter, plan).run(site);
+                              const LoginFolders& logins, launcher::FilePlan& plan) {
+    return SettingsPlanner(policy, filter, plan).run(site, logins);
 }
 
 }  // namespace postern::secrets

@@ -1,0 +1,260 @@
+#include "secrets/settings/tools_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "base/credentials/credentials.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "launcher/plan/layout.hpp"
+#include "launcher/plan/listing.hpp"
+#include "launcher/plan/wording.hpp"
+#include "secrets/settings/scripts.hpp"
+
+namespace postern::secrets {
+namespace {
+
+constexpr std::size_t most_tools_entries = 5000;
+constexpr std::size_t deepest_tools_folder = 8;
+
+constexpr auto settings_endings = std::to_array<std::string_view>(
+    {".json", ".jsonc", ".toml", ".yaml", ".yml", ".xml", ".env", ".ini", ".conf", ".cfg", ".properties"});
+constexpr auto program_endings =
+    std::to_array<std::string_view>({".sh", ".bash", ".zsh", ".fish", ".py", ".rb", ".js", ".mjs", ".ts", ".md"});
+
+// Other people's files, by the thousand.
+constexpr auto package_folders =
+    std::to_array<std::string_view>({"/.git", "/node_modules", "/site-packages", "/__pycache__", "/.venv", "/venv",
+                                     "/plugins/cache", "/plugins/marketplaces", "/plugins/repos"});
+
+std::string_view last_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+// Cuts off what a backup adds, as in config.toml.bak, config.toml~ and .env-old. Empty if it has none of `endings`.
+template <class Endings>
+std::string_view up_to_ending(std::string_view path, const Endings& endings) {
+    const auto name = lowered(last_name(path));
+    for (auto dot = name.size(); dot-- > 0;) {
+        if (name[dot] != '.') continue;
+        const auto ending = std::string_view(name).substr(dot, name.find_first_of(".~-_ ", dot + 1) - dot);
+        if (std::ranges::count(endings, ending) > 0)
+            return path.substr(0, path.size() - name.size() + dot + ending.size());
+    }
+    return {};
+}
+
+bool is_main_settings(const std::filesystem::path& path) {
+    return path.stem() == "config" || path.stem() == "settings";
+}
+
+// Prose is full of examples, such as "password=secret" and "Bearer YOUR_TOKEN".
+bool prose_has_key(std::string_view text) {
+    constexpr std::size_t shortest_key = 20;
+    return std::ranges::any_of(find_credentials(text), [](std::string_view found) {
+        return found.size() >= shortest_key && is_credential_value(NameHint::describes, found);
+    });
+}
+
+// A folder of programs, such as ~/.claude/skills, or one within it.
+struct ProgramFolder {
+    std::string path;
+    std::filesystem::path top;  // as the preset names it
+    std::size_t depth = 0;
+};
+
+// A command may once have made a folder that was missing, and a skill may be a download. So a link opens only what is
+// kept for this purpose: in another "skills" folder, say, or as a file in another "claude" folder.
+bool is_kept_for(const Resolved& target, const std::filesystem::path& top, const std::string& home) {
+    const auto tools = top.parent_path();
+    const bool is_in_tools_folder = tools != home && tools.filename() != ".config";
+    if (is_within(target.path, (is_in_tools_folder ? tools : top).native())) return false;
+    const auto rest = target.path.substr(is_within(target.path, home) ? home.size() : 0);
+    if (rest.find('/' + top.filename().native() + '/') != std::string::npos) return true;
+    const auto dotted = tools.filename().native();
+    const auto tool = dotted.substr(dotted.starts_with('.') ? 1 : 0);
+    const auto is_its_folder = [&](const char* start) { return parent_of(target.path).ends_with(start + tool); };
+    return is_in_tools_folder && target.is_file() && parent_of(target.path) != home &&
+           std::ranges::any_of(std::array{"/", "/.", "/dot-", "/dot_"}, is_its_folder);
+}
+
+class ToolsSearch {
+public:
+    ToolsSearch(const policy::Policy& policy, launcher::FilePlan& plan) : policy_(&policy), plan_(&plan) {}
+
+    ToolsFiles run(LoginFolders folders) {
+        const auto& files = policy_->files;
+        for (const auto& [folder, logins] : folders) add_closed_settings(folder);
+        for (const auto& folder : files.tool_folders)
+            if (const auto found = resolve(folder.value); found.is_folder() && !is_projects_cache(found.path))
+                folders.try_emplace(found.path);
+        for (const auto& [folder, logins] : folders) add_top(folder, logins);
+
+        for (const auto* list : {&policy_->agent_preset.programs, &policy_->agent_preset.readable})
+            for (const auto& path : *list) add_programs(path.value);
+        for (const auto& path : files.protect)
+            if (std::ranges::count(files.tool_folders, path.value.parent_path(), &policy::PathList::value_type::value) >
+                0)
+                add_programs(path.value);
+        for (const auto& file : files.tool_files)
+            if (!file.link_to.empty()) add_programs(file.link_to);
+        for (; !waiting_.empty(); waiting_.pop_front()) search(waiting_.front());
+        leave_out_named();
+        return std::move(found_);
+    }
+
+private:
+    const launcher::FileLayout& layout() const { return plan_->layout(); }
+    bool can_read(const std::string& path) const { return layout().sight(path) == launcher::Sight::real; }
+    bool is_projects_cache(const std::string& path) const { return is_within(path, layout().protection.cache_folder); }
+
+    Resolved resolve(const std::filesystem::path& named) try {
+        return resolve_(join_path(layout().workspace, named.native()));
+    } catch (const Error&) {
+        return {};
+    }
+
+    void note_gap(const std::string& folder) {
+        if (found_.gap.empty())
+            found_.gap = fmt::format("the search for keys in tools' folders was cut short at {}",
+                                     launcher::short_path(folder, layout()));
+    }
+
+    std::vector<launcher::FolderEntry> list(const std::string& folder) {
+        auto listing = launcher::list_folder(folder);
+        if (!listing.complete) note_gap(folder);
+        return std::move(listing.entries);
+    }
+
+    void add_closed_settings(const std::string& folder) {
+        for (const auto& [name, type] : launcher::list_folder(folder).entries) {
+            auto path = join_path(folder, name);
+            if (type == launcher::EntryType::file && is_main_settings(name) && !can_read(path))
+                found_.closed.insert(std::move(path));
+        }
+    }
+
+    // Transcripts, history and databases lie here too. The mirror leaves out a login's drafts and backups.
+    void add_top(const std::string& folder, const std::set<std::string>& logins) {
+        for (const auto& entry : list(folder)) {
+            const auto is_in_name = [&](std::string_view part) { return entry.name.find(part) != std::string::npos; };
+            if (entry.type == launcher::EntryType::folder || is_in_name(".tmp") || entry.name.ends_with(".lock") ||
+                std::ranges::any_of(logins, is_in_name))
+                continue;
+            const auto found = resolve(join_path(folder, entry.name));
+            if (found.is_file() && can_read(found.path) &&
+                (is_settings_name(entry.name) || !up_to_ending(entry.name, program_endings).empty() ||
+                 (found.mode & S_IXUSR) != 0))
+                found_.paths.insert(found.path);
+        }
+    }
+
+    void add(const Resolved& found, const std::filesystem::path& top, std::size_t depth) {
+        if (!found.exists() || !can_read(found.path) || is_projects_cache(found.path)) return;
+        if (found.is_file()) found_.paths.insert(found.path);
+        const auto is_its_name = [&](std::string_view end) { return found.path.ends_with(end); };
+        // A command may have left a link to the workspace or to "/".
+        if (found.is_folder() && !is_within(layout().workspace, found.path) &&
+            std::ranges::none_of(package_folders, is_its_name) && seen_.insert(found.path).second)
+            waiting_.push_back({found.path, top, depth});
+    }
+
+    void add_programs(const std::filesystem::path& top) { add(resolve(top), top, 0); }
+
+    void search(const ProgramFolder& folder) {
+        if (folder.depth > deepest_tools_folder || entries_ > most_tools_entries) {
+            note_gap(folder.path);
+            return;
+        }
+        for (const auto& [name, type] : list(folder.path)) {
+            ++entries_;
+            const auto path = join_path(folder.path, name);
+            if (type == launcher::EntryType::link) open_target(path, folder);
+            add(resolve(path), folder.top, folder.depth + 1);
+        }
+    }
+
+    void open_target(const std::string& link, const ProgramFolder& folder) {
+        const auto target = resolve(link);
+        if (!target.exists() || can_read(target.path) || layout().writable.at(folder.path) ||
+            !is_kept_for(target, folder.top, layout().home))
+            return;
+        std::error_code error;
+        const auto named = std::filesystem::read_symlink(link, error);
+        if (!error) plan_->open_file(join_path(folder.path, named.native()));
+    }
+
+    void leave_out_named() {
+        const auto& programs = policy_->agent_preset.programs;
+        const auto& shown = policy_->files.show;
+        const auto value = &policy::PathList::value_type::value;
+        // An agent's commands are shown its programs, which the user has not asked for.
+        for (const auto& path : shown)
+            if (std::ranges::count(shown, path.value, value) > std::ranges::count(programs, path.value, value))
+                found_.paths.erase(resolve(path.value).path);
+        // The state that a preset starts, and that its tool must go on writing.
+        for (const auto& file : policy_->files.tool_files) {
+            const auto path = join_path(resolve(file.path.parent_path()).path, file.path.filename().native());
+            if (found_.paths.contains(path) && layout().writable.at(path)) found_.paths.erase(path);
+        }
+    }
+
+    const policy::Policy* policy_;
+    launcher::FilePlan* plan_;
+    Resolver resolve_;
+    std::deque<ProgramFolder> waiting_;  // nearest first
+    std::set<std::string> seen_;
+    std::size_t entries_ = 0;
+    ToolsFiles found_;
+};
+
+}  // namespace
+
+ToolsFiles find_tools_files(const policy::Policy& policy, const LoginFolders& logins, launcher::FilePlan& plan) {
+    return ToolsSearch(policy, plan).run(logins);
+}
+
+bool is_settings_name(std::string_view path) {
+    const auto as_settings = up_to_ending(path, settings_endings).size();
+    const auto as_program = up_to_ending(path, program_endings).size();
+    if (as_settings != as_program) return as_settings > as_program;
+    const auto name = last_name(path);
+    const auto stem = name.substr(0, name.find_first_of(".~", 1));
+    const bool has_other_ending = name.find('.', 1) != std::string_view::npos;
+    return is_main_settings(stem) || (stem.starts_with('.') && stem.ends_with("rc")) ||
+           (!has_other_ending && hint_of_name(stem) >= NameHint::maybe);
+}
+
+Format format_of_tools_file(std::string_view path, std::string_view text) {
+    if (text.starts_with("#!") || !is_settings_name(path)) {
+        const auto original = up_to_ending(path, program_endings);
+        return format_of_script(original.empty() ? path : original, text);
+    }
+    const auto original = up_to_ending(path, settings_endings);
+    const auto format = format_of(original.empty() ? path : original, text);
+    try {
+        read_settings(format, text);
+        return format;
+    } catch (const Error&) {
+        const auto name = last_name(path);
+        if (format == Format::dotenv || is_main_settings(name.substr(0, name.find('.')))) throw;
+        return Format::code;  // such as a skill's template
+    }
+}
+
+Content content_of_tools_file(const std::string& path, std::optional<std::string_view> text) try {
+    const bool is_settings = is_settings_name(path);
+    if (!text) return is_settings ? Content::suspect : Content::no_text;
+    const auto format = format_of_tools_file(path, *text);
+    if (text->find('\0') != std::string_view::npos) return Content::no_text;
+    const bool is_prose = !is_settings && (path.ends_with(".md") || path.ends_with(".mdx") || path.ends_with(".txt"));
+    if (is_prose) return prose_has_key(*text) ? Content::suspect : Content::no_text;
+    return content_of(*text, format, !is_settings);
+} catch (const Error&) {
+    return Content::suspect;
+}
+
+}  // namespace postern::secrets
