@@ -12,9 +12,11 @@
 #include "policy/describe.hpp"
 #include "policy/judges.hpp"
 #include "policy/layers/presets.hpp"
+#include "policy/layers/registry_advice.hpp"
 #include "policy/loading/options.hpp"
 #include "policy/pasted_url.hpp"
 #include "policy/repos/repo_judge.hpp"
+#include "policy/site.hpp"
 #include "policy/termination.hpp"
 #include "run/file_request.hpp"
 
@@ -163,8 +165,11 @@ std::string details_of_blocked(const policy::Policy& policy, const ExplainedRequ
     auto text = detail_line("fix", verdict.fix);
     if (!verdict.approvable) return text;
     if (verdict.fix.starts_with("--allow")) {
-        for (const auto& name : policy::presets_for_advice().allowing(request.destination))
-            text += detail_line("or", "--preset " + name);
+        const auto site = policy::Site::here();
+        auto names = policy::presets_for_advice().allowing(request.destination);
+        const auto hinted = policy::RegistryHints({site.folders.home, site.workspace}).preset_for(request.destination);
+        if (names.empty() && hinted) names.push_back(*hinted);
+        for (const auto& name : names) text += detail_line("or", "--preset " + name);
     }
     if (!policy.ask.value && !policy.reviewer.value) return text;
     return text + detail_line("unless", policy.reviewer.value.value_or("the person asked") + " approves it");

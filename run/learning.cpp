@@ -12,8 +12,10 @@
 #include "base/limits.hpp"
 #include "base/say.hpp"
 #include "base/text.hpp"
+#include "policy/layers/project.hpp"
 #include "policy/loading/registries.hpp"
 #include "policy/saving.hpp"
+#include "run/project_caches.hpp"
 
 namespace postern::run {
 namespace {
@@ -62,8 +64,8 @@ void add_refused_files(policy::Additions& learned, const audit::Tally& tally) {
 }
 
 // A preset knows which methods and paths its tool needs. A rule for the host would let the command publish too.
-policy::Additions with_presets(std::vector<policy::Destination> hosts, const policy::PresetCatalog& catalog) {
-    std::vector<std::string> presets;
+policy::Additions with_presets(std::vector<std::string> presets, std::vector<policy::Destination> hosts,
+                               const policy::PresetCatalog& catalog) {
     const auto is_covered = [&](const policy::Destination& host) {
         return std::ranges::any_of(presets, [&](const auto& preset) { return catalog.mentions(preset, host); });
     };
@@ -101,9 +103,15 @@ void say_still_blocked(const audit::Tally& tally) {
 
 }  // namespace
 
-Learning::Learning(const policy::Policy& policy, const std::optional<std::string>& file, const WritablePlaces& places) {
-    // Now, because it may ask programs outside the fence, which a command with full access could replace.
-    if (policy.learn.value) catalog_.emplace(policy::preset_context_at(policy::Site::here(), [&] { return places; }));
+Learning::Learning(const policy::Policy& policy, const std::optional<std::string>& file, const WritablePlaces& places)
+    : unused_tokens_(policy) {
+    if (policy.learn.value) {
+        const auto site = policy::Site::here();
+        // Now, because it may ask programs outside the fence, which a command with full access could replace.
+        catalog_.emplace(policy::preset_context_at(site, [&] { return places; }));
+        base_ = {site.folders.home, site.workspace};
+        had_caches_ = has_cached_files(policy::project_cache(site.folders, site.workspace));
+    }
     if (!file) return;
     file_ = places.workspace() / *file;
     resolved_ = places.resolve_unless_redirected(*file_);
@@ -118,12 +126,16 @@ Learning::Learning(const policy::Policy& policy, const std::optional<std::string
 void Learning::conclude(const std::map<std::vector<std::string>, audit::Tally>& tallies) const {
     Learned learned;
     for (const auto& [entry, tally] : tallies) {
-        learned.push_back(with_presets(hosts_reached(tally), *catalog_));
+        auto hosts = hosts_reached(tally);
+        auto presets = take_registries(hosts);
+        learned.push_back(with_presets(std::move(presets), std::move(hosts), *catalog_));
         learned.back().entry = entry;
         add_refused_files(learned.back(), tally);
         say_still_blocked(tally);
         if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
     }
+    if (had_caches_)
+        say("this project's caches may have hidden hosts: to learn them all, run `postern cache --clear` and learn again");
     if (!file_) {
         say_learned(learned);
         return;
@@ -138,6 +150,23 @@ void Learning::conclude(const std::map<std::vector<std::string>, audit::Tally>& 
     say(fmt::format("learned into {}: {}", file_->native(), names.empty() ? "nothing new" : names));
     if ((!existed_ || !names.empty()) && file_->filename() == ".postern.yaml")
         say("read it, then accept it with `postern trust`");
+}
+
+// Gives NAME@HOST for each, since the bare preset would not open it on a machine with other settings.
+std::vector<std::string> Learning::take_registries(std::vector<policy::Destination>& hosts) const {
+    const policy::RegistryHints hints(base_);
+    std::vector<std::string> presets;
+    std::erase_if(hosts, [&](const policy::Destination& host) {
+        const auto preset = hints.preset_for(host);
+        if (!preset || catalog_->has_fixed_rule(host)) return false;
+        presets.push_back(*preset);
+        if (const auto token = unused_tokens_.find(*preset, host)) {
+            say(printable(fmt::format("{}: {}; if it needs that, add --preset {} --secret {}", host.text(),
+                                      token->cause, *preset, token->name)));
+        }
+        return true;
+    });
+    return presets;
 }
 
 // What the command itself put at that path is not a policy to keep.

@@ -9,6 +9,7 @@
 #include "audit/tally.hpp"
 #include "base/paths/writable_places.hpp"
 #include "policy/layers/presets.hpp"
+#include "policy/layers/registry_advice.hpp"
 
 namespace postern::run {
 
@@ -23,10 +24,14 @@ public:
     void conclude(const std::map<std::vector<std::string>, audit::Tally>& tallies) const;
 
 private:
+    std::vector<std::string> take_registries(std::vector<policy::Destination>& hosts) const;
     std::string existing_text() const;
     void write(std::string_view text) const;
 
     std::optional<policy::PresetCatalog> catalog_;
+    policy::PathBase base_;
+    policy::UnusedTokens unused_tokens_;
+    bool had_caches_ = false;
     std::optional<std::filesystem::path> file_;
     std::filesystem::path resolved_;  // before the command could plant a link
     bool existed_ = false;

@@ -66,6 +66,17 @@ ProjectSpace measure_project(const std::filesystem::path& folder) {
     return space;
 }
 
+bool has_cached_files(const std::filesystem::path& folder) {
+    namespace fs = std::filesystem;
+    return std::ranges::any_of(names_in_folder(folder), [&](const std::string& name) {
+        if (!holds_caches(name)) return false;
+        std::error_code error;
+        for (fs::recursive_directory_iterator entry(folder / name, error); !error && entry != end(entry); entry.increment(error))
+            if (fs::is_regular_file(entry->symlink_status(error))) return true;
+        return static_cast<bool>(error);
+    });
+}
+
 bool clear_project_caches(const std::filesystem::path& folder) {
     bool all_cleared = true;
     for (const auto& name : names_in_folder(folder)) {

@@ -19,6 +19,7 @@ std::vector<std::filesystem::path> all_project_folders(const UserFolders& folder
 
 // These follow no link, and throw Error.
 ProjectSpace measure_project(const std::filesystem::path& folder);
+bool has_cached_files(const std::filesystem::path& folder);
 bool clear_project_caches(const std::filesystem::path& folder);  // false if a run is using some: those stay
 
 }  // namespace postern::run

@@ -43,7 +43,8 @@ RunRecorder::RunRecorder(proxy::EventLoop& loop, audit::AuditLog& log, audit::Ta
       audit_(&log),
       log_(log),
       tally_(&tally),
-      has_npm_preset_(std::ranges::any_of(policy.presets, [](const auto& preset) { return preset.value == "npm"; })),
+      presets_in_force_(policy::values_of(policy.presets)),
+      unused_tokens_(policy),
       workspace_(std::move(workspace)),
       home_(std::move(home)),
       files_(log, tally, home_) {}
@@ -55,6 +56,7 @@ bool RunRecorder::contacting(const audit::Traffic& traffic, const policy::Verdic
 void RunRecorder::completed(const audit::Traffic& traffic, const policy::Verdict& verdict) {
     log_.completed(traffic, verdict);
     tally_->allowed.add(*traffic.destination);
+    if (traffic.status == 401 || traffic.status == 403) explain_refusal(*traffic.destination);
     note_if_learned(*traffic.destination, verdict);
 }
 
@@ -100,9 +102,12 @@ policy::Verdict RunRecorder::with_preset_as_fix(const audit::Traffic& traffic, p
         verdict.reason == policy::Reason::not_allowed || verdict.reason == policy::Reason::not_approved;
     if (!destination || !is_unlisted || verdict.fix != "--allow " + policy::rule_for(*destination)) return verdict;
     if (!presets_) presets_ = policy::presets_for_advice();
+    if (!hints_) hints_.emplace(policy::PathBase{home_, workspace_});
     if (const auto names = presets_->allowing(*destination); !names.empty()) {
         verdict.fix = "--preset " + names.front();
-    } else if (!has_npm_preset_ && looks_like_npm_registry(destination->host.text())) {
+    } else if (const auto hinted = hints_->preset_for(*destination)) {
+        verdict.fix = "--preset " + *hinted;
+    } else if (std::ranges::count(presets_in_force_, "npm") == 0 && looks_like_npm_registry(destination->host.text())) {
         verdict.why += " (if it is not the registry in your own npm settings, use " + verdict.fix + ")";
         verdict.fix = "--preset npm";
     }
@@ -116,6 +121,16 @@ audit::FirstBlock RunRecorder::first_block(const audit::Traffic& traffic, const 
 
 void RunRecorder::note_if_learned(const policy::Destination& destination, const policy::Verdict& verdict) {
     if (verdict.learned) tally_->learned.add(destination);
+}
+
+void RunRecorder::explain_refusal(const policy::Destination& destination) {
+    if (refusing_.size() >= limits::report_hosts || !refusing_.insert(destination).second) return;
+    for (const auto& preset : presets_in_force_) {
+        if (const auto token = unused_tokens_.find(preset, destination)) {
+            advise(destination, token->cause + "; fix: --secret " + token->name);
+            return;
+        }
+    }
 }
 
 void RunRecorder::say_soon(const audit::BlockKey& key) {

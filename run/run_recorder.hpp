@@ -1,11 +1,13 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "audit/log_recorder.hpp"
 #include "audit/tally.hpp"
 #include "policy/layers/presets.hpp"
+#include "policy/layers/registry_advice.hpp"
 #include "proxy/io/event_loop.hpp"
 #include "run/refused_files.hpp"
 
@@ -36,17 +38,21 @@ private:
     policy::Verdict with_preset_as_fix(const audit::Traffic& traffic, policy::Verdict verdict);
     audit::FirstBlock first_block(const audit::Traffic& traffic, const policy::Verdict& verdict) const;
     void note_if_learned(const policy::Destination& destination, const policy::Verdict& verdict);
+    void explain_refusal(const policy::Destination& destination);
     void say_soon(const audit::BlockKey& key);
 
     proxy::EventLoop* loop_;
     const audit::AuditLog* audit_;
     audit::LogRecorder log_;
     audit::Tally* tally_;
-    bool has_npm_preset_;
+    std::vector<std::string> presets_in_force_;
+    policy::UnusedTokens unused_tokens_;
+    std::set<policy::Destination> refusing_;  // hosts that have answered 401 or 403
     std::string workspace_;
     std::string home_;
     RefusedFiles files_;
     std::optional<policy::PresetCatalog> presets_;  // read at the first block
+    std::optional<policy::RegistryHints> hints_;    // likewise
     std::vector<audit::BlockKey> unsaid_;
     proxy::EventLoop::Subscription notice_;
 };

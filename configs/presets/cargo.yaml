@@ -5,5 +5,7 @@ allow:
   - GET,HEAD crates.io/api/v1/crates/**  # cargo search and cargo info
 registries:
   - files: [~/.cargo/config.toml, ~/.cargo/config]
-    patterns: ['\b(?:registry|index)\s*=\s*["''](sparse\+[^"'']+)']
+    patterns: &settings ['\b(?:registry|index)\s*=\s*["''](sparse\+[^"'']+)']
+registry_hints:
+  - {files: [.cargo/config.toml, .cargo/config], patterns: *settings}
 each_registry: {allow: ["GET,HEAD {host}"]}

@@ -9,4 +9,7 @@ deny: [POST packagist.org/downloads]  # a download counter
 registries:
   - files: [~/.config/composer/config.json, ~/.composer/config.json]
     patterns: ['"url"\s*:\s*"([^"]+)"']
+registry_hints:
+  - files: [composer.json]
+    patterns: ['"type"\s*:\s*"composer"\s*,\s*"url"\s*:\s*"([^"]+)"', '"url"\s*:\s*"([^"]+)"\s*,\s*"type"\s*:\s*"composer"']
 each_registry: {allow: ["GET,HEAD {host}"]}

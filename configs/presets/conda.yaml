@@ -6,7 +6,9 @@ registries:
     patterns: &channels ['"channels": \[([^]]+)']
   - {ask: [conda, info, --json], unset: *variables, files: *files, patterns: *channels, files_pattern: '"sys_rc_path": "([^"]+)"'}
   - files: *files
-    patterns: ['(?m)^(?:channels|channel_alias|default_channels|custom_channels):((?:.|\n[ \t-])+)']
+    patterns: &settings ['(?m)^(?:channels|channel_alias|default_channels|custom_channels):((?:.|\n[ \t-])+)']
+registry_hints:
+  - {files: [.condarc, "environment.y*ml", $CONDARC], variables: [CONDA_CHANNELS, CONDA_CHANNEL_ALIAS], patterns: *settings}
 each_registry: {allow: ["GET,HEAD {host}"]}
 env:
   CONDA_PKGS_DIRS: "{home}/.cache/conda/pkgs"  # usually in the installation, which is read-only

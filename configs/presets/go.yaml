@@ -6,5 +6,7 @@ allow:
 deny: [telemetry.go.dev]
 registries:
   - files: [~/.config/go/env]  # what `go env -w` writes
-    patterns: ['(?m)^GO(?:PROXY|SUMDB)=(.+)']
+    patterns: &settings ['(?m)^GO(?:PROXY|SUMDB)=(.+)']
+registry_hints:
+  - {files: [$GOENV], variables: [GOPROXY], patterns: *settings}
 each_registry: {allow: ["GET,HEAD {host}"]}

@@ -10,5 +10,7 @@ allow:
   - GET,HEAD dl.google.com/dl/android/maven2/**  # google()
 registries:
   - files: [~/.gradle/init.gradle, ~/.gradle/init.gradle.kts, "~/.gradle/init.d/*.gradle*"]
-    patterns: ['\b(?:url|setUrl|maven)[ =(]+(?:uri\()?["'']([^"'']+)']
+    patterns: &settings ['\b(?:url|setUrl|maven)[ =(]+(?:uri\()?["'']([^"'']+)']
+registry_hints:
+  - {files: ["build.gradle*", "settings.gradle*"], patterns: *settings}
 each_registry: {allow: ["GET,HEAD {host}"]}

@@ -1,5 +1,5 @@
 about: Installs from the registries in your own npm settings, but does not publish.
-# The default registry and those of scopes. A project's settings and variables open nothing.
+# The default registry and those of scopes. npm@HOST has that one in their place.
 registries:
   - ask: [npm, config, list, --json, --no-update-notifier, --logs-max=0]
     required: true
@@ -12,10 +12,15 @@ registries:
     files: [~/.yarnrc, ~/.npmrc]
     patterns: ['(?m)^(http.+)']
   - files: [~/.npmrc, ~/.yarnrc, ~/.yarnrc.yml, ~/.config/pnpm/rc, ~/.config/pnpm/config.yaml, ~/.bunfig.toml]
-    patterns: ['(?m)^\s*"?(?:@[^\s:]+:)?(?:registry|npmRegistryServer)"?[ \t:=](.+)']
+    patterns: &settings ['(?m)^\s*"?(?:@[^\s:]+:)?(?:registry|npmRegistryServer)"?[ \t:=](.+)']
 allow:
   - GET,HEAD nodejs.org/download/release/**  # the headers that node-gyp builds against
   - GET,HEAD nodejs.org/dist/**
+# These open nothing, since a command can write them. A block's fix and learning propose npm@HOST from them.
+registry_hints:
+  - files: [.npmrc, .yarnrc, .yarnrc.yml, pnpm-workspace.yaml, bunfig.toml, $NPM_CONFIG_USERCONFIG, $npm_config_userconfig]
+    variables: [npm_config_registry, pnpm_config_registry, YARN_REGISTRY, YARN_NPM_REGISTRY_SERVER, BUN_CONFIG_REGISTRY]
+    patterns: *settings
 each_registry:
   allow:
     - "GET,HEAD {host}"
@@ -23,3 +28,7 @@ each_registry:
   tokens:
     NPM_TOKEN: {hosts: ["{host}"]}
     NODE_AUTH_TOKEN: {hosts: ["{host}"]}
+    "NPMRC_{HOST}":  # the token that ~/.npmrc has for this registry, for installs alone
+      hosts: ["GET,HEAD {host}/**", "POST {url}/-/npm/v1/security/**"]
+      key_in: ~/.npmrc
+      pattern: '^[ \t]*//\Q{authority}\E(?:/\S*)?:_auth(?:Token)?[ \t]*=[ \t]*["'']?([^$"''\s][^"''\s]*)'

@@ -5,7 +5,9 @@ allow:
   - GET,HEAD azuresearch-*.nuget.org
 registries:
   - files: [~/.nuget/NuGet/NuGet.Config]
-    patterns: ['(?s)<packageSources>(.+?)</packageSources>']
+    patterns: &settings ['(?s)<packageSources>(.+?)</packageSources>']
+registry_hints:
+  - {files: ["[Nn]u[Gg]et.[Cc]onfig"], patterns: *settings}
 each_registry: {allow: ["GET,HEAD {host}"]}
 env:
   DOTNET_CLI_TELEMETRY_OPTOUT: "1"

@@ -7,4 +7,7 @@ registries:
     patterns: ['(?m)^:?sources:((?:.|\n[ \t]*-)+)']
   - files: [~/.bundle/config]
     patterns: ['(?m)^BUNDLE_MIRROR__\S+ (.+)']
+registry_hints:
+  - files: [Gemfile, .bundle/config]
+    patterns: ['\bsource[ (:]+["'']([^"'']+)', '(?m)^BUNDLE_MIRROR__\S+ (.+)']
 each_registry: {allow: ["GET,HEAD {host}"]}

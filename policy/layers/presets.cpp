@@ -1,5 +1,6 @@
 #include "policy/layers/presets.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
@@ -15,6 +16,7 @@
 #include "policy/layers/preset_places.hpp"
 #include "policy/layers/project.hpp"
 #include "policy/layers/self_hosted.hpp"
+#include "policy/pasted_url.hpp"
 
 namespace postern::policy {
 
@@ -26,11 +28,27 @@ YamlNode filled_in(YamlNode node, std::string_view slot, const std::string& valu
     return node;
 }
 
+YamlNode for_registry(YamlNode node, const std::string& url) {
+    const std::string authority(PastedUrl::split(url).authority);
+    auto word = boost::to_upper_copy(authority, std::locale::classic());
+    std::ranges::replace_if(word, [](char letter) { return !std::isalnum(letter, std::locale::classic()); }, '_');
+    node = filled_in(filled_in(std::move(node), "{authority}", authority), "{HOST}", word);
+    node = filled_in(std::move(node), "{host}", url.substr(0, url.find('/', url.find("://") + 3)));
+    return filled_in(std::move(node), "{url}", url);
+}
+
+// One path on a shared host says little about the tool.
+bool opens_host(const std::vector<Rule>& rules, const Destination& destination) {
+    return std::ranges::any_of(rules, [&](const Rule& rule) { return !rule.path && rule.hosts.matches(destination); });
+}
+
 // The keys that only presets have.
 class PresetReader {
 public:
-    explicit PresetReader(const PresetContext& context)
-        : context_(context), base_{context.folders.home, context.workspace} {}
+    PresetReader(std::string_view name, const PresetContext& context)
+        : context_(context), base_{context.folders.home, context.workspace}, has_host_(without_host(name) != name) {
+        if (has_host_) registries_.push_back(registry_of_preset(name));
+    }
 
     Preset read(const YamlNode& usual, bool is_built_in) {
         const auto moved = is_built_in ? with_moved_folder(usual, context_, preset_) : std::nullopt;
@@ -53,6 +71,7 @@ public:
                      {"self_hosted", [](const auto& /*read in place of the rest, or not at all*/) {}},
                      {"base_url", [&](const auto& map) { base_url = &map; }},
                      {"registries", [&](const auto& list) { read_registries(list); }},
+                     {"registry_hints", [](const auto& /*read only for advice*/) {}},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
         const auto make_folder = [&](const YamlNode& item) { files().tool_files.push_back({.path = path_of(item)}); };
         // No lock sees what these make writable.
@@ -72,6 +91,7 @@ public:
         read_keys(moved ? *moved : usual, keys);
         if (moved && when_moved) read_over(*when_moved, keys);
         if (base_url) read_base_url(*base_url, context_, preset_);
+        preset_.fixed_rules = preset_.layer.settings.allow.size();
         if (for_each_registry) read_for_each_registry(*for_each_registry);
         return std::move(preset_);
     }
@@ -185,30 +205,32 @@ private:
     }
 
     void read_registries(const YamlNode& list) {
+        if (has_host_) return;
         read_items(list, [&](const YamlNode& item) {
             for (auto& url : context_.find_registries(read_registry_source(item, base_)))
                 if (std::ranges::find(registries_, url) == registries_.end()) registries_.push_back(std::move(url));
         });
     }
 
-    // Tokens go to the first registry alone.
+    // A token goes to the first registry alone, unless each gives it another name.
     void read_for_each_registry(const YamlNode& map) {
         if (registries_.empty() && preset_.layer.settings.allow.empty())
-            map.fail("your settings name no registry for this preset; name one with --allow in its place");
+            map.fail("your settings name no registry for this preset; write it as NAME@HOST");
         std::vector<SecretDraft> tokens;
         for (const auto& url : registries_) {
-            const auto host = url.substr(0, url.find('/', url.find("://") + 3));
+            std::vector<SecretDraft> own;
             auto keys = shared_keys(preset_.layer, base_);
-            keys.push_back({"tokens", [&](const auto& node) {
-                                if (tokens.empty()) read_secrets(node, base_, true, tokens);
-                            }});
-            read_keys(filled_in(filled_in(map, "{host}", host), "{url}", url), keys);
+            keys.push_back({"tokens", [&](const auto& node) { read_secrets(node, base_, true, own); }});
+            read_keys(for_registry(map, url), keys);
+            for (auto& token : own)
+                if (std::ranges::count(tokens, token.name, &SecretDraft::name) == 0) tokens.push_back(std::move(token));
         }
         std::ranges::move(tokens, std::back_inserter(preset_.layer.tokens));
     }
 
     const PresetContext& context_;
     PathBase base_;
+    bool has_host_;
     std::filesystem::path cache_;
     std::vector<std::string> registries_;
     Preset preset_;
@@ -222,7 +244,7 @@ Preset load_preset(std::string_view name, const PresetContext& context) {
     if (!is_built_in && context.could_be_planted && context.could_be_planted(file.path))
         throw Error(printable(file.path.native()) + " cannot be used: a command could have written it");
     const auto source = is_built_in ? fmt::format("preset {}", name) : file.path.native();
-    auto preset = PresetReader(context).read(part_for_host(file.parse(source), name), is_built_in);
+    auto preset = PresetReader(name, context).read(part_for_host(file.parse(source), name), is_built_in);
     if (!is_built_in) preset.layer.settings.policy_files.push_back(file.path);
     return preset;
 }
@@ -252,7 +274,9 @@ bool leads_to_agents_preset(std::string name) {
 PresetCatalog::PresetCatalog(const PresetContext& context) {
     for (const auto& name : all_preset_names()) {
         try {
-            rules_[name] = load_preset(name, context).layer.settings.allow;
+            const auto preset = load_preset(name, context);
+            rules_[name] = fixed_rules_[name] = preset.layer.settings.allow;
+            fixed_rules_[name].resize(preset.fixed_rules);
         } catch (const Error&) {
             rules_.erase(name);
         }
@@ -260,16 +284,22 @@ PresetCatalog::PresetCatalog(const PresetContext& context) {
 }
 
 std::vector<std::string> PresetCatalog::allowing(const Destination& destination) const {
-    const auto opens_it = [&](const Rule& rule) { return !rule.path && rule.hosts.matches(destination); };
     std::vector<std::string> names;
     for (const auto& [name, rules] : rules_)
-        if (std::ranges::any_of(rules, opens_it)) names.push_back(name);
+        if (opens_host(rules, destination)) names.push_back(name);
     std::ranges::stable_sort(names, {}, [&](const auto& name) { return rules_.at(name).size(); });
     return names;
 }
 
+bool PresetCatalog::has_fixed_rule(const Destination& destination) const {
+    return std::ranges::any_of(fixed_rules_, [&](const auto& entry) { return opens_host(entry.second, destination); });
+}
+
 bool PresetCatalog::mentions(const std::string& preset, const Destination& destination) const {
-    return std::ranges::any_of(rules_.at(preset), [&](const Rule& rule) { return rule.hosts.matches(destination); });
+    const std::string name(without_host(preset));
+    const auto& rules = name == preset ? rules_ : fixed_rules_;
+    return rules.contains(name) &&
+           std::ranges::any_of(rules.at(name), [&](const Rule& rule) { return rule.hosts.matches(destination); });
 }
 
 PresetCatalog presets_for_advice() {

@@ -27,6 +27,7 @@ struct Preset {
     std::string about;
     Layer layer;
     std::string followed_variable;  // one that has moved its folder or its API
+    std::size_t fixed_rules = 0;    // how many of its allow rules come before those for registries
 };
 
 Preset load_preset(std::string_view name, const PresetContext& context);
@@ -43,11 +44,15 @@ public:
     // The narrowest first. One path on a shared host says little about the tool, so it does not count.
     std::vector<std::string> allowing(const Destination& destination) const;
 
-    // Whether the preset has any rule for it.
+    // Whether a preset opens it whatever the settings of the machine are.
+    bool has_fixed_rule(const Destination& destination) const;
+
+    // Whether the preset has any rule for it. Of NAME@HOST, only the rules that NAME always has count.
     bool mentions(const std::string& preset, const Destination& destination) const;
 
 private:
     std::map<std::string, std::vector<Rule>> rules_;
+    std::map<std::string, std::vector<Rule>> fixed_rules_;
 };
 
 // For advice while a command runs. It starts no program, so it knows a registry only from a settings file.

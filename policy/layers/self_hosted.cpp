@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "policy/host.hpp"
@@ -38,17 +39,38 @@ std::string_view without_host(std::string_view preset) {
     return preset.substr(0, preset.find('@'));
 }
 
+std::string registry_of_preset(std::string_view preset) {
+    const auto url = PastedUrl::split(trimmed(preset.substr(preset.find('@') + 1)));
+    const bool is_plain = url.scheme == "http";
+    const std::uint16_t usual_port = is_plain ? 80 : 443;
+    const auto host = Destination::parse(url.authority, usual_port);
+    const std::string path(url.rest.substr(0, url.rest.find_last_not_of('/') + 1));
+    // The path goes into rules, and into advice that people paste into a shell.
+    if (!host || url.has_login || (!is_plain && !url.scheme.empty() && url.scheme != "https") ||
+        !RE2::FullMatch(path, RE2(R"((?:/\.?[\w@%+~-][\w@%+~.-]*)*)", RE2::Latin1))) {
+        throw Error(fmt::format("write {}@HOST with one host, and no login, wildcard or query",
+                                printable(without_host(preset))));
+    }
+    auto authority = host->text();
+    if (host->port == usual_port) authority.erase(authority.rfind(':'));
+    return (is_plain ? "http://" : "https://") + authority + path;
+}
+
 std::string canonical_preset_name(std::string_view preset) {
     auto name = lowered(without_host(preset));
-    return name.size() == preset.size() ? name : name + '@' + url_authority(host_of_preset(preset));
+    if (name.size() == preset.size()) return name;
+    return name + '@' + boost::replace_first_copy(registry_of_preset(preset), "https://", "");
 }
 
 YamlNode part_for_host(YamlNode root, std::string_view preset) {
     if (without_host(preset) == preset) return root;
     YamlNode part;
+    bool takes_registry = false;
     read_entries(root, [&](const YamlNode& key, const YamlNode& value) {
         if (key.text == "self_hosted") part = value;
+        if (key.text == "each_registry") takes_registry = true;
     });
+    if (part.items.empty() && takes_registry) return root;
     if (part.items.empty()) throw Error(fmt::format("the preset {} takes no @HOST", printable(without_host(preset))));
     fill_in_host(part, host_of_preset(preset));
     return part;

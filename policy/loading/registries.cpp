@@ -105,7 +105,7 @@ std::vector<std::string> find_registries(const RegistrySource& source, const Use
     } catch (const Error& error) {
         if (!question && !source.required) return {};  // it is not installed
         throw Error(
-            fmt::format("cannot ask {} for your registry: {}; name the registry with --allow in place of the preset",
+            fmt::format("cannot ask {} for your registry: {}; name the registry after the preset, as in NAME@HOST",
                         source.ask.front(), error.what()));
     }
 }

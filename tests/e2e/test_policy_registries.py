@@ -106,7 +106,7 @@ def test_learning_proposes_a_preset_in_place_of_its_hosts(world: World) -> None:
     for host in hosts:
         world.http(host)
     world.sh("curl -sS " + " ".join(f"https://{host}/" for host in hosts), "--learn-into", "ci.yaml")
-    assert world.read("ci.yaml") == '# ours\nallow: ["b.test", a.test]\npresets:\n  - go\n  - npm\n'
+    assert world.read("ci.yaml") == '# ours\nallow: ["b.test", a.test]\npresets:\n  - go\n  - npm@mirror.test\n'
     assert verdict(world, "--policy", "ci.yaml", "https://mirror.test/pad") == 0
     assert verdict(world, "--policy", "ci.yaml", "PUT", "https://mirror.test/pad") == 1
 

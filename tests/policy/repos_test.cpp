@@ -205,7 +205,7 @@ TEST_CASE("a self-hosted preset takes a host's name") {
         judge_of("presets: ['github@ghe.test:8443']\nrepos: [ghe.test/acme/shop, github.com/acme/other]");
     CHECK(repo_passes(*judge, "POST ghe.test:8443/api/v3/repos/acme/shop/issues"));
     CHECK_FALSE(repo_passes(*judge, "POST ghe.test:8443/api/v3/repos/acme/other/issues"));
-    for (const auto* name : {"npm@a.test", "gitlab@", "gitlab@a.test/path", "gitlab@a'b.test", "gitlab@192.0.2.1"}) {
+    for (const auto* name : {"openai@a.test", "gitlab@", "gitlab@a.test/path", "gitlab@a'b.test", "gitlab@192.0.2.1"}) {
         CHECK_THROWS_AS(policy_of({fmt::format("presets: [\"{}\"]", name)}), Error);
     }
 }

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/layers/layer.hpp"
+
+// What a block's fix and learning say about registries. Nothing here opens a host or starts a program, so it may read
+// what a command can write.
+namespace postern::policy {
+
+// The registries that variables and the project's and the user's settings name. The system's settings are left out:
+// each machine has its own, and the bare preset follows them.
+class RegistryHints {
+public:
+    explicit RegistryHints(const PathBase& base);  // passes over what it cannot read
+
+    std::optional<std::string> preset_for(const Destination& destination) const;  // NAME@HOST
+
+private:
+    void add(const std::string& preset, const std::string& url, bool needs_path);
+
+    struct Hint {
+        Destination destination;
+        std::string preset;
+        bool needs_path = false;
+    };
+    std::vector<Hint> hints_;
+};
+
+// Finds a token that the user's settings have for a registry, and of which the command got only a dead placeholder.
+class UnusedTokens {
+public:
+    struct Token {
+        std::string name;  // for --secret
+        std::string cause;
+    };
+
+    explicit UnusedTokens(const Policy& policy);
+
+    std::optional<Token> find(const std::string& preset, const Destination& destination) const;
+
+private:
+    std::vector<HostPattern> with_secrets_;
+};
+
+}  // namespace postern::policy
