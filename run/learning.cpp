@@ -135,7 +135,8 @@ void Learning::conclude(const std::map<std::vector<std::string>, audit::Tally>& 
         if (tally.learned.unlisted > 0) say(fmt::format("only the first {} hosts were learned", limits::report_hosts));
     }
     if (had_caches_)
-        say("this project's caches may have hidden hosts: to learn them all, run `postern cache --clear` and learn again");
+        say("this project's caches may have hidden hosts: to learn them all, run `postern cache --clear` and learn "
+            "again");
     if (!file_) {
         say_learned(learned);
         return;

@@ -71,7 +71,8 @@ bool has_cached_files(const std::filesystem::path& folder) {
     return std::ranges::any_of(names_in_folder(folder), [&](const std::string& name) {
         if (!holds_caches(name)) return false;
         std::error_code error;
-        for (fs::recursive_directory_iterator entry(folder / name, error); !error && entry != end(entry); entry.increment(error))
+        for (fs::recursive_directory_iterator entry(folder / name, error); !error && entry != end(entry);
+             entry.increment(error))
             if (fs::is_regular_file(entry->symlink_status(error))) return true;
         return static_cast<bool>(error);
     });

@@ -105,7 +105,9 @@ NamedRegistries registries_named_for(const std::string& preset, const PathBase& 
 
 // Some registries take a token in the path, and advice ends up in logs and in committed files.
 bool is_fit_to_show(std::string_view path) {
-    return std::ranges::none_of(split_list(path, '/'), [](std::string_view part) { return is_credential_value(NameHint::maybe, part) || !find_credentials(part).empty(); });
+    return std::ranges::none_of(split_list(path, '/'), [](std::string_view part) {
+        return is_credential_value(NameHint::maybe, part) || !find_credentials(part).empty();
+    });
 }
 
 std::optional<std::string> name_if_valid(const std::string& preset, const std::string& url) try {
@@ -142,7 +144,8 @@ UnusedTokens::UnusedTokens(const Policy& policy) {
     for (const auto& secret : policy.secrets) std::ranges::copy(secret.hosts, std::back_inserter(with_secrets_));
 }
 
-std::optional<UnusedTokens::Token> UnusedTokens::find(const std::string& preset, const Destination& destination) const try {
+std::optional<UnusedTokens::Token> UnusedTokens::find(const std::string& preset, const Destination& destination) const
+    try {
     if (std::ranges::any_of(with_secrets_, [&](const auto& hosts) { return hosts.matches(destination); }) ||
         !has_text(preset_entries(preset, {"each_registry"}), "key_in")) {
         return std::nullopt;

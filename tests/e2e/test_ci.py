@@ -42,7 +42,7 @@ def test_a_learned_policy_serves_an_npm_project_until_it_calls_a_new_host(world:
     )
     world.write("test.sh", "ls node_modules/pad/index.js")
     assert world.outside(recipe("--learn-into"), timeout=120).code == 0
-    assert yaml.safe_load(world.read("ci-policy.yaml")) == {"presets": ["npm"]}
+    assert yaml.safe_load(world.read("ci-policy.yaml")) == {"presets": ["npm@mirror.test"]}
 
     github = yaml.safe_load(recipe("postern-step"))[-1]
     assert step(world, github["shell"], github["run"])[0] == 0
