@@ -97,7 +97,12 @@ private:
         // A date or a fraction is no credential, and other digits might not make one.
         const bool is_whole_number = word.find_first_not_of("0123456789") == std::string_view::npos;
         const bool lacks_quotes = word.size() > 5 && to_lower(word.front()) >= 'a' && to_lower(word.front()) <= 'z';
-        settings_.push_back({is_quoted || is_whole_number || lacks_quotes ? scope.name : "", word, scope.parent});
+        if (is_quoted || is_whole_number || lacks_quotes)
+            settings_.push_back({scope.name, word, scope.parent});
+        else if (word.front() >= '0' && word.front() <= '9')
+            settings_.push_back({scope.name, word, scope.parent, Setting::Role::number});
+        else
+            settings_.push_back({"", word, scope.parent});
     }
 
     std::string_view text_;

@@ -13,6 +13,7 @@ struct Setting {
         value,
         loop_item,     // `for NAME in VALUE`, in a shell script
         sourced_file,  // `. VALUE`
+        number,        // a fraction or a date, without quotes
     };
 
     std::string_view name;    // a list's items have the list's name

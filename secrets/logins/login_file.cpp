@@ -72,7 +72,9 @@ std::optional<std::chrono::sys_seconds> time_in(std::string_view text) {
 // `time`, written as `model` is.
 std::optional<std::string> time_like(std::string_view model, std::chrono::sys_seconds time) {
     const auto number = whole_number(model);
-    if (number) return std::to_string(time.time_since_epoch().count() * (*number >= least_milliseconds ? 1000 : 1));
+    if (number)
+        return fmt::format("{}{}", time.time_since_epoch().count() * (*number >= least_milliseconds ? 1000 : 1),
+                           model.find('.') == std::string_view::npos ? "" : ".0");
     return model.find('T') != std::string_view::npos ? std::optional(time_text(time)) : std::nullopt;
 }
 
