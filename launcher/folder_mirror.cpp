@@ -1,16 +1,15 @@
 #include "launcher/folder_mirror.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <limits>
+#include <array>
+#include <ctime>
+#include <iterator>
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -19,67 +18,56 @@
 namespace postern::launcher {
 namespace {
 
-// Commands write in both folders, so nothing here follows a link.
-Fd open_in_folder(const Fd& folder, const std::string& name, int flags, mode_t mode = 0) {
-    return Fd(checked(::openat(folder.get(), name.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode), name));
+// A larger file would stall the proxy each time it is read.
+constexpr std::size_t most_synced_bytes = 64 * limits::mirrored_file_bytes;
+
+bool is_lock(std::string_view name, const struct stat& status) {
+    return name.ends_with(".lock") && (S_ISDIR(status.st_mode) || status.st_size == 0);
 }
 
-// Its mode is 0 if it is missing.
-struct stat entry_status(const Fd& folder, const std::string& name) {
-    struct stat status{};
-    if (::fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) status = {};
-    return status;
-}
-
-std::string entry_content(const Fd& folder, const std::string& name) {
-    return read_all(open_in_folder(folder, name, O_RDONLY).get(), std::numeric_limits<int>::max(), name);
-}
-
-void replace_entry(const Fd& folder, const std::string& name, std::string_view content, mode_t mode) {
-    const auto draft = fmt::format(".postern-{}.tmp", ::getpid());
-    try {
-        write_all(open_in_folder(folder, draft, O_WRONLY | O_CREAT | O_EXCL, mode & ACCESSPERMS).get(), content, name);
-        checked(::renameat(folder.get(), draft.c_str(), folder.get(), name.c_str()), name);
-    } catch (const Error&) {
-        ::unlinkat(folder.get(), draft.c_str(), 0);
-        throw;
-    }
-}
-
-void copy_entry(const Fd& from, const Fd& to, const std::string& name, std::size_t depth) {
-    const auto mode = entry_status(from, name).st_mode;
-    if (S_ISREG(mode)) replace_entry(to, name, entry_content(from, name), mode);
-    if (S_ISLNK(mode)) {
-        const auto target = std::filesystem::read_symlink(join_path(descriptor_path(from.get()), name));
-        checked(::symlinkat(target.c_str(), to.get(), name.c_str()), name);
-    }
-    if (!S_ISDIR(mode)) return;
-    if (depth > limits::checked_depth) throw Error("its folders are nested too deeply");
-    if (::mkdirat(to.get(), name.c_str(), (mode & ACCESSPERMS) | S_IRWXU) != 0 && errno != EEXIST) throw_errno(name);
-    const Fd source = open_in_folder(from, name, O_RDONLY | O_DIRECTORY);
-    const Fd target = open_in_folder(to, name, O_RDONLY | O_DIRECTORY);
-    for (const auto& entry : names_in_folder(descriptor_path(source.get())))
-        copy_entry(source, target, entry, depth + 1);
+bool is_database_part(std::string_view name, std::string_view content = {}) {
+    return name.ends_with("-wal") || name.ends_with("-shm") || name.ends_with("-journal") ||
+           content.starts_with("SQLite format");
 }
 
 // Nothing for a file that is better mounted. A database's locks work only on the real one.
-std::optional<std::string> content_to_copy(const Fd& folder, const std::string& name, const struct stat& status) try {
+std::optional<EntryVersion> file_to_copy(const SyncedFolder& folder, const std::string& name,
+                                         const struct stat& status) try {
     if (!S_ISREG(status.st_mode) || (status.st_mode & S_IRWXU) != (S_IRUSR | S_IWUSR) || status.st_uid != ::geteuid() ||
-        name.ends_with("-wal") || name.ends_with("-shm") ||
         std::cmp_greater(status.st_size, limits::mirrored_file_bytes))
         return std::nullopt;
-    auto content = entry_content(folder, name);
-    return content.starts_with("SQLite format") ? std::nullopt : std::optional(std::move(content));
-} catch (const Error&) {
+    auto file = folder.read(name);
+    return !file.is_file() || is_database_part(name, file.content) ? std::nullopt : std::optional(std::move(file));
+} catch (const std::runtime_error&) {
     return std::nullopt;  // it has been replaced just now
+}
+
+// Whether text was only added, after whole lines. Two new files look so whatever they are, and only logs may be joined.
+bool is_extended(const std::string& path, const EntryVersion& before, const EntryVersion& now) {
+    if (!now.is_file() || (before.exists() && !before.is_file()) || !now.content.starts_with(before.content))
+        return false;
+    if (!before.content.empty()) return before.content.ends_with('\n');
+    constexpr auto log_types = std::to_array<std::string_view>({"", ".log", ".jsonl", ".ndjson", ".txt"});
+    return std::ranges::count(log_types, std::filesystem::path(path).extension().native()) > 0 &&
+           (now.content.empty() || now.content.ends_with('\n')) && now.content.find('\0') == std::string::npos;
+}
+
+// A file that has just been emptied is about to be filled.
+bool is_unfinished(const EntryVersion& before, const EntryVersion& now, std::time_t recently) {
+    return now.is_file() && now.content.empty() && !before.content.empty() && now.status.st_ctime >= recently;
+}
+
+// Then the other side is written in place too, so that a program which has it open keeps the right file.
+bool is_same_file(const EntryVersion& before, const EntryVersion& now) {
+    return before.is_file() && now.is_file() && before.status.st_ino == now.status.st_ino;
 }
 
 }  // namespace
 
 FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, FilePlan& plan,
                            std::vector<MemoryFile>& files)
-    : folder_(std::move(folder)), logins_(std::move(logins)), real_(open_without_links(folder_, O_PATH | O_DIRECTORY)) {
-    if (!real_) throw_errno("cannot open " + folder_);
+    : folder_(std::move(folder)), logins_(std::move(logins)), layout_(&plan.layout()), is_readable_(layout_->sight(folder_) == Sight::real), real_(open_without_links(folder_, O_PATH | O_DIRECTORY)) {
+    if (!real_.top()) throw_errno("cannot open " + folder_);
     const auto& layout = plan.layout();
     Resolver resolve;
     for (const auto* group : {&layout.copies, &std::as_const(files)})
@@ -91,18 +79,16 @@ FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, Fil
     std::vector<std::string> entries;
     for (const auto& name : names_in_folder(folder_)) {
         const auto path = join_path(folder_, name);
-        const auto status = entry_status(real_, name);
+        const auto status = real_.status(name);
         // Another process's lock would never be released here.
-        const bool is_lock = name.ends_with(".lock") && (S_ISDIR(status.st_mode) || status.st_size == 0);
-        if (!mounted_.contains(name) && (is_lock || (S_ISREG(status.st_mode) && is_draft(name)))) continue;
+        if (!mounted_.contains(name) && (is_lock(name, status) || (S_ISREG(status.st_mode) && is_draft(name)))) continue;
         entries.push_back(path);
         if (mounted_.contains(name)) continue;
         has_closed_entries_ |= layout.sight(path) == Sight::shut && !layout.hidden.at(path) && !S_ISLNK(status.st_mode);
         const bool is_writable = layout.sight(path) == Sight::real && layout.writable.at(path);
-        const auto content = is_writable ? content_to_copy(real_, name, status) : std::nullopt;
-        if (content) {
-            files.push_back({path, *content, {}, true});
-            copies_.emplace(name, *content);
+        if (auto copy = is_writable ? file_to_copy(real_, name, status) : std::nullopt) {
+            files.push_back({path, copy->content, {}, true});
+            synced_.emplace(name, Pair{*copy, std::move(*copy)});
         } else {
             mounted_.insert(name);
         }
@@ -117,63 +103,172 @@ bool FolderMirror::is_draft(const std::string& name) const {
            (name.find(".tmp") != std::string::npos || std::ranges::any_of(logins_, is_named_after));
 }
 
-void FolderMirror::save_copy(const std::string& name, bool is_last) {
-    const auto status = entry_status(inside_, name);
-    if (!S_ISREG(status.st_mode) || (!is_last && (status.st_ctime < saved_at_ - 1 || status.st_size == 0))) return;
-    auto content = entry_content(inside_, name);
-    auto& saved = copies_.at(name);
-    if (content == saved) return;
-    const auto real = entry_status(real_, name).st_mode;
-    // A log, to which others may have added too.
-    if (S_ISREG(real) && saved.ends_with('\n') && content.starts_with(saved))
-        write_all(open_in_folder(real_, name, O_WRONLY | O_APPEND).get(), content.substr(saved.size()), name);
-    else
-        replace_entry(real_, name, content, S_ISREG(real) ? real : status.st_mode);
-    saved = std::move(content);
+void FolderMirror::attach(Fd inside, CredentialTest gains_credential) {
+    inside_ = SyncedFolder(std::move(inside));
+    gains_credential_ = std::move(gains_credential);
+    for (auto& [path, base] : synced_) base.inside.status = inside_.status(path);
 }
 
-void FolderMirror::save_copies() {
-    const auto began = std::time(nullptr);
-    for (const auto& [name, saved] : copies_) {
-        try {
-            save_copy(name, false);
-        } catch (const Error&) {
+std::string FolderMirror::shown(const std::string& path) const {
+    return short_path(join_path(folder_, path), *layout_);
+}
+
+bool FolderMirror::is_protected(const std::string& path) const {
+    return is_within_any(join_path(folder_, path), layout_->held_if_new);
+}
+
+// Programs outside would act on these before the check at the run's end, or be stuck on them after a kill.
+bool FolderMirror::must_wait(const std::string& path, const struct stat& status) const {
+    const auto is_behind_it = [&](const auto& each) { return is_within(each, join_path(folder_, path)); };
+    return is_protected(path) || (S_ISLNK(status.st_mode) && std::ranges::any_of(layout_->held_if_new, is_behind_it)) ||
+           path == ".git" || path.ends_with("/.git") || is_lock(path, status) || is_database_part(path) ||
+           std::cmp_greater(status.st_size, most_synced_bytes);
+}
+
+void FolderMirror::attempt(const std::string& path, const std::function<void()>& step) {
+    try {
+        step();
+    } catch (const std::runtime_error& error) {
+        failures_.emplace(path, error.what());
+    }
+}
+
+// Those inside that are to be synced now, parents first.
+void FolderMirror::find_entries(const std::string& folder, std::size_t depth, std::vector<std::string>& paths) {
+    if (depth > limits::checked_depth) throw Error("its folders are nested too deeply");
+    for (const auto& path : inside_.list(folder)) {
+        if (depth == 0 && (mounted_.contains(path) || logins_.contains(path) || is_draft(path))) continue;
+        const auto whole = join_path(folder_, path);
+        if (layout_->hidden.at(whole) || !(layout_->writable.at(whole) || is_protected(path))) {
+            if (has_ended_) dropped_.insert(path);
             continue;
         }
+        attempt(path, [&] {
+            const auto status = inside_.status(path);
+            if (!has_ended_ && must_wait(path, status)) return;
+            paths.push_back(path);
+            if (S_ISDIR(status.st_mode)) find_entries(path, depth + 1, paths);
+        });
     }
-    saved_at_ = began;
 }
 
-std::string FolderMirror::finish(const FileLayout& layout) {
-    if (!inside_) return {};
-    std::string lines;
-    std::vector<std::string> dropped;
-    // A file that could not be read is not one that was removed.
-    checked(::fchmod(inside_.get(), S_IRWXU), folder_);
-    std::erase_if(copies_, [&](const auto& copy) {
-        return !S_ISREG(entry_status(inside_, copy.first).st_mode) &&
-               ::unlinkat(real_.get(), copy.first.c_str(), 0) == 0;
-    });
-    for (const auto& name : names_in_folder(descriptor_path(inside_.get()))) {
-        if (mounted_.contains(name) || logins_.contains(name) || is_draft(name)) continue;
-        const auto path = join_path(folder_, name);
-        try {
-            if (copies_.contains(name))
-                save_copy(name, true);
-            else if (!layout.hidden.at(path) && (layout.writable.at(path) || layout.held_if_new.contains(path)))
-                copy_entry(inside_, real_, name, 0);
-            else
-                dropped.push_back(short_path(path, layout));
-        } catch (const std::runtime_error& error) {
-            lines += printable(fmt::format("cannot keep {}: {}", short_path(path, layout), error.what())) + '\n';
-        }
+void FolderMirror::sync() {
+    failures_.clear();
+    std::vector<std::string> paths;
+    attempt("", [&] { find_entries("", 0, paths); });
+    // New entries first, so that a renamed file is saved before its old name goes. Then children before their folders.
+    std::erase_if(paths, [&](const auto& path) { return synced_.contains(path); });
+    std::transform(synced_.rbegin(), synced_.rend(), std::back_inserter(paths), [](auto& each) { return each.first; });
+    for (const auto& path : paths) attempt(path, [&] { sync_entry(path); });
+}
+
+void FolderMirror::sync_entry(const std::string& path) {
+    auto& base = synced_[path];
+    const auto status = inside_.status(path);
+    if (!has_ended_ && status.st_mode != 0 && must_wait(path, status)) return;
+    if (!has_ended_ && base.is_settled && base.inside.has_status(status) && base.outside.has_status(real_.status(path)))
+        return;
+    const auto recently = std::time(nullptr) - 1;
+    Pair now{inside_.read(path), real_.read(path), base.is_behind};
+    if (!now.inside.can_be_copied()) return;
+    if (!has_ended_ && (is_unfinished(base.inside, now.inside, recently) || is_unfinished(base.outside, now.outside, recently) ||
+                        is_database_part(path, now.inside.content)))
+        return;
+    // One that was removed outside stays listed, as editors remove a file and write it again.
+    const bool is_removed = !now.inside.exists() && base.inside.exists();
+    const auto permissions = now.inside.permissions();
+    const bool is_chmodded = is_same_file(base.inside, now.inside) && now.outside.is_file() &&
+                             permissions != base.inside.permissions() &&
+                             now.outside.permissions() == base.outside.permissions();
+    reconcile(path, base, now);
+    if (is_chmodded && !now.is_behind && now.outside.is_file()) real_.set_permissions(path, now.outside, permissions);
+    now.is_settled = std::max(now.inside.status.st_ctime, now.outside.status.st_ctime) < recently;
+    base = std::move(now);
+    if (is_removed && !base.inside.exists() && !base.outside.exists()) synced_.erase(path);
+}
+
+// The three-way step. What has been written is noted in `base` at once, so that a later failure does not repeat it.
+void FolderMirror::reconcile(const std::string& path, Pair& base, Pair& now) {
+    const bool changed_inside = !now.inside.equals(base.inside);
+    const bool changed_outside = !now.outside.equals(base.outside);
+    const bool are_logs = !is_protected(path) && is_extended(path, base.inside, now.inside) &&
+                          is_extended(path, base.outside, now.outside);
+    auto gained = are_logs ? now.outside.content.substr(base.outside.content.size()) : "";
+    bool follows = changed_outside;
+    if (now.inside.equals(now.outside)) {
+        follows = now.is_behind = false;
+    } else if (changed_inside && are_logs) {
+        gained += real_.append(path, now.outside, now.inside.content.substr(base.inside.content.size()));
+        follows = !gained.empty();
+        base = {now.inside, now.outside, base.is_behind || follows};
+    } else if (changed_inside && !changed_outside && !now.is_behind) {
+        if (!real_.replace(path, now.outside, now.inside, is_same_file(base.inside, now.inside)) && now.inside.exists())
+            keep_beside(path, base, now);
+    } else if (changed_inside || (changed_outside && now.inside.is_folder() && now.outside.exists())) {
+        keep_beside(path, base, now);
+        base.inside = now.inside;
+        follows = now.is_behind = true;
     }
-    if (dropped.empty()) return lines;
-    const auto more = dropped.size() > 1 ? fmt::format(" and {} more", dropped.size() - 1) : "";
-    const auto why = layout.writable.at(folder_)
-                         ? "it is hidden or protected"
-                         : "its folder is not writable; fix: --write " + path_word(folder_, layout);
-    return lines + printable(fmt::format("did not keep {}{}: {}", dropped.front(), more, why));
+    if (!follows) return;
+    const bool was_behind = std::exchange(now.is_behind, !may_follow(path, now));
+    if (now.is_behind) return;
+    if (are_logs && !was_behind)
+        now.is_behind = !real_.append(path, now.outside, inside_.append(path, now.inside, gained)).empty();
+    else
+        inside_.replace(path, now.inside, now.outside, is_same_file(base.outside, now.outside));
+}
+
+bool FolderMirror::may_follow(const std::string& path, const Pair& now) {
+    const auto whole = join_path(folder_, path);
+    const auto sight = layout_->sight(whole);
+    if (has_ended_ || sight == Sight::shut || (sight == Sight::cache && !is_readable_) || !now.outside.can_be_copied())
+        return false;
+    if (!gains_credential_(whole, now.outside.content, now.inside.content)) return true;
+    notes_.insert(fmt::format("the command did not get a change to {}: it may have a credential", shown(path)));
+    return false;
+}
+
+void FolderMirror::keep_beside(const std::string& path, const Pair& base, Pair& now) {
+    if (!now.inside.exists()) {
+        if (now.outside.exists()) notes_.insert(fmt::format("did not remove {}: it changed outside", shown(path)));
+        return;
+    }
+    for (int number = 1;; ++number) {
+        const auto name = fmt::format("{}{}.postern-conflict", path, number == 1 ? "" : fmt::format(".{}", number));
+        auto earlier = real_.read(name);
+        // A copy that cannot follow conflicts at each write, and takes the place of its own last version.
+        const bool is_own = base.is_behind && earlier.is_file() && earlier.equals(base.inside);
+        if ((earlier.exists() && !is_own) || inside_.status(name).st_mode != 0) continue;
+        if (now.inside.is_folder()) {
+            inside_.rename(path, name);  // the next sync saves its tree
+            now.inside = {};
+        } else {
+            real_.replace(name, earlier, now.inside, false);
+        }
+        notes_.insert(fmt::format("{} changed outside too, so the command's version is {}", shown(path), shown(name)));
+        return;
+    }
+}
+
+std::string FolderMirror::finish() {
+    if (!inside_.top()) return {};
+    checked(::fchmod(inside_.top().get(), S_IRWXU), folder_);
+    has_ended_ = true;
+    const auto noted = notes_.size();
+    sync();
+    // For what was written outside just then, and for a folder that a conflict renamed.
+    if (!failures_.empty() || notes_.size() > noted) sync();
+    for (const auto& [path, why] : failures_) notes_.insert(fmt::format("cannot keep {}: {}", shown(path), why));
+    if (!dropped_.empty()) {
+        const auto more = dropped_.size() > 1 ? fmt::format(" and {} more", dropped_.size() - 1) : "";
+        const auto why = layout_->writable.at(folder_)
+                             ? "it is hidden or protected"
+                             : "its folder is not writable; fix: --write " + path_word(folder_, *layout_);
+        notes_.insert(fmt::format("did not keep {}{}: {}", shown(*dropped_.begin()), more, why));
+    }
+    std::string lines;
+    for (const auto& note : notes_) lines += printable(note) + '\n';
+    return lines;
 }
 
 }  // namespace postern::launcher

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "audit/run_log.hpp"
 #include "base/limits.hpp"
@@ -27,6 +28,7 @@
 #include "run/token_calls/token_calls.hpp"
 #include "run/tool_files.hpp"
 #include "run/watching.hpp"
+#include "secrets/logins/gained_credentials.hpp"
 #include "secrets/logins/login_folders.hpp"
 #include "secrets/settings/settings_files.hpp"
 
@@ -120,7 +122,7 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, WayOut& way, Approver
                 "; files beside the login need --show " + launcher::path_word(mirror.folder(), plan.layout());
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
-    for (auto& mirror : run.mirrors) mirror.attach(run.fence->open_mirror(mirror.folder()));
+    for (auto& mirror : run.mirrors) mirror.attach(run.fence->open_mirror(mirror.folder()), std::bind_front(secrets::gains_credential, secrets::filter_for(policy, *way.vault)));
     applied.kernel = run.fence->description();
     if (!run.fence->sees_tries()) applied.kernel += ", no overlay mounts (refused reads in the home folder go unnamed)";
     return {std::move(inside), std::move(published), opening_line(policy, applied)};
@@ -155,19 +157,23 @@ std::unique_ptr<ServerHints> hint_at_servers(Run& run, const ReadyFence& ready) 
     return std::make_unique<ServerHints>(run.loop, open_table, std::move(settled));
 }
 
-void keep_saving_mirrors(Run& run, proxy::EventLoop::Subscription& timer) {
+// A sync that takes long is done less often, as the proxy waits meanwhile.
+void keep_syncing_mirrors(Run& run, proxy::EventLoop::Subscription& timer, std::chrono::milliseconds last_took = {}) {
     if (run.mirrors.empty()) return;
-    timer = run.loop.after(limits::mirror_interval, [&] {
-        for (auto& mirror : run.mirrors) mirror.save_copies();
-        keep_saving_mirrors(run, timer);
+    constexpr std::chrono::milliseconds longest = limits::mirror_interval;
+    timer = run.loop.after(std::clamp(last_took * 30, longest / 8, longest), [&] {
+        const auto began = std::chrono::steady_clock::now();
+        for (auto& mirror : run.mirrors) mirror.sync();
+        const auto took = std::chrono::steady_clock::now() - began;
+        keep_syncing_mirrors(run, timer, std::chrono::floor<std::chrono::milliseconds>(took));
     });
 }
 
 // The command is loading meanwhile, and its first connection waits in the listener's queue.
 void serve(Run& run, const launcher::FilePlan& plan, const WayOut& way, ReadyFence ready, Approvers& approvers) {
     run.secrets.start_refreshing();
-    proxy::EventLoop::Subscription next_saving;
-    keep_saving_mirrors(run, next_saving);
+    proxy::EventLoop::Subscription next_sync;
+    keep_syncing_mirrors(run, next_sync);
     const auto recorder = std::make_shared<RunRecorder>(run.loop, run.log, run.result.outcome.traffic, run.setup.policy,
                                                         plan.layout().workspace, plan.layout().home);
     proxy::Client client{way.judge, way.vault, recorder, way.authority, approvers.approver()};
@@ -204,7 +210,7 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
         });
     }
     for (auto& mirror : run.mirrors)
-        run.result.attempt([&] { say(run.result.redacted(mirror.finish(plan.layout()))); });
+        run.result.attempt([&] { say(run.result.redacted(mirror.finish())); });
     tell_ending(run, plan);
 }
 
