@@ -66,7 +66,11 @@ bool is_same_file(const EntryVersion& before, const EntryVersion& now) {
 
 FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, FilePlan& plan,
                            std::vector<MemoryFile>& files)
-    : folder_(std::move(folder)), logins_(std::move(logins)), layout_(&plan.layout()), is_readable_(layout_->sight(folder_) == Sight::real), real_(open_without_links(folder_, O_PATH | O_DIRECTORY)) {
+    : folder_(std::move(folder)),
+      logins_(std::move(logins)),
+      layout_(&plan.layout()),
+      is_readable_(layout_->sight(folder_) == Sight::real),
+      real_(open_without_links(folder_, O_PATH | O_DIRECTORY)) {
     if (!real_.top()) throw_errno("cannot open " + folder_);
     const auto& layout = plan.layout();
     Resolver resolve;
@@ -81,7 +85,8 @@ FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, Fil
         const auto path = join_path(folder_, name);
         const auto status = real_.status(name);
         // Another process's lock would never be released here.
-        if (!mounted_.contains(name) && (is_lock(name, status) || (S_ISREG(status.st_mode) && is_draft(name)))) continue;
+        if (!mounted_.contains(name) && (is_lock(name, status) || (S_ISREG(status.st_mode) && is_draft(name))))
+            continue;
         entries.push_back(path);
         if (mounted_.contains(name)) continue;
         has_closed_entries_ |= layout.sight(path) == Sight::shut && !layout.hidden.at(path) && !S_ISLNK(status.st_mode);
@@ -171,8 +176,9 @@ void FolderMirror::sync_entry(const std::string& path) {
     const auto recently = std::time(nullptr) - 1;
     Pair now{inside_.read(path), real_.read(path), base.is_behind};
     if (!now.inside.can_be_copied()) return;
-    if (!has_ended_ && (is_unfinished(base.inside, now.inside, recently) || is_unfinished(base.outside, now.outside, recently) ||
-                        is_database_part(path, now.inside.content)))
+    if (!has_ended_ &&
+        (is_unfinished(base.inside, now.inside, recently) || is_unfinished(base.outside, now.outside, recently) ||
+         is_database_part(path, now.inside.content)))
         return;
     // One that was removed outside stays listed, as editors remove a file and write it again.
     const bool is_removed = !now.inside.exists() && base.inside.exists();

@@ -112,7 +112,8 @@ void SyncedFolder::write_by_draft(const std::string& path, const EntryVersion& e
         if (wanted.is_file()) {
             const auto mode = (entry.is_file() ? entry : wanted).permissions();
             const int flags = O_WRONLY | O_CREAT | O_EXCL | entry_flags;
-            write_all(Fd(checked(::openat(folder.get(), draft.c_str(), flags, mode), path)).get(), wanted.content, path);
+            write_all(Fd(checked(::openat(folder.get(), draft.c_str(), flags, mode), path)).get(), wanted.content,
+                      path);
         } else {
             checked(::symlinkat(wanted.content.c_str(), folder.get(), draft.c_str()), path);
         }

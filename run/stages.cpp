@@ -122,7 +122,9 @@ ReadyFence build_fence(Run& run, launcher::FilePlan& plan, WayOut& way, Approver
                 "; files beside the login need --show " + launcher::path_word(mirror.folder(), plan.layout());
     view.spec.files.push_back({status_path(), status_text(policy, applied)});
     auto inside = run.fence->prepare(plan, view.spec);
-    for (auto& mirror : run.mirrors) mirror.attach(run.fence->open_mirror(mirror.folder()), std::bind_front(secrets::gains_credential, secrets::filter_for(policy, *way.vault)));
+    for (auto& mirror : run.mirrors)
+        mirror.attach(run.fence->open_mirror(mirror.folder()),
+                      std::bind_front(secrets::gains_credential, secrets::filter_for(policy, *way.vault)));
     applied.kernel = run.fence->description();
     if (!run.fence->sees_tries()) applied.kernel += ", no overlay mounts (refused reads in the home folder go unnamed)";
     return {std::move(inside), std::move(published), opening_line(policy, applied)};
@@ -209,8 +211,7 @@ void close_fence(Run& run, const launcher::FilePlan& plan, Approvers& approvers)
             approvers.close();
         });
     }
-    for (auto& mirror : run.mirrors)
-        run.result.attempt([&] { say(run.result.redacted(mirror.finish())); });
+    for (auto& mirror : run.mirrors) run.result.attempt([&] { say(run.result.redacted(mirror.finish())); });
     tell_ending(run, plan);
 }
 

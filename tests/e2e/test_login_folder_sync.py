@@ -105,7 +105,9 @@ def test_a_copy_follows_the_outside_but_gains_no_credential(world: World, server
         echo '{{"refresh_token": "{server.issue()["refresh_token"]}"}}' > new; mv new state.json""")
     shell.await_syncs()
     eventually(lambda: shell("cat edited") == "after\n")
-    assert shell("cat history state.json backup; ls removed unnamed-draft 2>/dev/null; cat linked 2>&-") == "before\n" * 3
+    assert (
+        shell("cat history state.json backup; ls removed unnamed-draft 2>/dev/null; cat linked 2>&-") == "before\n" * 3
+    )
     shell("echo more >> history; echo 1 > state.json")
     shell.await_syncs()
     shell("echo 2 > state.json")
