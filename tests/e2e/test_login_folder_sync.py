@@ -95,7 +95,7 @@ def test_three_writers_share_a_new_log(world: World) -> None:
     assert sorted(world.read("~/.tool/logs/new.log").split()) == ["late0", "late1", "outside", "run0", "run1"]
 
 
-def test_a_copy_follows_the_outside_but_gains_no_credential(world: World, server: TokenServer) -> None:
+def test_a_copy_follows_the_outside_but_gains_no_credential(world: World, server: TokenServer) -> None:  # noqa: F811
     for name in ("edited", "removed", "linked", "history", "state.json", "backup"):
         world.write(f"~/.tool/{name}", "before\n")
     shell = Shell(world)
