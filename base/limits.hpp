@@ -256,6 +256,10 @@ inline constexpr std::chrono::seconds env_search_time{5};
 inline constexpr std::size_t script_subfolder_entries = 64;
 inline constexpr std::size_t script_subfolders = 16;
 
+// The search for keys in an agent's hooks, skills and the like.
+inline constexpr std::size_t tools_folder_entries = 5000;
+inline constexpr std::size_t tools_folder_depth = 8;
+
 // Bytes that one start reads to learn which files have no credentials, and how many answers it keeps.
 inline constexpr std::size_t screened_bytes = std::size_t{256} << 20U;
 inline constexpr std::size_t screened_files_kept = 1024;
@@ -408,6 +412,8 @@ inline constexpr std::size_t key_in_file_bytes = std::size_t{64} * 1024 * 1024;
 // Beside a login, a writable file up to this size is a copy, saved that often. A larger one is mounted.
 inline constexpr std::size_t mirrored_file_bytes = std::size_t{256} * 1024;
 inline constexpr std::chrono::seconds mirror_interval{2};
+// A larger new file there is saved at the end, since it would stall the proxy each time it is read.
+inline constexpr std::size_t synced_file_bytes = std::size_t{16} << 20U;
 
 // ---- Repositories ----
 

@@ -7,19 +7,18 @@
 #include <array>
 #include <ctime>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "launcher/json_merge.hpp"
 #include "launcher/plan/wording.hpp"
 
 namespace postern::launcher {
 namespace {
-
-// A larger file would stall the proxy each time it is read.
-constexpr std::size_t most_synced_bytes = 64 * limits::mirrored_file_bytes;
 
 bool is_lock(std::string_view name, const struct stat& status) {
     return name.ends_with(".lock") && (S_ISDIR(status.st_mode) || status.st_size == 0);
@@ -64,10 +63,11 @@ bool is_same_file(const EntryVersion& before, const EntryVersion& now) {
 
 }  // namespace
 
-FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, FilePlan& plan,
-                           std::vector<MemoryFile>& files)
+FolderMirror::FolderMirror(std::string folder, std::set<std::string> logins, std::set<std::string> states,
+                           FilePlan& plan, std::vector<MemoryFile>& files)
     : folder_(std::move(folder)),
       logins_(std::move(logins)),
+      states_(std::move(states)),
       layout_(&plan.layout()),
       is_readable_(layout_->sight(folder_) == Sight::real),
       real_(open_without_links(folder_, O_PATH | O_DIRECTORY)) {
@@ -127,7 +127,7 @@ bool FolderMirror::must_wait(const std::string& path, const struct stat& status)
     const auto is_behind_it = [&](const auto& each) { return is_within(each, join_path(folder_, path)); };
     return is_protected(path) || (S_ISLNK(status.st_mode) && std::ranges::any_of(layout_->held_if_new, is_behind_it)) ||
            path == ".git" || path.ends_with("/.git") || is_lock(path, status) || is_database_part(path) ||
-           std::cmp_greater(status.st_size, most_synced_bytes);
+           std::cmp_greater(status.st_size, limits::synced_file_bytes);
 }
 
 void FolderMirror::attempt(const std::string& path, const std::function<void()>& step) {
@@ -163,7 +163,7 @@ void FolderMirror::sync() {
     attempt("", [&] { find_entries("", 0, paths); });
     // New entries first, so that a renamed file is saved before its old name goes. Then children before their folders.
     std::erase_if(paths, [&](const auto& path) { return synced_.contains(path); });
-    std::transform(synced_.rbegin(), synced_.rend(), std::back_inserter(paths), [](auto& each) { return each.first; });
+    std::ranges::reverse_copy(synced_ | std::views::keys, std::back_inserter(paths));
     for (const auto& path : paths) attempt(path, [&] { sync_entry(path); });
 }
 
@@ -211,7 +211,7 @@ void FolderMirror::reconcile(const std::string& path, Pair& base, Pair& now) {
         if (!real_.replace(path, now.outside, now.inside, is_same_file(base.inside, now.inside)) && now.inside.exists())
             keep_beside(path, base, now);
     } else if (changed_inside || (changed_outside && now.inside.is_folder() && now.outside.exists())) {
-        keep_beside(path, base, now);
+        if (!merge_state(path, base, now)) keep_beside(path, base, now);
         base.inside = now.inside;
         follows = now.is_behind = true;
     }
@@ -221,7 +221,8 @@ void FolderMirror::reconcile(const std::string& path, Pair& base, Pair& now) {
     if (are_logs && !was_behind)
         now.is_behind = !real_.append(path, now.outside, inside_.append(path, now.inside, gained)).empty();
     else
-        inside_.replace(path, now.inside, now.outside, is_same_file(base.outside, now.outside));
+        inside_.replace(path, now.inside, now.outside,
+                        is_same_file(base.outside, now.outside) && !states_.contains(path));
 }
 
 bool FolderMirror::may_follow(const std::string& path, const Pair& now) {
@@ -232,6 +233,13 @@ bool FolderMirror::may_follow(const std::string& path, const Pair& now) {
     if (!gains_credential_(whole, now.outside.content, now.inside.content)) return true;
     notes_.insert(fmt::format("the command did not get a change to {}: it may have a credential", shown(path)));
     return false;
+}
+
+// Without a fence, each session reads the file, changes its own part and writes it back.
+bool FolderMirror::merge_state(const std::string& path, const Pair& base, Pair& now) {
+    if (!states_.contains(path) || is_protected(path) || !now.inside.is_file() || !now.outside.is_file()) return false;
+    auto merged = merged_json(base.inside.content, now.inside.content, now.outside.content);
+    return merged && real_.replace(path, now.outside, {now.outside.status, std::move(*merged)}, false);
 }
 
 void FolderMirror::keep_beside(const std::string& path, const Pair& base, Pair& now) {

@@ -23,8 +23,10 @@ public:
     // Whether `text` has a credential that `seen` lacks.
     using CredentialTest = std::function<bool(std::string_view path, std::string_view text, std::string_view seen)>;
 
-    // Call last, once `files` has all else. `logins` are names in the folder, which is resolved.
-    FolderMirror(std::string folder, std::set<std::string> logins, FilePlan& plan, std::vector<MemoryFile>& files);
+    // Call last, once `files` has all else. `logins` and `states` are names in the folder, which is resolved. A state
+    // is a JSON file that every session of the tool updates.
+    FolderMirror(std::string folder, std::set<std::string> logins, std::set<std::string> states, FilePlan& plan,
+                 std::vector<MemoryFile>& files);
 
     const std::string& folder() const { return folder_; }
     bool has_closed_entries() const { return has_closed_entries_; }
@@ -54,12 +56,14 @@ private:
     void find_entries(const std::string& folder, std::size_t depth, std::vector<std::string>& paths);
     void sync_entry(const std::string& path);
     void reconcile(const std::string& path, Pair& base, Pair& now);
+    bool merge_state(const std::string& path, const Pair& base, Pair& now);
     void keep_beside(const std::string& path, const Pair& base, Pair& now);
     bool may_follow(const std::string& path, const Pair& now);
     std::string shown(const std::string& path) const;
 
     std::string folder_;
     std::set<std::string> logins_;
+    std::set<std::string> states_;
     const FileLayout* layout_;
     bool is_readable_;
     SyncedFolder real_;

@@ -48,8 +48,13 @@ LoginFolders logins_by_folder(const policy::Policy& policy, const launcher::File
 std::vector<launcher::FolderMirror> mirror_login_folders(const policy::Policy& policy, launcher::FilePlan& plan,
                                                          std::vector<launcher::MemoryFile>& files) {
     std::vector<launcher::FolderMirror> mirrors;
+    Resolver resolve;
     for (const auto& [folder, logins] : logins_by_folder(policy, plan)) {
-        mirrors.emplace_back(folder, logins, plan, files);
+        std::set<std::string> states;
+        for (const auto& file : policy.files.tool_files)
+            if (file.path.extension() == ".json" && resolve(file.path.parent_path().native()).path == folder)
+                states.insert(file.path.filename());
+        mirrors.emplace_back(folder, logins, std::move(states), plan, files);
     }
     return mirrors;
 }

@@ -8,6 +8,7 @@
 
 #include "base/credentials/credentials.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/listing.hpp"
@@ -16,9 +17,6 @@
 
 namespace postern::secrets {
 namespace {
-
-constexpr std::size_t most_tools_entries = 5000;
-constexpr std::size_t deepest_tools_folder = 8;
 
 constexpr auto settings_endings = std::to_array<std::string_view>(
     {".json", ".jsonc", ".toml", ".yaml", ".yml", ".xml", ".env", ".ini", ".conf", ".cfg", ".properties"});
@@ -165,7 +163,7 @@ private:
     void add_programs(const std::filesystem::path& top) { add(resolve(top), top, 0); }
 
     void search(const ProgramFolder& folder) {
-        if (folder.depth > deepest_tools_folder || entries_ > most_tools_entries) {
+        if (folder.depth > limits::tools_folder_depth || entries_ > limits::tools_folder_entries) {
             note_gap(folder.path);
             return;
         }

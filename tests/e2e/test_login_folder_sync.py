@@ -145,6 +145,21 @@ def test_in_a_conflict_the_outside_stays_and_the_inside_is_kept_beside_it(world:
     assert world.read("~/elsewhere/file") == "untouched\n"
 
 
+def test_sessions_of_an_agent_keep_each_others_changes_to_its_state(world: World) -> None:
+    state = "~/.claude/.claude.json"
+    world.write(state, json.dumps({"starts": 1, "tip": "old", "projects": {"a": {"cost": 1}, "b": {"cost": 1}}}))
+    ours = {"starts": 3, "projects": {"a": {"cost": 2}, "b": {"cost": 1}, "c": {"x": 1}}}
+    theirs = {"starts": 2, "tip": "old", "projects": {"a": {"cost": 1}, "b": {"cost": 5}, "c": {"y": 1}}, "new": [1]}
+    merged = {"starts": 3, "projects": {"a": {"cost": 2}, "b": {"cost": 5}, "c": {"x": 1, "y": 1}}, "new": [1]}
+    shell = Shell(world, "--preset", "claude-code")
+    with shell.between_syncs():
+        shell(f"echo '{json.dumps(ours)}' > {state}")
+        world.write(state, json.dumps(theirs))
+    eventually(lambda: json.loads(shell(f"cat {state}")) == merged)
+    assert "conflict" not in shell.end().err
+    assert world.json(state) == merged
+
+
 def test_a_fractional_expiry_is_renewed(world: World) -> None:
     world.write(LOGIN, json.dumps({**world.json(LOGIN), "expires_at": 1700000000.25}), 0o600)
     began = time.time()
