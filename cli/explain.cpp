@@ -167,7 +167,8 @@ std::string details_of_blocked(const policy::Policy& policy, const ExplainedRequ
     if (verdict.fix.starts_with("--allow")) {
         const auto site = policy::Site::here();
         auto names = policy::presets_for_advice().allowing(request.destination);
-        const auto hinted = policy::RegistryHints({site.folders.home, site.workspace}).preset_for(request.destination);
+        const policy::RegistryHints hints({site.folders.home, site.workspace});
+        const auto hinted = hints.preset_for(request.destination, policy::RegistryHints::From::lock_files_too);
         if (names.empty() && hinted) names.push_back(*hinted);
         for (const auto& name : names) text += detail_line("or", "--preset " + name);
     }

@@ -67,7 +67,7 @@ struct WriteRemedy {
     bool can_be_learned = false;
 };
 
-WriteRemedy remedy_for(const Resolved& found, bool is_on_name, const FileLayout& layout) {
+WriteRemedy remedy_for(const FileAttempt& attempt, const Resolved& found, const FileLayout& layout) {
     if (std::ranges::any_of(layout.own, [&](const std::string& own) { return is_within(found.path, own); }))
         return {"it is postern's own"};
     if (layout.scope == WriteScope::temporary_folders && is_within(found.path, layout.workspace))
@@ -78,8 +78,11 @@ WriteRemedy remedy_for(const Resolved& found, bool is_on_name, const FileLayout&
     const std::string why = "it is outside the workspace";
     const std::string folder(parent_of(found.path));
     if (!is_shared_folder(folder, layout) && !exists_only_inside(folder, layout)) return {why, folder, true};
-    if (!found.exists()) return {why, found.path, true};
-    if (is_on_name) return {why + ", and only opening its whole folder allows this", folder};
+    if (found.path.ends_with(".lock") && attempt.needs_new_name())
+        return {why + "; make this change outside, or for the project alone, as git does without --global"};
+    // Making it beforehand would fail a call that wants the name to itself.
+    const bool can_be_made = !found.exists() && attempt.kind == FileAttempt::Kind::create_folder;
+    if (attempt.is_on_name() && !can_be_made) return {why + ", and only opening its whole folder allows this", folder};
     return {why, found.path, true};
 }
 
@@ -95,7 +98,7 @@ std::string fix_to_make(const FileAttempt& attempt, const std::string& word, Fix
 
 void explain_write(const FileAttempt& attempt, const Resolved& found, const FileLayout& layout, FixWith fix_with,
                    RefusedFile& file) {
-    const auto remedy = remedy_for(found, attempt.is_on_name(), layout);
+    const auto remedy = remedy_for(attempt, found, layout);
     const bool is_hidden = layout.hidden.at(found.path);
     if (!is_hidden || remedy.path.empty()) file.why = remedy.why;
     if (remedy.path.empty()) return;

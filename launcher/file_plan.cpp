@@ -75,8 +75,10 @@ bool FilePlan::hides_in_the_open() const {
     return std::ranges::any_of(layout_->hidden.marks(), [&](const auto& mark) {
         const auto& [path, hidden] = mark;
         const bool is_asked = is_within(path, project) && std::ranges::count(layout_->named_hidden, path) > 0;
-        return hidden && (is_asked || (home_is_open && is_within(path, layout_->home))) &&
-               layout_->sight_above(path) != Sight::shut && ::access(path.c_str(), R_OK) == 0;
+        const bool is_in_shown =
+            is_within(path, layout_->home) && (home_is_open || is_within_any(path, layout_->shown_without_credentials));
+        return hidden && (is_asked || is_in_shown) && layout_->sight_above(path) != Sight::shut &&
+               ::access(path.c_str(), R_OK) == 0;
     });
 }
 

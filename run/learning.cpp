@@ -113,6 +113,9 @@ Learning::Learning(const policy::Policy& policy, const std::optional<std::string
         had_caches_ = has_cached_files(policy::project_cache(site.folders, site.workspace));
     }
     if (!file) return;
+    const auto is_option = [](const auto& each) { return each.source.kind == policy::Source::Kind::option; };
+    has_rules_in_options_ =
+        std::ranges::any_of(policy.presets, is_option) || std::ranges::any_of(policy.allow, is_option);
     file_ = places.workspace() / *file;
     resolved_ = places.resolve_unless_redirected(*file_);
     existed_ = std::filesystem::exists(*file_);  // /dev/stdout resolves to no path when it is a pipe
@@ -149,6 +152,8 @@ void Learning::conclude(const std::map<std::vector<std::string>, audit::Tally>& 
     }
     const auto names = learned_names(learned);
     say(fmt::format("learned into {}: {}", file_->native(), names.empty() ? "nothing new" : names));
+    if (has_rules_in_options_)
+        say("this run's own --allow, --preset and --secret are not saved: give them again, or add them to the file");
     if ((!existed_ || !names.empty()) && file_->filename() == ".postern.yaml")
         say("read it, then accept it with `postern trust`");
 }
@@ -158,7 +163,9 @@ std::vector<std::string> Learning::take_registries(std::vector<policy::Destinati
     const policy::RegistryHints hints(base_);
     std::vector<std::string> presets;
     std::erase_if(hosts, [&](const policy::Destination& host) {
-        const auto preset = hints.preset_for(host);
+        using From = policy::RegistryHints::From;
+        const auto preset =
+            hints.preset_for(host, catalog_->allowing(host).empty() ? From::lock_files_too : From::settings);
         if (!preset || catalog_->has_fixed_rule(host)) return false;
         presets.push_back(*preset);
         if (const auto token = unused_tokens_.find(*preset, host)) {

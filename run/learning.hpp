@@ -32,6 +32,7 @@ private:
     policy::PathBase base_;
     policy::UnusedTokens unused_tokens_;
     bool had_caches_ = false;
+    bool has_rules_in_options_ = false;
     std::optional<std::filesystem::path> file_;
     std::filesystem::path resolved_;  // before the command could plant a link
     bool existed_ = false;

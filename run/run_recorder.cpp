@@ -103,13 +103,16 @@ policy::Verdict RunRecorder::with_preset_as_fix(const audit::Traffic& traffic, p
     if (!destination || !is_unlisted || verdict.fix != "--allow " + policy::rule_for(*destination)) return verdict;
     if (!presets_) presets_ = policy::presets_for_advice();
     if (!hints_) hints_.emplace(policy::PathBase{home_, workspace_});
+    using From = policy::RegistryHints::From;
     if (const auto names = presets_->allowing(*destination); !names.empty()) {
         verdict.fix = "--preset " + names.front();
-    } else if (const auto hinted = hints_->preset_for(*destination)) {
+    } else if (const auto hinted = hints_->preset_for(*destination, From::settings)) {
         verdict.fix = "--preset " + *hinted;
     } else if (std::ranges::count(presets_in_force_, "npm") == 0 && looks_like_npm_registry(destination->host.text())) {
         verdict.why += " (if it is not the registry in your own npm settings, use " + verdict.fix + ")";
         verdict.fix = "--preset npm";
+    } else if (const auto locked = hints_->preset_for(*destination, From::lock_files_too)) {
+        verdict.fix = "--preset " + *locked;
     }
     return verdict;
 }

@@ -21,6 +21,9 @@ registry_hints:
   - files: [.npmrc, .yarnrc, .yarnrc.yml, pnpm-workspace.yaml, bunfig.toml, $NPM_CONFIG_USERCONFIG, $npm_config_userconfig]
     variables: [npm_config_registry, pnpm_config_registry, YARN_REGISTRY, YARN_NPM_REGISTRY_SERVER, BUN_CONFIG_REGISTRY]
     patterns: *settings
+lock_files:
+  - files: [package-lock.json, npm-shrinkwrap.json, yarn.lock, pnpm-lock.yaml, bun.lock]
+    patterns: ['(https?://[^\s"]+?)/(?:@[^/\s"]+/)?[^/\s"]+/-/[^\s"]+\.tgz']
 each_registry:
   allow:
     - "GET,HEAD {host}"

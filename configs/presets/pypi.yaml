@@ -16,4 +16,6 @@ registry_hints:
     patterns: ['(?m)^\[\[tool\.\w+\.(?:index|source)\]\](?:\n[^[\n].*)*?\n\s*url\s*=(.+)', '(?m)^\s*(?:extra-)?index-url\s*=\s*(\[[^]]*|.+)']
   - files: ["requirements*.txt"]
     patterns: ['(?m)^\s*(?:-i|--(?:extra-)?index-url)[ =](.+)']
+lock_files:
+  - {files: [uv.lock], patterns: ['(?m)^source = \{ registry = (.+)']}
 each_registry: {allow: ["GET,HEAD {host}"]}

@@ -61,6 +61,16 @@ std::optional<int> take_descriptor_prefix(std::string& path) {
     return std::nullopt;
 }
 
+// Claude Code, for one, names files that way, so that their folder cannot be swapped meanwhile.
+void start_at_named_folder(int& folder, std::string& path) {
+    if (!path.starts_with("/proc/") && !path.starts_with("/dev/fd/")) return;
+    auto rest = path;
+    if (const auto named = take_descriptor_prefix(rest); named && rest.size() > 2) {
+        folder = *named;
+        path = rest.substr(std::min(rest.find_first_not_of('/', 1), rest.size()));
+    }
+}
+
 }  // namespace
 
 Call::Call(const seccomp_notif& notice, CallWorker& worker)
@@ -146,7 +156,13 @@ Fd Call::open(int folder, const std::string& path, int flags) const {
     return Fd(static_cast<int>(::syscall(SYS_openat2, start ? start.get() : AT_FDCWD, rest.c_str(), &how, sizeof how)));
 }
 
-std::optional<std::string> Call::absolute(int folder, const std::string& path) const {
+std::string Call::seen_from_here(int folder, std::string path) const {
+    start_at_named_folder(folder, path);
+    return path.starts_with('/') ? path : link_to(folder) + '/' + path;
+}
+
+std::optional<std::string> Call::absolute(int folder, std::string path) const {
+    start_at_named_folder(folder, path);
     if (path.starts_with('/')) return path;
     std::string name(PATH_MAX, '\0');
     const auto size = ::readlink(link_to(folder).c_str(), name.data(), name.size());

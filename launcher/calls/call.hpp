@@ -63,8 +63,11 @@ public:
     // Opens `path` as the caller's openat(folder, …) would. Of the links in /proc, only /proc/self/fd/N is followed.
     Fd open(int folder, const std::string& path, int flags = O_PATH) const;
 
+    // A path that leads this process where `path` leads the caller.
+    std::string seen_from_here(int folder, std::string path) const;
+
     // `path` behind the name of the caller's `folder`, unless it is absolute. Links and ".." stay in it.
-    std::optional<std::string> absolute(int folder, const std::string& path) const;
+    std::optional<std::string> absolute(int folder, std::string path) const;
 
     // False once the caller is gone, after which its id may be another's. Ask between reading and acting.
     bool is_waiting() const;

@@ -108,7 +108,7 @@ public:
         const auto path = call.path_argument(argument.index);
         if (!path || path->empty()) return;
         const int folder = argument.follows_folder ? call.int_argument(argument.index - 1) : AT_FDCWD;
-        FileAttempt attempt{seen_from_here(call, folder, *path), argument.kind};
+        FileAttempt attempt{call.seen_from_here(folder, *path), argument.kind};
         if (!will_be_refused(attempt)) return;
         call.will_take_long();
         auto absolute = call.absolute(folder, *path);
@@ -125,10 +125,6 @@ public:
     }
 
 private:
-    static std::string seen_from_here(const Call& call, int folder, const std::string& path) {
-        return path.starts_with('/') ? path : call.link_to(folder) + '/' + path;
-    }
-
     bool reads_;
     std::function<void(const FileAttempt&)> report_;
     std::unordered_set<std::size_t> described_;

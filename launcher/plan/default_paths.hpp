@@ -102,6 +102,10 @@ constexpr auto hidden = std::to_array<std::string_view>({
     "/etc/ssh/ssh_host_rsa_key",
 });
 
+// Like a home, these hold much else besides credentials. Showing one, or a folder above it, uncovers none of them.
+constexpr auto mixed = std::to_array<std::string_view>(
+    {"~/.config", "~/.local/share", "~/.claude", "$CLAUDE_CONFIG_DIR", "~/.codex", "$CODEX_HOME", "~/.gemini"});
+
 // A private key may have any name, so all of ~/.ssh is hidden but for the names that end like this.
 constexpr auto public_in_ssh =
     std::to_array<std::string_view>({"config", "config.d", "conf.d", "known_hosts", "allowed_signers", ".pub"});

@@ -19,11 +19,16 @@ public:
         : homes_(homes), resolve_(resolve), layout_(layout) {}
 
     void run(const FileRequest& request) {
-        // Showing a whole home folder opens what is closed in it, and uncovers no credential.
+        auto mixed = homes_.expand(default_paths::mixed);
+        std::ranges::copy(homes_.all(), std::back_inserter(mixed));
         for (const auto& named : request.show) {
             const auto path = layout_.places.resolve_unless_redirected(named).native();
-            const auto is_in_it = [&](const auto& home) { return is_within(resolve_(home).path, path); };
-            if (std::ranges::none_of(homes_.all(), is_in_it)) shown_.mark(path, true);
+            const auto is_in_it = [&](const auto& folder) { return is_within(locate(folder).path, path); };
+            if (std::ranges::any_of(mixed, is_in_it)) {
+                layout_.shown_without_credentials.insert(path);
+            } else {
+                shown_.mark(path, true);
+            }
         }
         for (const auto& path : homes_.expand(default_paths::hidden)) hide_by_default(locate(path));
         for (const auto& home : homes_.all()) sort_ssh_folder(locate(home + "/.ssh"));

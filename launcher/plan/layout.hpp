@@ -42,6 +42,7 @@ struct FileLayout {
     // For messages.
     std::vector<std::string> named_writable;
     std::vector<std::string> named_hidden;
+    std::set<std::string> shown_without_credentials;
     std::set<std::string> caches;
     std::set<std::string> missing;    // would be writable
     std::set<std::string> stripped;   // copied without tokens

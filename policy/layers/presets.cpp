@@ -72,6 +72,7 @@ public:
                      {"base_url", [&](const auto& map) { base_url = &map; }},
                      {"registries", [&](const auto& list) { read_registries(list); }},
                      {"registry_hints", [](const auto& /*read only for advice*/) {}},
+                     {"lock_files", [](const auto& /*the same*/) {}},
                      {"each_registry", [&](const auto& map) { for_each_registry = &map; }}});
         const auto make_folder = [&](const YamlNode& item) { files().tool_files.push_back({.path = path_of(item)}); };
         // No lock sees what these make writable.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "base/credentials/credentials.hpp"
 #include "base/paths/regions.hpp"
@@ -76,6 +77,7 @@ std::vector<std::string> urls_in_home(const YamlNode& map, const PathBase& base)
 
 struct NamedRegistries {
     std::vector<std::string> urls;
+    std::set<std::string> locked;
     bool needs_path = false;
 };
 
@@ -86,12 +88,16 @@ NamedRegistries registries_named_for(const std::string& preset, const PathBase& 
     const auto add_hint = [&](const YamlNode& item) {
         std::ranges::move(urls_of_hint(item, base), std::back_inserter(named.urls));
     };
+    const auto add_locked = [&](const YamlNode& item) {
+        std::ranges::move(urls_of_hint(item, base), std::inserter(named.locked, named.locked.end()));
+    };
     const auto add_own = [&](const YamlNode& item) {
         std::ranges::move(urls_in_home(item, base), std::back_inserter(in_home));
     };
-    read_entries(preset_entries(preset, {"registries", "registry_hints", "each_registry"}),
+    read_entries(preset_entries(preset, {"registries", "registry_hints", "lock_files", "each_registry"}),
                  [&](const YamlNode& key, const YamlNode& value) {
                      if (key.text == "registry_hints") read_items(value, add_hint);
+                     if (key.text == "lock_files") read_items(value, add_locked);
                      if (key.text == "registries") read_items(value, add_own);
                      if (key.text != "each_registry") return;
                      takes_registry = true;
@@ -121,22 +127,25 @@ std::optional<std::string> name_if_valid(const std::string& preset, const std::s
 RegistryHints::RegistryHints(const PathBase& base) {
     for (const auto& preset : all_preset_names()) {
         const auto named = registries_named_for(preset, base);
-        for (const auto& url : named.urls) add(preset, url, named.needs_path);
+        for (const auto& url : named.urls) add(preset, url, named.needs_path, From::settings);
+        for (const auto& url : named.locked) add(preset, url, named.needs_path, From::lock_files_too);
     }
     // Where one host serves several tools, the preset with rules for paths also lets the others download.
     std::ranges::stable_partition(hints_, &Hint::needs_path);
+    std::ranges::stable_partition(hints_, [](const Hint& hint) { return hint.from == From::settings; });
 }
 
-void RegistryHints::add(const std::string& preset, const std::string& url, bool needs_path) {
+void RegistryHints::add(const std::string& preset, const std::string& url, bool needs_path, From from) {
     const auto parts = PastedUrl::split(url);
     const auto destination = Destination::parse(parts.authority, parts.usual_port());
     auto name = needs_path && is_fit_to_show(parts.rest) ? name_if_valid(preset, url) : std::nullopt;
     if (!name) name = name_if_valid(preset, fmt::format("{}://{}", parts.scheme, parts.authority));
-    if (destination && name) hints_.push_back({*destination, *name, needs_path});
+    if (destination && name) hints_.push_back({*destination, *name, needs_path, from});
 }
 
-std::optional<std::string> RegistryHints::preset_for(const Destination& destination) const {
-    const auto hint = std::ranges::find(hints_, destination, &Hint::destination);
+std::optional<std::string> RegistryHints::preset_for(const Destination& destination, From from) const {
+    const auto hint = std::ranges::find_if(
+        hints_, [&](const Hint& each) { return each.destination == destination && each.from <= from; });
     return hint == hints_.end() ? std::nullopt : std::optional(hint->preset);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,15 +17,18 @@ class RegistryHints {
 public:
     explicit RegistryHints(const PathBase& base);  // passes over what it cannot read
 
-    std::optional<std::string> preset_for(const Destination& destination) const;  // NAME@HOST
+    // NAME@HOST. A lock file also names the registry that a bare preset opens, so it is the last resort.
+    enum class From : std::uint8_t { settings, lock_files_too };
+    std::optional<std::string> preset_for(const Destination& destination, From from) const;
 
 private:
-    void add(const std::string& preset, const std::string& url, bool needs_path);
+    void add(const std::string& preset, const std::string& url, bool needs_path, From from);
 
     struct Hint {
         Destination destination;
         std::string preset;
         bool needs_path = false;
+        From from = From::settings;
     };
     std::vector<Hint> hints_;
 };

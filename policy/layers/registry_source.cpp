@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/credentials/url_login.hpp"
 #include "base/text.hpp"
@@ -18,7 +19,9 @@ namespace {
 // One that is put together from variables is passed over, so that no variable opens a host.
 std::vector<std::string> urls_in(const std::string& pattern, std::string_view text) {
     std::vector<std::string> urls;
+    std::set<std::string> seen;  // a lock file names its registry for each package
     for (const auto& capture : captures_of(pattern, text)) {
+        if (!seen.insert(capture).second) continue;
         for (const auto& found : captures_of(R"((https?://[^\s"'<>,|?#]+))", capture)) {
             auto url = replace_url_login(found, "");
             url.erase(url.find_last_not_of("/]") + 1);

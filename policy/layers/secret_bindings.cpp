@@ -77,6 +77,19 @@ SecretDraft over_token(SecretDraft draft, SecretDraft token) {
     return over(std::move(draft), token);
 }
 
+// A secret with no hosts takes a preset's, and a guess between two could send it to the wrong one.
+void refuse_ambiguous(const SecretDraft& draft, const std::vector<SecretDraft>& tokens) {
+    const auto first = std::ranges::find(tokens, draft.name, &SecretDraft::name);
+    if (!draft.hosts.empty() || first == tokens.end() || first->hosts.empty()) return;
+    const auto is_firsts = [&](const Rule& host) { return is_among_hosts(host, first->hosts); };
+    for (const auto& other : tokens) {
+        if (other.name != draft.name || other.hosts.empty() || std::ranges::any_of(other.hosts, is_firsts)) continue;
+        throw Error(printable(
+            fmt::format("{0}: one preset sends {1} to {2} and another to {3}: name its host, as in --secret {1}={3}",
+                        draft.source, draft.name, first->hosts.front().text, other.hosts.front().text)));
+    }
+}
+
 bool is_to_be_had(const SecretDraft& token) {
     const auto* masked = token.from ? std::get_if<FromMaskedFile>(&*token.from) : nullptr;
     std::error_code ignored;
@@ -142,12 +155,14 @@ void SecretBindings::close_file() {
         const auto named =
             std::ranges::find_if(bound_, [&](const Bound& other) { return other.draft.name == token.name; });
         if (named != bound_.end() && named->draft.hosts.empty()) {
+            if (named->layer > closed_layers_) refuse_ambiguous(named->draft, tokens_);
             earlier_.push_back({over_token(named->draft, token), layers_});
         } else if (named == bound_.end() && token.automatic && is_to_be_had(token)) {
             earlier_.push_back({token, layers_});
         }
     }
     close_reserved();
+    closed_layers_ = layers_;
 }
 
 void SecretBindings::reserve(const SecretDraft& draft, const std::vector<SecretDraft>& tokens) {

@@ -50,6 +50,7 @@ private:
     std::vector<Bound> earlier_;  // bindings that `bound_` does not show: by a preset, or of an origin since replaced
     std::vector<SecretDraft> tokens_;
     unsigned layers_ = 0;
+    unsigned closed_layers_ = 0;
 };
 
 }  // namespace postern::policy

@@ -112,3 +112,12 @@ def test_the_space_can_be_seen_and_reclaimed(world: World) -> None:
     assert (busy.code, "a run is using them" in busy.err, world.finish(run, "go\n").code) == (1, True, 0)
     assert world.postern("cache", "--clear").code == 0
     assert (os.listdir(project_folder(world)), world.read("~/victim/notes")) == (["codex"], "mine")
+
+
+def test_conda_keeps_its_environments_and_can_list_new_ones(world: World) -> None:
+    world.write("~/.conda/envs/old/bin/tool", "#!/bin/sh\necho ran\n", 0o755)
+    world.write("~/.conda/.condarc", "channels: [team]\n")
+    script = "echo new >> ~/.conda/environments.txt && cat ~/.conda/.condarc && tool"
+    result = world.sh(script, env={"PATH": f"{world.path('~/.conda/envs/old/bin')}:{world.env['PATH']}"})
+    assert (result.code, result.out) == (0, "channels: [team]\nran\n")
+    assert not world.path("~/.conda/environments.txt").exists()

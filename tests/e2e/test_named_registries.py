@@ -76,6 +76,36 @@ def test_what_a_command_could_set_opens_nothing_and_is_learned_as_a_preset(world
     assert world.postern("explain", "--policy", "ci.yaml", "PUT", f"{URL}/pad").code == 1
 
 
+@pytest.mark.parametrize(
+    ("file", "text", "preset"),
+    [
+        ("package-lock.json", json.dumps({"a": {"resolved": f"{URL}/@acme/pad/-/pad-1.0.0.tgz"}}), NPM),
+        ("yarn.lock", f'pad@1:\n  resolved "{URL}/pad/-/pad-1.0.0.tgz#0a1b"\n', NPM),
+        ("uv.lock", f'[[package]]\nsource = {{ registry = "{URL}" }}\n', "pypi@corp.test"),
+    ],
+)
+def test_a_registry_that_only_a_lock_file_names_is_learned_as_a_preset(
+    world: World, file: str, text: str, preset: str
+) -> None:
+    world.http("corp.test")
+    world.write(file, text)
+    assert f"fix: --preset {preset}\n" in world.sh(f"curl -s {URL}/pad").err
+    assert learned(world, f"curl -sS {URL}/pad") == {"presets": [preset]}
+
+
+def test_a_token_that_two_presets_want_needs_its_host(world: World) -> None:
+    world.write("p.yaml", "presets: [npm@mirror.test]\n")
+    words = ("run", "--policy", "p.yaml", "--preset", NPM, "--secret")
+    refused = world.postern(*words, "NPM_TOKEN", "--", "true", env={"NPM_TOKEN": SECRET})
+    assert (refused.code, "--secret NPM_TOKEN=corp.test" in refused.err) == (125, True)
+    assert world.postern(*words, "NPM_TOKEN=corp.test", "--", "true", env={"NPM_TOKEN": SECRET}).code == 0
+
+
+def test_learning_says_that_options_are_not_saved(world: World) -> None:
+    assert "are not saved" in world.sh("true", "--learn-into", "ci.yaml", "--preset", NPM).err
+    assert "are not saved" not in world.sh("true", "--learn-into", "ci.yaml").err
+
+
 def test_a_learned_mirror_needs_no_settings(world: World) -> None:
     world.write("~/.config/pip/pip.conf", "[global]\nindex-url = https://corp.test/simple\n")
     world.write("requirements.txt", "--extra-index-url https://pypi.org/simple\n")

@@ -34,6 +34,7 @@ def file_lines(world: World) -> list[dict]:
         ("echo x > result.txt", ("--mode", "read-only"), "--mode workspace-write"),
         ("echo {} > .claude/settings.json", (), "--write .claude"),
         ("sed -i s/a/b/ .mcp.json", (), "--write .mcp.json"),
+        ("exec 7<. && echo {} > /proc/self/fd/7/.mcp.json", (), "--write .mcp.json"),
     ],
 )
 def test_a_swallowed_refusal_is_named_and_its_fix_works(world: World, script: str, options: tuple, fix: str) -> None:
@@ -198,3 +199,24 @@ def test_learning_leaves_out_what_holds_a_credential_or_was_only_listed(world: W
     for name in ("~/a/x", "~/b/x"):
         world.write(name, "")
     assert "learned nothing" in world.sh("ls -la ~", "--learn").err
+
+
+@pytest.mark.parametrize(("folder", "login"), [("~/.claude", ".credentials.json"), ("~/.config", "gh/hosts.yml")])
+def test_showing_a_folder_of_many_things_uncovers_no_login(world: World, folder: str, login: str) -> None:
+    world.write(f"{folder}/notes.md", "notes\n")
+    world.write(f"{folder}/{login}", "{}\n")
+    script = f"cat {folder}/notes.md {folder}/{login}"
+    result = world.sh(script, "--show", folder)
+    assert (result.out, f"fix: --show {folder}/{login}\n" in result.err) == ("notes\n", True)
+    assert world.sh(script, "--show", folder, "--show", f"{folder}/{login}").out == "notes\n{}\n"
+
+
+def test_nobody_is_told_to_make_a_lock_file(world: World) -> None:
+    result = world.sh("git config --global user.name Bot", *RECORDED)
+    assert "without --global" in result.err
+    assert refused(world)["write", "~/.gitconfig.lock"]["fix"] == ""
+
+
+def test_a_routine_write_stays_quiet_when_it_is_tried_again(world: World) -> None:
+    world.write("claude.sh", "for try in 1 2; do true > ~/.claude.lock; done 2>/dev/null; true")
+    assert world.sh("sh claude.sh", "--quiet").err == ""
