@@ -36,6 +36,9 @@ constexpr auto describing_words = std::to_array<std::string_view>({
 constexpr auto identifying_words = std::to_array<std::string_view>(
     {"id", "ids", "uuid", "sha", "hash", "digest", "checksum", "fingerprint", "integrity", "gpgkey"});
 
+// Front-end builds put these variables into the page.
+constexpr auto public_starts = std::to_array<std::string_view>({"NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_"});
+
 bool is_among(std::string_view word, const auto& words) {
     return std::ranges::find(words, word) != words.end();
 }
@@ -116,6 +119,12 @@ NameHint hint_of_name(std::string_view name) {
     const auto at_humps = hint_of_words(words_of_name(name, lower, true));
     if (at_humps != NameHint::none || name == lower) return at_humps;
     return hint_of_words(words_of_name(name, lower, false));
+}
+
+bool is_public_name(std::string_view name) {
+    const auto lower = lowered(name);
+    return std::ranges::any_of(public_starts, [&](auto start) { return name.starts_with(start); }) ||
+           is_among("publishable", words_of_name(name, lower, true));
 }
 
 bool is_credential_header(std::string_view name) {

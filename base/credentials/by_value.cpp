@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "base/credentials/credentials.hpp"
 #include "base/credentials/url_login.hpp"
@@ -17,7 +18,7 @@ constexpr auto known_prefixes = std::to_array<std::string_view>({
     "sk_live_", "sk_test_", "rk_live_", "rk_test_", "pk_live_", "pk_test_", "whsec_",
     "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xapp-", "npm_", "pypi-", "dckr_pat_", "rubygems_",
     "AKIA", "ASIA", "AIza", "ya29.", "dop_v1_", "dapi", "hvs.", "SG.", "shpat_", "lin_api_", "ntn_", "figd_",
-    "sntrys_", "sntryu_", "sbp_", "tskey-", "eyJ", "Bearer ", "Basic "});
+    "sntrys_", "sntryu_", "sbp_", "sb_secret_", "tskey-", "eyJ", "Bearer ", "Basic "});
 // clang-format on
 
 constexpr auto switches = std::to_array<std::string_view>(
@@ -31,6 +32,17 @@ constexpr auto path_starts = std::to_array<std::string_view>({"~/", "./", "../",
 // The rest of such a URL is the credential.
 constexpr auto webhook_starts = std::to_array<std::string_view>(
     {"hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"});
+
+// Keys that are made to be shipped in a web page.
+constexpr auto publishable_prefixes = std::to_array<std::string_view>({"pk_live_", "pk_test_"});
+
+// What looks random in the path of such a URL is a document's id.
+constexpr auto document_starts = std::to_array<std::string_view>({"://docs.google.com/", "://drive.google.com/"});
+
+// Of an object in a bucket, whose name is called its key.
+constexpr auto file_endings = std::to_array<std::string_view>(
+    {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".txt", ".xml", ".yaml", ".yml", ".html", ".pdf", ".xlsx", ".sql",
+     ".zip", ".tar", ".gz", ".png", ".jpg", ".mp4", ".pkl", ".tfstate"});
 
 // These end a value without quotes, in a shell, a URL or a list.
 constexpr std::string_view value_ends = " \t\r\n\"'`\\;,&|<>(){}[]$";
@@ -102,12 +114,36 @@ bool is_switch_or_path(std::string_view value) {
            (value.starts_with('/') && (value.ends_with(".pem") || value.ends_with(".key") || value.ends_with(".json")));
 }
 
+bool is_publishable(std::string_view value) {
+    return std::ranges::count(publishable_prefixes, public_prefix(value)) > 0 &&
+           std::ranges::all_of(value, [](char c) { return kind_of_letter(c) != 0 || c == '_' || c == '='; });
+}
+
+bool is_file_name(std::string_view value) {
+    return std::ranges::any_of(file_endings, [&](auto ending) { return value.ends_with(ending); }) &&
+           std::ranges::all_of(value, [](char c) { return is_word_letter(c) || c == '/'; });
+}
+
+// As in </s>, <|endoftext|> and [PAD].
+bool is_marker(std::string_view value) {
+    const bool is_tag = value.starts_with('<') && value.ends_with('>') && std::ranges::none_of(value, is_digit);
+    return is_tag || (value.starts_with('[') && after_any_of(value.substr(1), "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "]");
+}
+
+// Whether a segment that follows `line` is in a URL's path, and could be a credential there.
+bool ends_in_private_url(std::string_view line) {
+    const auto word = line.substr(line.rfind(' ') + 1);
+    const auto start = word.rfind("://");
+    return start != std::string_view::npos &&
+           std::ranges::none_of(document_starts, [&](auto known) { return word.substr(start).starts_with(known); });
+}
+
 class Search {
 public:
-    explicit Search(std::string_view text) : text_(text) {}
+    explicit Search(std::string_view text) : text_(text), logins_(find_url_logins(text)) {}
 
     std::vector<std::string_view> run() {
-        for (const auto login : find_url_logins(text_)) add_login(login);
+        for (const auto login : logins_) add_login(login);
         while (at_ < text_.size()) {
             auto word = run_of(text_.substr(at_), is_word_letter);
             const bool follows_escape = at_ > 0 && text_[at_ - 1] == '\\';
@@ -116,11 +152,12 @@ public:
             if (follows_escape && (word.front() == 'n' || word.front() == 't')) word.remove_prefix(1);
             const auto rest = text_.substr(at_);
             add_known_token(word, rest);
+            add_bot_token(word, rest);
             add_unlabelled(word, rest);
             if (word.starts_with("KEY-----") || (word == "KEY" && rest.starts_with(" BLOCK-----"))) {
                 add_private_key(word);
             } else {
-                add_labelled(word, rest);
+                add_labelled(word, reach_of_label(word, rest));
             }
         }
         return std::move(found_);
@@ -151,7 +188,8 @@ private:
         constexpr std::size_t shortest = 11;
         if (word.size() < shortest) return;
         const auto token = after_any_of(word, "-.");
-        if (const auto prefix = public_prefix(token); !prefix.empty() && looks_random(token.substr(prefix.size())))
+        const auto prefix = public_prefix(token);
+        if (!prefix.empty() && !is_publishable(token) && looks_random(token.substr(prefix.size())))
             found_.push_back(token.substr(0, token.find_last_not_of('.') + 1));
         if (!rest.starts_with('/')) return;
         const auto url = text_.substr(offset_of(word));
@@ -160,6 +198,34 @@ private:
             const auto path = run_of(url.substr(start.size()), [](char c) { return is_word_letter(c) || c == '/'; });
             for (const auto segment : split_list(path, '/')) add_and_skip(segment);
         }
+    }
+
+    // Telegram's NUMBER:A…, which follows "bot" in a URL.
+    void add_bot_token(std::string_view word, std::string_view rest) {
+        constexpr std::size_t shortest_number = 6;
+        constexpr std::size_t shortest_key = 34;
+        if (!rest.starts_with(":A")) return;
+        const auto number = word.substr(word.find_last_not_of("0123456789") + 1);
+        const auto key = run_of(rest.substr(1), [](char c) { return is_word_letter(c) && c != '.'; });
+        if (number.size() >= shortest_number && key.size() >= shortest_key && looks_random(key))
+            found_.push_back(text_.substr(offset_of(number), number.size() + 1 + key.size()));
+    }
+
+    // In a URL, a user called "token" labels no more than the login, and a host called "auth" nothing.
+    std::string_view reach_of_label(std::string_view word, std::string_view rest) const {
+        const auto end_of = [this](std::string_view part) { return offset_of(part) + part.size(); };
+        const auto login = std::ranges::upper_bound(logins_, end_of(word), {}, end_of);
+        if (login != logins_.end() && offset_of(*login) <= offset_of(word))
+            return rest.substr(0, end_of(*login) - 1 - end_of(word));
+        const bool follows_login = login != logins_.begin() && end_of(*std::prev(login)) == offset_of(word);
+        if (!rest.starts_with(':') || (!follows_login && !text_.substr(0, offset_of(word)).ends_with("://")))
+            return rest;
+        constexpr std::size_t longest_port = 5;
+        const auto port = run_of(rest.substr(1), is_digit);
+        const auto after = value_in(rest.substr(1 + port.size()));
+        const bool is_port = !port.empty() && port.size() <= longest_port &&
+                             (after.empty() || after.starts_with('/')) && after.find('@') == std::string_view::npos;
+        return is_port || rest.starts_with(":@") ? std::string_view() : rest;
     }
 
     // The end of the line so far.
@@ -185,7 +251,7 @@ private:
                 word == "-a" ? in_line("redis-cli ")
                              : in_line("sshpass ") || in_line(" login ") || (word.size() > 2 && in_line("mysql"));
             if (takes_password && is_credential_value(NameHint::likely, value)) add_and_skip(value);
-        } else if (line.ends_with('/') ? line.substr(line.rfind(' ') + 1).find("://") != std::string_view::npos
+        } else if (line.ends_with('/') ? ends_in_private_url(line)
                                        : line.ends_with(' ') && !trimmed(line).empty() && !rest.starts_with('=')) {
             if (looks_random(word) || std::ranges::count_if(word, is_digit) >= 12) found_.push_back(word);
         }
@@ -262,6 +328,7 @@ private:
     }
 
     std::string_view text_;
+    std::vector<std::string_view> logins_;
     std::size_t at_ = 0;
     std::vector<std::string_view> found_;
 };
@@ -281,6 +348,16 @@ bool is_credential_value(NameHint hint, std::string_view value) {
         return hint == NameHint::describes && is_one_word() && has_digit() && looks_random(value);
     };
     return fits() && !is_switch_or_path(value);
+}
+
+bool is_public_setting(std::string_view name, std::string_view value) {
+    const auto hint = hint_of_name(name);
+    if (is_publishable(value)) return hint != NameHint::sure || is_public_name(name);
+    if (!public_prefix(after_any_of(value, "\"'<")).empty()) return false;
+    if (is_public_name(name)) return true;
+    const auto lower = lowered(name);
+    const bool is_object = lower.ends_with("key") && hint != NameHint::sure && is_file_name(value);
+    return (is_object || (lower.ends_with("token") && is_marker(value))) && !looks_random(value);
 }
 
 std::vector<std::string_view> find_credentials(std::string_view text) {

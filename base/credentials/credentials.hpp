@@ -27,6 +27,13 @@ inline bool is_credential_name(std::string_view name) {
 // look. A switch or a path never is one.
 bool is_credential_value(NameHint hint, std::string_view value);
 
+// NEXT_PUBLIC_KEY, publishableKey and their like.
+bool is_public_name(std::string_view name);
+
+// Whether a setting is no secret, though its name may hint at one: a key that is public by design, S3_KEY=a.csv or
+// EOS_TOKEN=</s>. Never for a value that starts as a well-known secret does.
+bool is_public_setting(std::string_view name, std::string_view value);
+
 // The credentials in any text, as parts of it: tokens with a well-known prefix, private keys, the passwords of URLs
 // other than localhost's, and what follows a label, as in "Authorization: …", "password=…" and "--token …".
 std::vector<std::string_view> find_credentials(std::string_view text);

@@ -196,7 +196,9 @@ Parts SettingsFilter::credentials_in(std::string_view text, Format format, const
             std::erase_if(found, [passed = value](auto part) { return overlap(part, passed); });
             continue;
         }
-        const auto hint = std::ranges::count(secret_names, name) > 0 ? NameHint::sure : hint_at(settings, index);
+        const bool is_bound = std::ranges::count(secret_names, name) > 0;
+        if (!is_bound && is_public_setting(name_at(settings, index), value)) continue;
+        const auto hint = is_bound ? NameHint::sure : hint_at(settings, index);
         if (hint != NameHint::identifier) add_value(value, hint, format, found);
     }
     if (is_for_scripts) std::erase_if(found, [&](auto part) { return is_word_of_program(text, part); });

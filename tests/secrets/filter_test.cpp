@@ -91,6 +91,48 @@ CERT="-----BEGIN PRIVATE KEY-----\n«MIIEvQIBADAN»\n«abcd==»\n-----END PRIVAT
 )");
 }
 
+TEST_CASE("a URL loses only its login, whatever its user and host are called") {
+    for (const std::string user : {"gitlab-ci-token", "oauth2", "x-access-token", "x-token-auth", "__token__"}) {
+        const auto url = "https://" + user + ":«abcdefgh12345678»@a.test/acme/shop.git";
+        check_filter("pip.conf", "[global]\nindex-url = " + url + "\n# " + url + "?token=«abc123def456»\n");
+        check_filter(".bashrc", "git clone " + url + "\n");
+        const auto section = "[url \"https://" + user + ":abcdefgh12345678@a.test/\"]\n";
+        CHECK(filtered(".gitconfig", section) == "[url \"https://a.test/\"]\n");
+    }
+    check_filter(".env", R"(A=http://auth:8080/realms/main
+B=https://me:«word»@token-service:8443/api/v1
+C=https://token:@a1.test/simple
+D=https://token:«abcdefgh12345678»@localhost/a
+E=https://token:«123/abcdefgh@a.test»
+)");
+}
+
+TEST_CASE("what is no secret stays, unless it starts as one") {
+    check_filter(".env", R"(S3_KEY=data/a.csv
+EOS_TOKEN=</s>
+PAD_TOKEN="[PAD]"
+SHEET=https://docs.google.com/spreadsheets/d/1Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj/edit
+STRIPE_KEY=pk_live_Zq81mKw7Lr2Xt6Bn0Kc5Vd9
+VITE_PUBLISHABLE_KEY=Zq81mKw7Lr2Xt6Bn0Kc5Vd9
+NEXT_PUBLIC_MAP_TOKEN=Zq81mKw7Lr2Xt6Bn0Kc5Vd9
+NEXT_PUBLIC_A_KEY=sk_live_«Zq81mKw7Lr2Xt6Bn0Kc5Vd9»
+NEXT_PUBLIC_B_KEY=ghp_«shortword»
+NEXT_PUBLIC_DB=postgres://app:«word»@db.test/app
+UNPUBLISHABLE_KEY=«Zq81mKw7Lr2Xt6Bn0Kc5Vd9»
+BOTH_KEY=«pk_live_Zq81mKw7Lr2Xt6Bn0Kc5Vd9,otherword»
+OTHER=https://docs.google.com.a.test/d/«1Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj»/edit
+A_KEY=«Zq81mKw7Lr2Xt6Bn0Kc5Vd9/a.csv»
+DB_PASS=«data/a.csv»
+A_TOKEN=«<abc123def>»
+A_PASSWORD=«<word>»
+)");
+}
+
+TEST_CASE("a bot's token is found in a URL and by itself") {
+    const std::string token = "«123456789»:«AAZq81mKw7Lr2-t6Bn0Kc5Vd9_a3HjYp70n»";
+    check_filter("notify.sh", "curl https://api.telegram.org/bot" + token + "/sendMessage\nBOT=" + token + "\n");
+}
+
 TEST_CASE("lines of names and values") {
     check_filter(".npmrc", R"(registry=https://npm.test:8443/
 //npm.test/:_authToken=«hush»
