@@ -21,9 +21,27 @@ std::string with_line_feeds(std::string_view content) {
 
 }  // namespace
 
+std::set<std::string> blob_ids(ObjectFormat format, std::string_view content) {
+    return {format.id_of("blob", content), format.id_of("blob", with_line_feeds(content))};
+}
+
 bool History::is_users(std::string_view path, std::string_view content) {
     const auto match = is_content(content);
     return find(path, match, match).value_or(false);
+}
+
+bool History::is_committed(std::string_view path, std::string_view content) {
+    const auto match = is_content(content);
+    return find(path, match, match).has_value();
+}
+
+std::string History::users_blob(std::string_view path) {
+    if (tips_.empty() && journal_) tips_ = journal_->tips();
+    for (auto left = tips_.size(); left > 0; --left) {
+        const Tip& tip = tips_[left - 1];
+        if (auto blob = tip.is_users ? blob_at(tip.commit, path) : std::string(); !blob.empty()) return blob;
+    }
+    return {};
 }
 
 bool History::is_tracked(std::string_view path, std::string_view content) {
@@ -36,9 +54,7 @@ bool History::was_ever_absent(std::string_view path) {
 }
 
 History::Match History::is_content(std::string_view content) {
-    const auto format = objects_->format();
-    const std::set ids{format.id_of("blob", content), format.id_of("blob", with_line_feeds(content))};
-    return [ids](const std::string& blob) { return ids.contains(blob); };
+    return [ids = blob_ids(objects_->format(), content)](const std::string& blob) { return ids.contains(blob); };
 }
 
 // The user's commits are the user's tips and their ancestors. The search takes the tips in the order in which they

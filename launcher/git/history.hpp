@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "launcher/git/objects.hpp"
 
 namespace postern::launcher {
+
+// The ids that git may give a file with this content.
+std::set<std::string> blob_ids(ObjectFormat format, std::string_view content);
 
 // Tells which versions of a file come from commits that no fenced command wrote. Paths start at the working tree's top.
 class History {
@@ -21,6 +25,12 @@ public:
 
     // Whether one of the user's commits had this content at `path` before any other commit did.
     bool is_users(std::string_view path, std::string_view content);
+
+    // Whether anyone's commit has it.
+    bool is_committed(std::string_view path, std::string_view content);
+
+    // The id of the file at `path` in the latest of the user's tips that has one, or nothing.
+    std::string users_blob(std::string_view path);
 
     // Whether the user has ever committed a file at `path`, or an earlier run has committed this content there.
     bool is_tracked(std::string_view path, std::string_view content);

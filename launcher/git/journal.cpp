@@ -154,6 +154,19 @@ std::vector<Tip> Journal::tips() const {
     return tips;
 }
 
+std::vector<Tip> Journal::present_tips() const try {
+    const RecordFile runs(files_ + ".runs");
+    const auto records = runs.read();
+    const bool is_idle = runs && (records.empty() || records.front() == no_run);
+    auto all = tips();
+    auto added = Branches(git_folder_).commits();
+    for (const auto& tip : all) added.erase(tip.commit);
+    for (const auto& commit : added) all.push_back({commit, is_idle});
+    return all;
+} catch (const Error&) {
+    return {};
+}
+
 void Journal::add_note(const std::string& note) const {
     const RecordFile file(files_ + ".notes");
     if (!file) throw Error(fmt::format("cannot write {}.notes", files_));

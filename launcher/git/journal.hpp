@@ -28,6 +28,9 @@ public:
     // In the order in which they were first seen.
     std::vector<Tip> tips() const;
 
+    // With those that no run has noted yet.
+    std::vector<Tip> present_tips() const;
+
     // Whether this run's command, or one that was running then, can have changed the file.
     bool changed_in_run(const struct stat& status) const { return change_time(status) >= started_; }
     bool changed_in_any_run(const struct stat& status) const { return change_time(status) >= busy_since_; }

@@ -9,6 +9,7 @@
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/say.hpp"
+#include "launcher/protect/added_copies.hpp"
 #include "launcher/protect/checkouts.hpp"
 #include "launcher/protect/config_writes.hpp"
 #include "launcher/protect/new_repositories.hpp"
@@ -93,7 +94,20 @@ struct Protector::State {
         }
     }
 
+    void name_added_copies(std::vector<HeldFile>& held) {
+        for (const auto& copy : repository.layout().copies) {
+            const auto top = tree_of(copy.path);
+            if (top.empty() || !repository.layout().stripped.contains(copy.path) || named_copies.contains(copy.path))
+                continue;
+            if (auto file = check_added_copy(repository, copy, top)) {
+                named_copies.insert(copy.path);
+                held.push_back(std::move(*file));
+            }
+        }
+    }
+
     Repository repository;
+    std::set<std::string> named_copies;
     OpenCopy open_copy;
     std::optional<Checkouts> checkouts;
     NotedPlaces noted;
@@ -145,6 +159,7 @@ std::vector<HeldFile> Protector::hold_new_files() {
     state_->check_listed_trees(files, checked);
     auto held = files.take_held();
     if (state_->checkouts) std::ranges::move(state_->checkouts->take_kept(), std::back_inserter(held));
+    state_->name_added_copies(held);
     return held;
 }
 

@@ -1,5 +1,7 @@
 #include "launcher/protect/repository.hpp"
 
+#include <unistd.h>
+
 namespace postern::launcher {
 
 Repository::Repository(const FileLayout& layout)
@@ -55,6 +57,15 @@ SettingRules Repository::rules_for(const std::string& git_folder) const {
 
 bool Repository::is_users_version(const std::string& name, std::string_view content) {
     return journal_.vouches(join_path(top_, name), content) || history_.is_users(name, content);
+}
+
+// A content that is new in this run is a loose object, so most runs need not search.
+bool Repository::is_committed(const std::string& name, std::string_view content) {
+    const auto is_loose = [&](const std::string& id) {
+        return ::access((git_folder_ + "/objects/" + id.substr(0, 2) + '/' + id.substr(2)).c_str(), F_OK) == 0;
+    };
+    return std::ranges::any_of(blob_ids(ObjectFormat::of(git_folder_), content), is_loose) &&
+           History(journal_.present_tips(), objects_).is_committed(name, content);
 }
 
 }  // namespace postern::launcher

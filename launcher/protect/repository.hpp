@@ -47,6 +47,9 @@ public:
     // Whether this content at `name`, from the top of a working tree, is not a command's work.
     bool is_users_version(const std::string& name, std::string_view content);
 
+    // Whether a commit has it by now, whoever made it.
+    bool is_committed(const std::string& name, std::string_view content);
+
 private:
     const FileLayout* layout_;
     std::string top_;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <span>
 
 #include "base/credentials/credentials.hpp"
 #include "base/credentials/url_login.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "proxy/masking/vault/token_shape.hpp"
 #include "secrets/formats/scanning.hpp"
@@ -182,6 +184,14 @@ void drop_git_logins(std::string_view text, const Settings& settings, const Part
     std::erase(copy, '\0');
 }
 
+std::set<std::string_view> known_credentials(const SettingsFilter& filter, std::string_view text, Format format) try {
+    if (text.empty()) return {};
+    const auto found = filter.credentials_in(text, format, read_settings(format, text));
+    return {found.begin(), found.end()};
+} catch (const Error&) {
+    return {};
+}
+
 }  // namespace
 
 Parts SettingsFilter::credentials_in(std::string_view text, Format format, const Settings& settings) const {
@@ -210,12 +220,13 @@ Parts SettingsFilter::credentials_in(std::string_view text, Format format, const
     return found;
 }
 
-std::string SettingsFilter::copy_of(std::string_view text, Format format, const Settings& settings) const {
+std::string SettingsFilter::copy_of(std::string_view text, Format format, const Settings& settings, std::string_view known) const {
     const auto secrets = vault.find(text);
     std::string copy = secrets.empty() ? std::string(text) : vault.mask(text);
     Parts replaced;
+    const auto readable = known_credentials(*this, known, format);
     for (const auto credential : credentials_in(text, format, settings))
-        std::ranges::copy(beside_secrets(credential, secrets), std::back_inserter(replaced));
+        if (!readable.contains(credential)) std::ranges::copy(beside_secrets(credential, secrets), std::back_inserter(replaced));
     // The longest last, so that a value in which shorter ones were found keeps one shape.
     std::ranges::sort(replaced, {}, &std::string_view::size);
     for (const auto credential : replaced) replace_credential(credential, text, copy);

@@ -162,9 +162,14 @@ private:
         filter.is_for_scripts = how == Found::script || (how == Found::of_tool && !is_settings_name(path));
         auto copy = filter.copy_of(text, format, settings);
         if (copy == text) return copy;
-        if (!is_shown(path, how) && !is_tracked(path, text, how)) return copy;
-        note_readable(path, text);
-        return std::string(text);
+        if (is_shown(path, how) || is_tracked(path, text, how)) {
+            note_readable(path, text);
+            return std::string(text);
+        }
+        if (how != Found::in_workspace && !is_within(path, plan_->layout().workspace)) return copy;
+        const masking::SecretText committed(tracked_.users_version(path, plan_->layout()));
+        note_readable(path, committed.reveal());
+        return committed.reveal().empty() ? copy : filter.copy_of(text, format, settings, committed.reveal());
     }
 
     Format format_for(const std::string& named, std::string_view text, Found how) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "launcher/git/object_id.hpp"
+#include "launcher/plan/layout.hpp"
 
 namespace postern::secrets {
 
@@ -18,12 +19,19 @@ public:
 
     bool has(const std::string& resolved, std::string_view content);
 
+    // A tracked file as the user has committed it, if the command can read that. A command's version never counts: it could list
+    // guesses at a password there, and see which one stays.
+    std::string users_version(const std::string& resolved, const launcher::FileLayout& layout);
+
 private:
     struct Blobs {
         launcher::ObjectFormat format{false};
         std::vector<std::string> ids;
+        std::string top;
+        std::string common_folder;
     };
 
+    const Blobs* blobs_like(const std::string& resolved);
     Blobs blobs_named(const std::string& top, const std::string& name) const;
 
     std::string cache_folder_;

@@ -117,7 +117,7 @@ def test_no_run_can_make_the_next_one_show_an_env_file(world: World) -> None:
     world.write("zz/web/.env", f"A_KEY={OTHER}\n")
     world.outside("git init -q")
     for trick in ("git add -f zz/web/.env", "mkdir $(seq 1500)", "chmod 0 zz"):
-        assert world.sh(trick).code == 0
+        assert world.sh(trick, "--keep-exit-code").code == 0
         assert OTHER not in world.sh("chmod 755 zz; cat zz/web/.env").out
     world.outside("chmod 755 zz")
 
