@@ -41,8 +41,8 @@ constexpr auto document_starts = std::to_array<std::string_view>({"://docs.googl
 
 // Of an object in a bucket, whose name is called its key.
 constexpr auto file_endings = std::to_array<std::string_view>(
-    {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".txt", ".xml", ".yaml", ".yml", ".html", ".pdf", ".xlsx", ".sql",
-     ".zip", ".tar", ".gz", ".png", ".jpg", ".mp4", ".pkl", ".tfstate"});
+    {".csv",  ".tsv", ".json", ".jsonl", ".parquet", ".txt", ".xml", ".yaml", ".yml", ".html",   ".pdf",
+     ".xlsx", ".sql", ".zip",  ".tar",   ".gz",      ".png", ".jpg", ".mp4",  ".pkl", ".tfstate"});
 
 // These end a value without quotes, in a shell, a URL or a list.
 constexpr std::string_view value_ends = " \t\r\n\"'`\\;,&|<>(){}[]$";
@@ -351,13 +351,14 @@ bool is_credential_value(NameHint hint, std::string_view value) {
 }
 
 bool is_public_setting(std::string_view name, std::string_view value) {
-    const auto hint = hint_of_name(name);
-    if (is_publishable(value)) return hint != NameHint::sure || is_public_name(name);
-    if (!public_prefix(after_any_of(value, "\"'<")).empty()) return false;
+    if (!is_publishable(value) && !public_prefix(after_any_of(value, "\"'<")).empty()) return false;
     if (is_public_name(name)) return true;
+    const auto hint = hint_of_name(name);
     const auto lower = lowered(name);
-    const bool is_object = lower.ends_with("key") && hint != NameHint::sure && is_file_name(value);
-    return (is_object || (lower.ends_with("token") && is_marker(value))) && !looks_random(value);
+    const bool is_any_key = lower.ends_with("key") && hint != NameHint::sure;
+    if (is_publishable(value)) return is_any_key || hint < NameHint::likely;
+    return ((is_any_key && is_file_name(value)) || (lower.ends_with("token") && is_marker(value))) &&
+           !looks_random(value);
 }
 
 std::vector<std::string_view> find_credentials(std::string_view text) {

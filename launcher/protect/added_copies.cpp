@@ -29,7 +29,8 @@ bool is_in_git(Repository& repository, const MemoryFile& copy, const std::string
 }  // namespace
 
 std::optional<HeldFile> check_added_copy(Repository& repository, const MemoryFile& copy, const std::string& top) {
-    if (is_within(copy.path.native(), repository.git_folder()) || !is_in_git(repository, copy, top)) return std::nullopt;
+    if (is_within(copy.path.native(), repository.git_folder()) || !is_in_git(repository, copy, top))
+        return std::nullopt;
     const auto& layout = repository.layout();
     const auto git = top == layout.workspace ? std::string("git") : "git -C " + path_word(top, layout);
     return HeldFile{copy.path,

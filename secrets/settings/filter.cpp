@@ -220,13 +220,15 @@ Parts SettingsFilter::credentials_in(std::string_view text, Format format, const
     return found;
 }
 
-std::string SettingsFilter::copy_of(std::string_view text, Format format, const Settings& settings, std::string_view known) const {
+std::string SettingsFilter::copy_of(std::string_view text, Format format, const Settings& settings,
+                                    std::string_view known) const {
     const auto secrets = vault.find(text);
     std::string copy = secrets.empty() ? std::string(text) : vault.mask(text);
     Parts replaced;
     const auto readable = known_credentials(*this, known, format);
     for (const auto credential : credentials_in(text, format, settings))
-        if (!readable.contains(credential)) std::ranges::copy(beside_secrets(credential, secrets), std::back_inserter(replaced));
+        if (!readable.contains(credential))
+            std::ranges::copy(beside_secrets(credential, secrets), std::back_inserter(replaced));
     // The longest last, so that a value in which shorter ones were found keeps one shape.
     std::ranges::sort(replaced, {}, &std::string_view::size);
     for (const auto credential : replaced) replace_credential(credential, text, copy);

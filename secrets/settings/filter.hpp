@@ -17,8 +17,10 @@ struct SettingsFilter {
     std::vector<std::string> passed_names;  // variables that the command may have
     bool is_for_scripts = false;            // in which a word that is wrongly replaced breaks the program
 
-    // `settings` are those of `text`. The credentials of `known`, a version of it that the command can read anyway, stay.
-    std::string copy_of(std::string_view text, Format format, const Settings& settings, std::string_view known = {}) const;
+    // `settings` are those of `text`. The credentials of `known`, a version of it that the command can read anyway,
+    // stay.
+    std::string copy_of(std::string_view text, Format format, const Settings& settings,
+                        std::string_view known = {}) const;
 
     // As parts of `text`, which may overlap. It knows nothing of the vault's values.
     std::vector<std::string_view> credentials_in(std::string_view text, Format format, const Settings& settings) const;

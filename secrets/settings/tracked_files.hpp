@@ -19,8 +19,8 @@ public:
 
     bool has(const std::string& resolved, std::string_view content);
 
-    // A tracked file as the user has committed it, if the command can read that. A command's version never counts: it could list
-    // guesses at a password there, and see which one stays.
+    // A tracked file as the user has committed it, if the command can read that. A command's version never counts: it
+    // could list guesses at a password there, and see which one stays.
     std::string users_version(const std::string& resolved, const launcher::FileLayout& layout);
 
 private:

@@ -123,6 +123,7 @@ BOTH_KEY=«pk_live_Zq81mKw7Lr2Xt6Bn0Kc5Vd9,otherword»
 OTHER=https://docs.google.com.a.test/d/«1Zq81mKw7Lr2Xt6Bn0Kc5Vd9Qa3Hj»/edit
 A_KEY=«Zq81mKw7Lr2Xt6Bn0Kc5Vd9/a.csv»
 DB_PASS=«data/a.csv»
+A_PASS=pk_live_«Zq81mKw7Lr2Xt6Bn0Kc5Vd9»
 A_TOKEN=«<abc123def>»
 A_PASSWORD=«<word>»
 )");
