@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "base/git_config.hpp"
@@ -43,13 +44,7 @@ std::optional<std::filesystem::path> common_git_folder(const std::filesystem::pa
     return {};
 }
 
-}  // namespace
-
-std::vector<RepoRule> workspace_remotes(const std::filesystem::path& workspace, const std::filesystem::path& home) {
-    const auto folder = common_git_folder(workspace, home);
-    if (!folder) return {};
-    const auto settings = settings_in(*folder);
-    std::vector<RepoRule> remotes;
+void add_remotes(const std::vector<GitSetting>& settings, std::vector<RepoRule>& remotes) {
     for (const auto& setting : settings) {
         if (setting.name != "remote.url" && setting.name != "remote.pushurl") continue;
         const auto marks_it = [&](const GitSetting& mark) {
@@ -61,6 +56,14 @@ std::vector<RepoRule> workspace_remotes(const std::filesystem::path& workspace, 
         auto rule = RepoRule::of_remote(setting.value, kind, {Source::Kind::file, "remote " + setting.subsection});
         if (rule) remotes.push_back(std::move(*rule));
     }
+}
+
+}  // namespace
+
+std::vector<RepoRule> workspace_remotes(const std::filesystem::path& workspace, const std::filesystem::path& home) {
+    std::vector<RepoRule> remotes;
+    if (const auto folder = common_git_folder(workspace, home)) add_remotes(settings_in(*folder), remotes);
+    if (const char* more = std::getenv("POSTERN_STEP_REMOTES")) add_remotes(parse_git_config(more), remotes);
     return remotes;
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/paths/path_resolver.hpp"
 #include "base/process/inner_programs.hpp"
 #include "base/process/outside_program.hpp"
 #include "base/shell_words.hpp"
@@ -119,6 +120,21 @@ std::vector<std::string> entry_to_learn(const policy::PolicyLayers& layers, cons
     return {"commands", name};
 }
 
+// The GitHub Action runs `... bash OPTIONS SCRIPT`, and names the script in a variable. If it has parts, the shell
+// gets the split text in another: it may hold secrets, and arguments are logged.
+void split_step(EntryChoice& choice, const policy::PartTest& is_part, std::string& text) {
+    auto& split = choice.split;
+    const auto script = split.command.back();
+    if (script.empty() || script != own_variable("POSTERN_STEP_SCRIPT")) return;
+    const auto line = read_settings_file(script).value_or("");
+    text += line;
+    auto inlined = policy::split_command(std::vector<std::string>{"bash", "-c", "--", line}, is_part);
+    if (inlined.parts.empty()) return;
+    choice.changes["POSTERN_STEP_TEXT"] = inlined.command.back();
+    split.command.insert(split.command.end() - 1, {"-c", R"(eval "unset POSTERN_STEP_TEXT; $POSTERN_STEP_TEXT")"});
+    split.parts = std::move(inlined.parts);
+}
+
 void add_part_secrets(EntryChoice& choice, const policy::PolicyLayers& layers) {
     for (const auto& part : choice.split.parts)
         for (const auto& key : layers.keys())
@@ -145,19 +161,21 @@ EntryChoice EntryChoice::make(const policy::PolicyLayers& layers, policy::Subjec
     auto missing = layers.keys();
     std::erase_if(missing, [&](const auto& key) { return std::ranges::count(entries, key) > 0; });
 
+    std::string text;
+    for (const auto& word : invocation.command) text += word + ' ';
     if (invocation.may_gain_entries) {
-        choice.split = policy::split_command(invocation.command, [&](std::span<const policy::ShellWord> command) {
+        const policy::PartTest is_part = [&](std::span<const policy::ShellWord> command) {
             return (invocation.learns_by_command &&
                     !is_among_names(policy::program_name(command.front()), local_programs)) ||
                    std::ranges::any_of(missing, [&](const auto& key) { return fits_by_name(command, key); });
-        });
+        };
+        choice.split = policy::split_command(invocation.command, is_part);
+        split_step(choice, is_part, text);
         add_part_secrets(choice, layers);
     }
     if (invocation.learns_by_command && invocation.may_gain_entries)
         choice.learned_as = entry_to_learn(layers, invocation);
 
-    std::string text;
-    for (const auto& word : invocation.command) text += word + ' ';
     const auto missed = std::ranges::find_if(missing, [&](const auto& key) {
         const auto is_its = [&](const policy::LinePart& part) { return fits_by_name(part.words, key); };
         return mentions(text, key) && std::ranges::none_of(choice.split.parts, is_its);
