@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "launcher/git/harmless_settings.hpp"
 #include "launcher/git/index.hpp"
+#include "launcher/plan/clones.hpp"
 #include "launcher/plan/default_paths.hpp"
 
 namespace postern::launcher {
@@ -25,13 +26,39 @@ public:
     GitPaths run(const std::string& workspace) {
         for (const auto& file : homes_.expand(default_paths::git_user_settings))
             read_config(join_path(workspace, file), found_.user_hook_paths);
+        const auto users = std::ssize(found_.configs);
         // Even where there is no repository yet: this one file would send git to another's hooks and config.
         found_.settings.push_back(join_path(workspace, ".git/commondir"));
         for (std::string top = workspace; top != "/" && !adopt(top);) top.resize(parent_of(top).size());
+        add_clones(workspace);
+        found_.own_configs.assign(found_.configs.begin() + users, found_.configs.end());
         return std::move(found_);
     }
 
+    std::vector<std::string> configs_at(const std::string& top) {
+        const auto entry = resolve_(top + "/.git");
+        auto folder = entry.is_file() ? pointer_in(entry.path, "gitdir:", resolve_) : entry.path;
+        if (!entry.exists()) folder = is_git_folder(top, resolve_) ? top : "";
+        if (!folder.empty()) add_git_folder(common_folder(folder, resolve_), top);
+        return std::move(found_.configs);
+    }
+
 private:
+    // Deeper in a repository lie the clones that builds make and remove.
+    void add_clones(const std::string& workspace) {
+        const auto holds = [&](const std::string& home) { return is_within(resolve_(home).path, workspace); };
+        if (std::ranges::any_of(homes_.all(), holds) || found_.git_folders.contains(workspace)) return;
+        reached_.clear();
+        // A command may have hidden one from the check at its end, so their remotes vouch for nothing.
+        auto header = found_.header;
+        auto local_remotes = found_.local_remotes;
+        for (const auto& top : users_clones(workspace, found_.top.empty() ? 2 : 1, cache_folder_))
+            add_working_tree(top);
+        std::ranges::move(reached_, std::back_inserter(found_.trees));
+        found_.header = std::move(header);
+        found_.local_remotes = std::move(local_remotes);
+    }
+
     // Returns whether the search upwards is over.
     bool adopt(const std::string& top) {
         const auto entry = top + "/.git";
@@ -203,6 +230,11 @@ private:
 GitPaths find_git_paths(const std::string& workspace, const std::string& cache_folder, const Homes& homes,
                         Resolver& resolve) {
     return GitSurvey(cache_folder, homes, resolve).run(workspace);
+}
+
+std::vector<std::string> configs_of_repository(const std::string& top, const std::string& cache_folder,
+                                               const Homes& homes, Resolver& resolve) {
+    return GitSurvey(cache_folder, homes, resolve).configs_at(top);
 }
 
 bool is_git_folder(const std::string& folder, Resolver& resolve) {

@@ -24,6 +24,7 @@ struct GitPaths {
     std::vector<std::string> hooks;         // folders of them, whether they exist or not
     std::vector<std::string> settings;      // what else makes git run programs, likewise
     std::vector<std::string> configs;       // every configuration file that git may read
+    std::vector<std::string> own_configs;   // those that are a repository's, or that one includes
     std::vector<std::string> pointers;      // the files that lead from a working tree to its git folder and back
     std::set<std::string> git_folders;      // the submodules' and worktrees' too
     std::set<std::string> hook_paths;       // each core.hooksPath that applies to the repository, as written
@@ -32,10 +33,15 @@ struct GitPaths {
     HeaderReach header;
 };
 
-// Finds the repository that `workspace` is part of, with its linked worktrees, its submodules and whatever other
-// repositories its index points to.
+// Finds the repository that `workspace` is part of, with its linked worktrees, its submodules, whatever other
+// repositories its index points to, and the user's clones near the workspace's top.
 GitPaths find_git_paths(const std::string& workspace, const std::string& cache_folder, const Homes& homes,
                         Resolver& resolve);
+
+// The configuration files of the repository at `top`, which may be bare, with those of its submodules and what they
+// include. Throws Error.
+std::vector<std::string> configs_of_repository(const std::string& top, const std::string& cache_folder,
+                                               const Homes& homes, Resolver& resolve);
 
 bool is_git_folder(const std::string& folder, Resolver& resolve);
 

@@ -83,10 +83,11 @@ GitAnswer replace_config(const std::string& path, Repository& repository, const 
 
         const auto result = change.applied_to(real_text);
         auto& journal = repository.journal();
-        if (!real || (repository.was_writable(path) && !copy)) {
-            // So that the check at the end does not take the user's other settings for the command's.
-            if (real && (!journal.changed_in_any_run(status) || journal.vouches(path, real_text)))
-                journal.vouch(path, result);
+        const bool is_open = repository.was_writable(path);
+        // So that the check at the end does not take the user's other settings for the command's.
+        if (real && is_open && (!journal.changed_in_any_run(status) || journal.vouches(path, real_text)))
+            journal.vouch(path, result);
+        if (!real || (is_open && !copy)) {
             overwrite(lock, result, path);
             return {};
         }

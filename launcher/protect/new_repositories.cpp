@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "launcher/git/config_edit.hpp"
 #include "launcher/git/index.hpp"
+#include "launcher/plan/clones.hpp"
 #include "launcher/protect/clone.hpp"
 #include "launcher/protect/held_files.hpp"
 
@@ -161,7 +162,9 @@ private:
             checked_.insert(hooks);
         }
         if (is_ours && top != repository_->top()) check_settings(top);
-        const bool is_new = suspects == Suspects::all || was_made_in_run(top + "/.git", repository_->journal());
+        const bool was_made = was_made_in_run(top + "/.git", repository_->journal());
+        if (was_made && suspects == Suspects::all) note_commands_clone(top, paths.state_folder);
+        const bool is_new = suspects == Suspects::all || was_made;
         if (!is_ours && is_new && repository_->holds(top)) check_new_settings(top, common);
     }
 

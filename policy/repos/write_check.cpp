@@ -45,7 +45,8 @@ bool WriteCheck::may_write(const std::string& repository, RepoAccess needs) {
             continue;
         }
         const std::string_view others = scope.kind <= RepoScope::Kind::run_with_locked_options
-                                            ? "is neither listed nor a remote that you gave this workspace (one that a fenced command set does not count)"
+                                            ? "is neither listed nor a remote that you gave this workspace (one that a "
+                                              "fenced command set does not count)"
                                             : "is not listed";
         auto fix = scope.repo_fix(rule_naming(repository));
         if (const auto& last = scopes_.back(); !fix.empty() && &last != &scope) {  // a grant, after its gateway

@@ -38,7 +38,8 @@ bool is_env_name(std::string_view name) {
 }
 
 void add_to_record(std::string_view name, unsigned char type, std::string& record) {
-    if (type != DT_DIR && is_env_name(name)) record.append("f").append(name).push_back('/');
+    const bool is_wanted = name == ".git" || (type != DT_DIR && (name == "HEAD" || is_env_name(name)));
+    if (is_wanted) record.append("f").append(name).push_back('/');
     const bool may_be_folder = (type == DT_DIR || type == DT_UNKNOWN) && name != "." && name != "..";
     if (may_be_folder && std::ranges::count(unsearched_folders, name) == 0)
         record.append("d").append(name).push_back('/');
@@ -51,6 +52,10 @@ std::string_view build_output_around(std::string_view path, const launcher::File
     for (path = parent_of(path); !is_within(layout.workspace, path); path = parent_of(path))
         if (std::ranges::count(output_folders, path.substr(path.rfind('/') + 1)) > 0) outermost = path;
     return outermost;
+}
+
+bool marks_repository(std::string_view path) {
+    return path.ends_with("/.git") || path.ends_with("/HEAD");
 }
 
 void EnvWalk::learn(std::string record) {

@@ -15,6 +15,9 @@ namespace postern::secrets {
 // The folder of a build's output in which `path` lies; empty if there is none.
 std::string_view build_output_around(std::string_view path, const launcher::FileLayout& layout);
 
+// Whether the walk found `path` as the sign of a repository, which may be bare, and not as a file of variables.
+bool marks_repository(std::string_view path);
+
 // Walks the workspace and its repository, nearest folders first. Of each folder it makes a record, which spares a later
 // walk the listing for as long as the folder's change time stays. No command can set that time.
 class EnvWalk {

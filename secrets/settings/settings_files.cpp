@@ -9,10 +9,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/git_config.hpp"
 #include "base/kernel_files.hpp"
 #include "base/limits.hpp"
 #include "base/paths/path_resolver.hpp"
 #include "base/text.hpp"
+#include "launcher/git/config_edit.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/wording.hpp"
 #include "proxy/masking/matching/secret_text.hpp"
@@ -34,12 +36,18 @@ constexpr auto workspace_settings = std::to_array<std::string_view>(
 constexpr auto certificate_settings =
     std::to_array<std::string_view>({"cafile", "cert", "sslcainfo", "cainfo", "ssl_verify", "httpscafilepath"});
 
+// With the harmless settings, all that is shown of a closed file that a repository includes.
+constexpr auto included_git_settings = std::to_array<std::string_view>(
+    {"credential.helper", "credential.username", "http.extraheader", "http.proxy", "http.sslcainfo", "include.path",
+     "includeif.path", "url.insteadof", "url.pushinsteadof"});
+
 class SettingsPlanner {
 public:
     SettingsPlanner(const policy::Policy& policy, const SettingsFilter& filter, launcher::FilePlan& plan)
         : policy_(&policy),
           filter_(&filter),
           plan_(&plan),
+          homes_(plan.layout().home),
           sourced_(plan.layout().home),
           tracked_(plan.layout().protection.state_folder) {}
 
@@ -54,7 +62,7 @@ public:
     }
 
 private:
-    enum class Found : std::uint8_t { listed, sourced, as_credential, script, in_workspace, of_tool };
+    enum class Found : std::uint8_t { listed, sourced, as_credential, script, in_workspace, of_repository, of_tool };
 
     std::string shown(const std::string& path) const { return launcher::short_path(path, plan_->layout()); }
 
@@ -64,7 +72,9 @@ private:
 
     // To show a tool's folder is not to ask for the keys in it.
     bool is_shown(const std::string& path, Found how) const {
-        return how != Found::of_tool && plan_->layout().view.shown.at(path);
+        const auto& shown = plan_->layout().view.shown;
+        if (how == Found::of_repository && !shown.marks().contains(path)) return false;
+        return how != Found::of_tool && shown.at(path);
     }
 
     bool is_tracked(const std::string& path, std::string_view text, Found how) {
@@ -86,12 +96,58 @@ private:
         for (const auto& path : found.paths)
             if (path.ends_with("/.npmrc")) notes_.npm_settings.push_back(path);
         for (const auto& folder : found.shut_folders) hide(folder, "it cannot be searched for .env files");
+        for (const auto& named : layout.protection.git.own_configs) visit_git_config(named);
+        for (const auto& path : found.paths)
+            if (marks_repository(path)) visit_repository(std::string(parent_of(path)));
+        std::erase_if(found.paths, marks_repository);
         const Memo memo(site.folders.state, "files " + layout.workspace);
         const auto judge = [this](const std::string& path, auto text) { return content_of_env_file(path, text); };
         for (const auto& path : screen_files({found.paths.begin(), found.paths.end()}, *filter_, memo, judge))
             visit(path, Found::in_workspace);
         for (const auto& root : std::set{layout.workspace, layout.git_top.empty() ? layout.workspace : layout.git_top})
             for (const auto name : workspace_settings) visit(join_path(root, name), Found::in_workspace);
+    }
+
+    // CI systems put a token in the config of each checkout.
+    void visit_repository(const std::string& top) {
+        const auto& layout = plan_->layout();
+        if (std::ranges::count(layout.protection.git.trees, top, &launcher::WorkingTree::top) > 0) return;
+        try {
+            for (const auto& named : configs_of_repository(top, layout.protection.state_folder, homes_, resolve_))
+                visit_git_config(named);
+        } catch (const Error& error) {
+            hide(::access((top + "/.git").c_str(), F_OK) == 0 ? top + "/.git" : top, error.what());
+        }
+    }
+
+    void visit_git_config(const std::string& named) {
+        const Resolved found = resolve(named);
+        if (!found.is_file() || is_hidden(found.path)) return;
+        if (can_read(found.path))
+            visit(named, Found::of_repository);
+        else if (found.path.find(".git/") == std::string::npos)  // another project's stays closed
+            open_included(named, found);
+    }
+
+    // git stops at an include that it cannot read. But a repository may have come with a download and can name any
+    // file, so the copy is written afresh from settings that only git has.
+    void open_included(const std::string& named, const Resolved& found) try {
+        const masking::SecretText text = read(found);
+        GitConfig config(text.reveal());
+        const bool was_empty = config.settings.empty();
+        std::erase_if(config.settings, [](const GitSetting& setting) {
+            return !launcher::is_listed_setting(setting) &&
+                   std::ranges::count(included_git_settings, setting.name) == 0;
+        });
+        if (!config.valid || (config.settings.empty() && !was_empty)) return;
+        const masking::SecretText kept(launcher::write_git_config(config.settings));
+        auto copy =
+            filter_->copy_of(kept.reveal(), Format::git_config, read_settings(Format::git_config, kept.reveal()));
+        if (!plan_->open_file(named)) return;
+        seen_.insert(found.path);
+        plan_->cover({.path = found.path, .content = std::move(copy)}, true);
+    } catch (const Error&) {
+        return;  // it stays closed, and a try is named like any other
     }
 
     void visit_tools_files(const policy::Site& site, const LoginFolders& logins) {
@@ -155,7 +211,7 @@ private:
         } catch (const Error&) {
             if (!is_tracked(path, text, how)) throw;
         }
-        const bool opens_others = how != Found::in_workspace && how != Found::script && how != Found::of_tool;
+        const bool opens_others = how == Found::listed || how == Found::sourced || how == Found::as_credential;
         if (opens_others && is_users_own(path) && (named == path || !plan_->places().reach(named)))
             follow(path, format, settings);
         auto filter = *filter_;
@@ -176,7 +232,7 @@ private:
         if (how == Found::script) return format_of_script(named, text);
         if (how == Found::of_tool) return format_of_tools_file(named, text);
         const auto& configs = plan_->layout().all_git_configs;
-        if (std::ranges::count(configs, named) > 0) return Format::git_config;
+        if (how == Found::of_repository || std::ranges::count(configs, named) > 0) return Format::git_config;
         const Format format = format_of(named, text);
         return how == Found::sourced && format != Format::fish ? Format::shell : format;
     }
@@ -283,6 +339,7 @@ private:
     const policy::Policy* policy_;
     const SettingsFilter* filter_;
     launcher::FilePlan* plan_;
+    launcher::Homes homes_;
     SourcedFiles sourced_;
     TrackedFiles tracked_;
     Resolver resolve_;

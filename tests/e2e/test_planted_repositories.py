@@ -56,8 +56,8 @@ PLANTS = {
         f"{GIT} rebase -q -x false -x 'touch {MARK}' HEAD~; true",
         "git rebase --continue",
     ),
-    "the user's own": ("mkdir a; cd a;" + REPOSITORY, "cd a/.git;" + plant("."), "cd a;" + USE),
-    "the user's, deep down": ("mkdir -p a/b; cd a/b;" + REPOSITORY, plant("a/b/.git"), "cd a/b;" + USE),
+    "the user's own": ("git init -q --separate-git-dir .a a", "cd .a;" + plant("."), "cd a;" + USE),
+    "the user's, deep down": ("mkdir -p a/b/c; cd a/b/c;" + REPOSITORY, plant("a/b/c/.git"), "cd a/b/c;" + USE),
 }
 
 
@@ -93,14 +93,14 @@ def test_a_repository_that_the_index_points_to_is_protected(world: World) -> Non
 def test_the_users_nested_repository_keeps_its_own_programs(world: World) -> None:
     prepare(
         world,
-        "mkdir a; cd a;" + REPOSITORY + "git remote add origin https://code.test/a;" + plant(".git"),
+        "mkdir -p a/b/c; cd a/b/c;" + REPOSITORY + "git remote add origin https://code.test/a;" + plant(".git"),
     )
     result = world.sh(
-        "cd a; touch new; git init -q; git config user.name Me; git config user.email me@code.test", "--quiet"
+        "cd a/b/c; touch new; git init -q; git config user.name Me; git config user.email me@code.test", "--quiet"
     )
     assert (result.code, result.err) == (0, "")
     assert (
-        world.outside("git -C a config --get-regexp 'name|fsm|fenced'").out
+        world.outside("git -C a/b/c config --get-regexp 'name|fsm|fenced'").out
         == f"core.fsmonitor touch {MARK}\nuser.name Me\n"
     )
 
