@@ -277,6 +277,10 @@ inline constexpr std::size_t git_changed_keys = 256;
 // Of each hook, to see which hook manager it belongs to.
 inline constexpr std::size_t hook_start_bytes = 4096;
 inline constexpr std::size_t git_index_bytes = std::size_t{1} << 30;
+// The user's clones in a workspace that are protected, and a command's that are remembered so as not to be.
+inline constexpr std::size_t protected_clones = 100;
+inline constexpr std::size_t folders_probed_for_clones = 1000;
+inline constexpr std::size_t noted_clones = 1000;
 
 // ---- Telling the user's commits from a command's ----
 

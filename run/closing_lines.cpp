@@ -73,7 +73,7 @@ bool failed_by_itself(const audit::Outcome& outcome) {
 std::string last_line(const audit::Outcome& outcome) {
     if (!outcome.error.empty() || outcome.exit_code == outcome.command_exit_code) return outcome.error;
     if (outcome.traffic.blocked.entries.empty()) {
-        return fmt::format("exit {}: the command exited 0, but a file was held", exit_code::blocked);
+        return fmt::format("exit {}: the command exited 0, but a file above needs your attention", exit_code::blocked);
     }
     return fmt::format(
         "exit {}: the command exited 0, but not all of its traffic got through (a --deny rule marks a block as "

@@ -7,16 +7,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "base/paths/regions.hpp"
 #include "launcher/git/records.hpp"
 #include "launcher/plan/listing.hpp"
 
 namespace postern::launcher {
 namespace {
-
-constexpr std::size_t most_clones = 100;
-constexpr std::size_t most_folders_probed = 1000;
-constexpr std::size_t most_clones_noted = 1000;
 
 // Empty unless it has a git folder that the user can write. No command can choose the time of a folder's birth.
 std::string clone_record(const std::string& top) {
@@ -41,7 +38,8 @@ std::vector<std::string> users_clones(const std::string& workspace, int depth, c
     for (std::vector<std::string> folders{workspace}; depth > 0; --depth)
         for (const auto& folder : std::exchange(folders, {}))
             for (const auto& [name, type] : list_folder(folder).entries) {
-                if (type != EntryType::folder || name == ".git" || ++probed > most_folders_probed) continue;
+                if (type != EntryType::folder || name == ".git" || ++probed > limits::folders_probed_for_clones)
+                    continue;
                 auto path = join_path(folder, name);
                 (clone_record(path).empty() ? folders : tops).push_back(std::move(path));
             }
@@ -49,7 +47,7 @@ std::vector<std::string> users_clones(const std::string& workspace, int depth, c
         const auto noted = RecordFile(clone_notes(state_folder)).read();
         std::erase_if(tops, [&](const auto& top) { return std::ranges::count(noted, clone_record(top)) > 0; });
     }
-    tops.resize(std::min(tops.size(), most_clones));
+    tops.resize(std::min(tops.size(), limits::protected_clones));
     return tops;
 }
 
@@ -58,7 +56,7 @@ void note_commands_clone(const std::string& top, const std::string& state_folder
     if (record.empty()) return;
     const RecordFile file(clone_notes(state_folder));
     auto records = file.read();
-    if (records.size() >= most_clones_noted) records.erase(records.begin());
+    if (records.size() >= limits::noted_clones) records.erase(records.begin());
     records.push_back(std::move(record));
     file.write(records);
 }

@@ -282,7 +282,11 @@ Policy PolicyLayers::add_up(const Subject& subject, const Policy* run) const {
     auto policy = std::move(stack).finish(options.subcommand != OptionsOf::serve && !options.has("--gateway"));
     add_unnamed_code_hosts(policy);
     if (options.subcommand == OptionsOf::serve || policy.code_hosts.empty()) return policy;
-    for (const auto& remote : remotes_ ? *remotes_ : workspace_remotes(base.folder, base.home)) {
+    auto remotes = remotes_ ? *remotes_ : workspace_remotes(base.folder, base.home);
+    // Whoever writes the command line sets its variables too.
+    if (std::ranges::all_of(policy.locks, &Lock::options))
+        std::ranges::move(step_remotes(), std::back_inserter(remotes));
+    for (const auto& remote : remotes) {
         if (is_code_host(policy, remote.host)) policy.repos.push_back(remote);
     }
     return policy;

@@ -63,6 +63,11 @@ void add_remotes(const std::vector<GitSetting>& settings, std::vector<RepoRule>&
 std::vector<RepoRule> workspace_remotes(const std::filesystem::path& workspace, const std::filesystem::path& home) {
     std::vector<RepoRule> remotes;
     if (const auto folder = common_git_folder(workspace, home)) add_remotes(settings_in(*folder), remotes);
+    return remotes;
+}
+
+std::vector<RepoRule> step_remotes() {
+    std::vector<RepoRule> remotes;
     if (const char* more = std::getenv("POSTERN_STEP_REMOTES")) add_remotes(parse_git_config(more), remotes);
     return remotes;
 }

@@ -88,3 +88,11 @@ def test_a_block_says_that_a_commands_remote_does_not_count(world: World) -> Non
     assert host.sh("git remote set-url origin https://github.com/acme/shop.git").code == 0
     result = host.sh("git push origin main", "--preset", "github", "--secret", "GH_TOKEN")
     assert "a fenced command set" in result.err
+
+
+def test_under_a_lock_no_variable_names_a_remote(world: World) -> None:
+    env = {"POSTERN_STEP_REMOTES": '[remote "origin"]\nurl = https://github.com/acme/other\n'}
+    world.write("~/.config/postern/policy.yaml", "presets: [github]\n")
+    assert "github.com/acme/other" in world.sh("true", env=env).err
+    world.write("~/.config/postern/policy.yaml", "presets: [github]\nlock: {options: false}\n")
+    assert "writable repositories: none" in world.sh("true", env=env).err
