@@ -39,6 +39,8 @@ void run_users_command(std::unique_ptr<launcher::Fence>& fence, const RunOptions
     if (auto remote = agent.remote_names(); !remote.empty())
         policy = layers.policy_for({choice.subject.entries, std::move(remote)});
     agent.admit_remote_servers(policy);
+    agent.admit_key_helpers(policy, site);
+    agent.hooks().open_in(policy);
     auto places = site.writable_places(policy);
     Setup setup{options,
                 site,

@@ -16,6 +16,7 @@
 #include "base/paths/private_folder.hpp"
 #include "base/paths/regions.hpp"
 #include "policy/layers/layer.hpp"
+#include "run/agents/settings_tree.hpp"
 
 namespace postern::run {
 namespace {
@@ -49,6 +50,16 @@ std::string with_json_changes(std::string original, std::string_view changes) {
     if (error) return original;  // the tool itself says what is wrong with it
     overlay_json(settings, boost::json::parse(changes));
     return boost::json::serialize(settings);
+}
+
+// `file.content` holds the changes, in the file's own format.
+std::string with_presets_changes(const std::string& original, const policy::ToolFile& file) try {
+    if (file.content.empty() || file.path.extension() != ".toml") return with_json_changes(original, file.content);
+    auto settings = parse_settings_tree(file.path, original);
+    overlay_json(settings, parse_settings_tree(file.path, file.content));
+    return settings_tree_text(file.path, settings);
+} catch (const Error&) {
+    return original;  // the tool itself says what is wrong with it
 }
 
 bool is_outdated_copy(const std::filesystem::path& path, const struct stat& original) {
@@ -98,7 +109,7 @@ void copy_settings_file(policy::ToolFile file, const policy::Policy& policy, con
         const auto shown = plan.is_shown(real) ? std::optional(text) : filtered_settings(file, text, filter);
         if (!shown || is_outdated_copy(file.path, status)) ::unlink(file.path.c_str());
         if (shown) {
-            file.content = with_json_changes(*shown, file.content);
+            file.content = with_presets_changes(*shown, file);
         } else {
             file.link_to = file.copy_of;  // which the fence hides
         }

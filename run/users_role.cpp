@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/say.hpp"
+#include "base/shell_words.hpp"
 #include "base/text.hpp"
+#include "launcher/file_attempt.hpp"
 #include "run/commands/hooks.hpp"
+#include "run/refused_files.hpp"
 #include "run/report_file.hpp"
 #include "secrets/settings/settings_files.hpp"
 
@@ -28,6 +33,27 @@ std::string commands_credentials_line(const audit::Tally& tally) {
     return fmt::format(
         "the agent's commands tried credentials, such as {}, and were refused: `postern audit` shows which",
         printable(tally.credentials.entries.begin()->first.path));
+}
+
+// An agent goes on without a hook that fails, and shows nobody what it said.
+std::string hooks_refusal_lines(audit::Tally tally, const Setup& setup) {
+    const auto& files = setup.policy.files;
+    const auto& home = setup.site.folders.home.native();
+    const bool takes_options = std::ranges::all_of(setup.policy.locks, &policy::Lock::options);
+    const auto fix_with = takes_options ? launcher::FixWith::options : launcher::FixWith::policy;
+    for (auto& [key, entry] : tally.files.entries) {
+        auto& file = entry.detail;
+        const auto holds_it = [&](const auto& place) { return is_within(file.path, place.value.native()); };
+        // No command is advised to write in the agent's folder, but a hook may where the agent itself can.
+        if (file.access != FileAccess::write || !file.fix.empty() ||
+            std::ranges::none_of(files.tool_folders, holds_it) || std::ranges::any_of(files.protect, holds_it))
+            continue;
+        file.fix = launcher::fix_to_write(shell_word(file.path), fix_with);
+        if (std::error_code ignored; !std::filesystem::exists(file.path, ignored))
+            file.fix.insert(0, "create it, then ");
+    }
+    const auto lines = refused_file_lines(tally, setup.site.workspace, home);
+    return lines.empty() ? "" : "a hook of the agent's was refused files, so it may not have done its job:\n" + lines;
 }
 
 }  // namespace
@@ -60,14 +86,8 @@ void UsersRole::complete(launcher::FenceSpec& spec, const launcher::FilePlan& pl
     agent_.complete(spec, plan, secrets::filter_for(setup_->policy, vault));
     const auto path = spec.environment["PATH"];
     set_hook(spec, setup_->policy.agent_preset.hook);
-    lineage_ = {{},
-                setup_->policy.agent.value,
-                choice_.subject,
-                choice_.split.parts,
-                spec.environment,
-                {},
-                {},
-                agent_.servers()};
+    lineage_ = {{}, setup_->policy.agent.value, choice_.subject, choice_.split.parts, spec.environment, {},
+                {}, agent_.servers(),           agent_.hooks()};
     lineage_.environment["PATH"] = path;  // a stand-in takes its folder off again
 }
 
@@ -95,6 +115,7 @@ void UsersRole::ended(bool /*runs_on*/) {
     if (!tally.blocked.entries.empty() && !setup_->policy.agent.value) say(choice_.near_miss);
     say(result_->redacted(commands_blocks_line(traffic_.of_commands)));
     say(result_->redacted(commands_credentials_line(traffic_.of_commands)));
+    say(result_->redacted(hooks_refusal_lines(traffic_.of_hooks, *setup_)));
     if (!setup_->policy.learn.value) return;
     if (setup_->policy.agent.value) {
         auto learned = traffic_.learned;

@@ -44,6 +44,8 @@ scratch_folders:
   - ~/.claude/shell-snapshots  # scripts that sessions outside the fence run too
   - ~/.claude/session-env
   - ~/.claude/backups  # of ~/.claude.json, with its keys
+  - ~/.claude/file-history  # old copies of what it edited in any project, such as .env
+  - ~/.claude/paste-cache
 files:
   protect:
     - ~/.claude/settings.json

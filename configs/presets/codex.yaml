@@ -27,7 +27,8 @@ own_home:
   at: "{cache}/codex"
   in_place_of: ~/.codex
   link: [auth.json, hooks.json, AGENTS*.md, "*.config.toml", agents, hooks, plugins, prompts, rules, skills]
-  copy: {config.toml: ""}
+  copy:
+    config.toml: "[features]\nshell_snapshot = false\n"  # its commands could not read the snapshot
 read_only_folders: ["{cache}/codex/.tmp"]  # its copy of the plugin catalogue, which it then does not try to fetch
 first_files:
   "{cache}/codex/version.json": '{"latest_version": "0.0.0", "last_checked_at": "2999-01-01T00:00:00Z"}'  # no update check
@@ -40,6 +41,7 @@ agent:  # so all of this preset is for Codex's own process
   settings:
     - {files: ~/.codex/config.toml, servers: mcp_servers, own_copy: "{cache}/codex/config.toml"}
     - {files: .codex/config.toml, servers: mcp_servers}
+    - {files: [~/.codex/hooks.json, .codex/hooks.json]}
 moved_by: {folder: ~/.codex, variable: CODEX_HOME}
 base_url:
   variables: [OPENAI_BASE_URL]

@@ -18,9 +18,13 @@
 #include "base/limits.hpp"
 #include "base/process/inner_programs.hpp"
 #include "base/random.hpp"
+#include "base/shell_words.hpp"
+#include "base/text.hpp"
+#include "launcher/plan/home_list.hpp"
 #include "policy/layers/layer.hpp"
 #include "policy/layers/locks.hpp"
 #include "policy/pasted_url.hpp"
+#include "policy/shell/shell_line.hpp"
 #include "run/agents/settings_tree.hpp"
 
 namespace postern::run {
@@ -183,6 +187,31 @@ private:
     policy::Destination destination_;
 };
 
+// Without the agent's own folder, in which its preset protects settings and scripts.
+WritablePlaces places_of_commands(const policy::Policy& policy, const policy::Site& site) {
+    auto written = policy::values_of(policy.files.write);
+    std::ranges::copy(policy::values_of(policy.requests.write), std::back_inserter(written));
+    return {site.workspace, site.folders, written};
+}
+
+// The first file in `line` that must not be run outside the fence, if any. Of those in the agent's folder, only a
+// protected shell script may: other languages load modules from beside it.
+std::filesystem::path writable_file_in(const std::string& line, const policy::Policy& policy,
+                                       const policy::Site& site) {
+    const auto paths = paths_in_line(line, site.folders.home);
+    const auto found = std::ranges::find_if(paths, [&](const std::filesystem::path& path) {
+        const bool is_protected =
+            path.extension() == ".sh" &&
+            std::ranges::count(policy.files.protect, path, &policy::PathList::value_type::value) > 0;
+        std::error_code ignored;
+        const bool is_whole_line =
+            path.native().find(' ') != std::string::npos && !std::filesystem::exists(path, ignored);
+        return !is_whole_line &&
+               (is_protected ? places_of_commands(policy, site) : site.writable_places(policy)).reach(path);
+    });
+    return found == paths.end() ? std::filesystem::path() : *found;
+}
+
 std::string without_credentials_in(const std::filesystem::path& path, const json::value& tree,
                                    const secrets::SettingsFilter& filter) {
     const auto text = settings_tree_text(path, tree);
@@ -238,6 +267,13 @@ AgentSettings::AgentSettings(const policy::Policy& policy, const policy::Site& s
             if (std::error_code missing; std::filesystem::exists(folder / source.path, missing))
                 read({source, policy::with_links_resolved(folder / source.path), keys}, id + ':' + folder.native());
     }
+    for (const auto& file : files_)
+        hooks_.add(file.tree, is_out_of_reach(file, policy, site), policy, places, site.folders.home);
+}
+
+// A variable may have moved the agent's folder into the workspace.
+bool AgentSettings::is_out_of_reach(const File& file, const policy::Policy& policy, const policy::Site& site) {
+    return file.is_users && !places_of_commands(policy, site).reach(file.source.path);
 }
 
 AgentSettings::AgentSettings(AgentSettings&& other) noexcept = default;
@@ -299,6 +335,43 @@ void AgentSettings::admit_remote_servers(policy::Policy& policy) {
             } catch (const Error& error) {
                 notes_ += fmt::format("; the MCP server {} is not allowed: {}", std::string(name), error.what());
             }
+        }
+    }
+}
+
+void AgentSettings::admit_key_helpers(policy::Policy& policy, const policy::Site& site) {
+    constexpr std::chrono::minutes as_often_as_the_agent{5};
+    const launcher::Homes homes(site.folders.home);
+    for (const auto key : launcher::HomeList(homes, false).words("key helpers")) {
+        for (auto& file : files_) {
+            const auto line = text_at(file.tree.as_object(), key);
+            if (line.empty() || !file.is_users) continue;
+            // The key goes where one that stood in this file would.
+            const auto like = std::ranges::find(policy.secrets, file.source.path,
+                                                [](const auto& secret) { return policy::file_of(secret.from); });
+            if (like == policy.secrets.end() || !policy::read_shell_line(line)) {
+                notes_ +=
+                    fmt::format("; {} runs in the fence, so it may give no key: set the key's variable instead", key);
+                continue;
+            }
+            const auto writable =
+                is_out_of_reach(file, policy, site) ? writable_file_in(line, policy, site) : file.real;
+            if (!writable.empty()) {
+                notes_ += fmt::format(
+                    "; {} runs in the fence, so it may give no key: move {} to where no command can "
+                    "write, such as ~/bin",
+                    key, printable(writable.native()));
+                continue;
+            }
+            auto secret = *like;
+            secret.name = "POSTERN_AGENT_KEY";
+            secret.from = policy::FromCommand{{"sh", "-c", "eval " + shell_word(line)}};  // its files are checked above
+            secret.optional = false;
+            secret.refresh = as_often_as_the_agent;
+            file.tree.as_object()[key] = "printenv " + secret.name;
+            file.is_changed = true;
+            policy.secrets.push_back(std::move(secret));
+            return;
         }
     }
 }

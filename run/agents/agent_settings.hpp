@@ -5,6 +5,7 @@
 
 #include "launcher/fence.hpp"
 #include "policy/site.hpp"
+#include "run/agents/hook_scripts.hpp"
 #include "run/agents/mcp_server.hpp"
 
 namespace postern::run {
@@ -19,12 +20,16 @@ public:
     ~AgentSettings();
 
     const std::vector<McpServer>& servers() const { return servers_; }
+    const HookScripts& hooks() const { return hooks_; }
 
     // The agent's own process reaches these, so it gets their entries of `mcp:`.
     std::vector<std::string> remote_names() const;
 
     // Allows the remote servers of the user's own settings, and binds their tokens to them.
     void admit_remote_servers(policy::Policy& policy);
+
+    // Makes a command that prints the agent's key, in the user's own settings, a secret's source.
+    void admit_key_helpers(policy::Policy& policy, const policy::Site& site);
 
     // Covers the files, and brings the agent's own copies in line. Throws Error.
     void complete(launcher::FenceSpec& spec, const launcher::FilePlan& plan,
@@ -36,10 +41,12 @@ public:
 private:
     struct File;
 
+    static bool is_out_of_reach(const File& file, const policy::Policy& policy, const policy::Site& site);
     void read(File file, const std::string& id);
 
     std::vector<File> files_;
     std::vector<McpServer> servers_;
+    HookScripts hooks_;
     std::string notes_;
 };
 

@@ -114,6 +114,7 @@ void CommandRole::complete(launcher::FileRequest& request) {
     if (const auto& server = asked_.server; server && server->is_users)
         for (const auto& word : server->command)
             request.command.push_back(expand_variables(word, server->variable_forms, current_environment()));
+    std::ranges::copy(asked_.hooks.scripts, std::back_inserter(request.readable));
     // A command must not change what a server runs from a cache.
     for (const auto& name : asked_.choice.subject.servers) request.caches += "-mcp-" + sha256_hex(name).substr(0, 12);
 }
@@ -132,8 +133,9 @@ void CommandRole::complete(launcher::FenceSpec& spec, const launcher::FilePlan& 
 void CommandRole::start(launcher::Fence& fence, const Services& /*services*/) {
     asked_.descriptors.clear();
     const auto& choice = asked_.choice;
-    const Lineage lineage{result_->outcome.run_id, false,         choice.subject, choice.split.parts, environment_,
-                          choice.changes,          asked_.trusted};
+    const Lineage lineage{result_->outcome.run_id, false,        choice.subject,
+                          choice.split.parts,      environment_, choice.changes,
+                          asked_.trusted,          {},           asked_.hooks};
     // A server's own ports, such as a browser's debugger, would lend its hosts to any command.
     dispatcher_->send(launcher::Topic::join, Joining{lineage, choice.subject.servers.empty()},
                       {fence.sockets().descriptor()});
@@ -157,7 +159,8 @@ bool CommandRole::gather_traffic() {
     const auto counts = counts_of(tally, reported_);
     if (counts.empty()) return !line_speaks_;
     reported_ = tally;
-    dispatcher_->send(launcher::Topic::outcome, CommandTraffic{is_part(), asked_.choice.learned_as, counts});
+    dispatcher_->send(launcher::Topic::outcome,
+                      CommandTraffic{is_part(), asked_.is_agents_hook, asked_.choice.learned_as, counts});
     try {
         line_speaks_ = await_reply(*dispatcher_).read<bool>();
     } catch (const Error&) {  // it takes the traffic while the run ends, but no longer replies

@@ -14,6 +14,8 @@ struct Asked {
     std::optional<McpServer> server;
     VariableChanges trusted;
     EntryChoice choice;
+    HookScripts hooks;
+    bool is_agents_hook = false;  // as opposed to a command of the model's
 };
 
 // Throws Error if the run has ended.

@@ -192,6 +192,7 @@ void Dispatcher::add_traffic(Member& member, const CommandTraffic& traffic) {
     auto counts = traffic.counts;
     const auto is_learned = [](const TrafficCount& count) { return count.kind == TrafficCount::Kind::learned; };
     const auto is_file = [](const TrafficCount& count) { return count.kind == TrafficCount::Kind::file; };
+    if (traffic.is_agents_hook && !is_learning_) add_counts(traffic_.of_hooks, counts);
     if (is_learning_ && (std::ranges::any_of(counts, is_learned) || std::ranges::any_of(counts, is_file))) {
         const bool has_room = traffic_.learned.size() < limits::report_hosts;
         add_counts(traffic_.learned[has_room ? traffic.name : policy::EntryKey()], counts);

@@ -21,6 +21,7 @@ public:
     struct Traffic {
         audit::Tally of_parts;                             // of the run's own line: nobody has been told yet
         audit::Tally of_commands;                          // each was told
+        audit::Tally of_hooks;                             // those among them that the agent ran for its settings
         std::map<policy::EntryKey, audit::Tally> learned;  // by the keys of the entry to learn into
     };
 

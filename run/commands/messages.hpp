@@ -11,6 +11,7 @@
 #include "launcher/kernel/caller.hpp"
 #include "policy/loading/policy_layers.hpp"
 #include "policy/shell/line_parts.hpp"
+#include "run/agents/hook_scripts.hpp"
 #include "run/agents/mcp_server.hpp"
 #include "secrets/secrets.hpp"
 
@@ -47,9 +48,10 @@ struct Lineage {
     VariableChanges changes;  // those that callers made, and not postern
     VariableChanges trusted;  // those among them that a hooked agent made, which its model cannot choose
     std::vector<McpServer> servers;
+    HookScripts hooks;
 
     auto fields(auto& archive) {
-        return archive(run_id, is_agent, subject, parts, environment, changes, trusted, servers);
+        return archive(run_id, is_agent, subject, parts, environment, changes, trusted, servers, hooks);
     }
 };
 

@@ -28,10 +28,11 @@ struct TrafficCount {
 
 struct CommandTraffic {
     bool is_part = false;
+    bool is_agents_hook = false;
     policy::EntryKey name;  // under which --learn lists its hosts; empty for the policy's top level
     std::vector<TrafficCount> counts;
 
-    auto fields(auto& archive) { return archive(is_part, name, counts); }
+    auto fields(auto& archive) { return archive(is_part, is_agents_hook, name, counts); }
 };
 
 // What `tally` has gained since it was `earlier`.

@@ -78,6 +78,10 @@ void choose_entries(Asked& asked, const RunBasis& basis, const policy::Policy& r
     if (request.kind == Kind::server) find_server(asked, asker);
     if (request.kind == Kind::hook && !asker.is_agent) request.kind = Kind::run;
     if (request.kind != Kind::hook || request.shown.empty()) request.shown = request.command;
+    // Claude Code puts a frame round the model's commands alone.
+    const bool is_bare = run.agent_preset.hook == policy::AgentHook::prefix && request.shown == request.command;
+    asked.hooks = asker.hooks;
+    asked.is_agents_hook = request.kind == Kind::hook && (is_bare || asker.hooks.is_run_by(request.shown));
     if (request.kind != Kind::run) request.options = {{"--quiet", ""}};
     const bool is_expected = claim_part(request, asker, dispatcher);
     if (!run.agent.value && request.kind != Kind::part) throw Error(launcher::inside_fence_refusal());
@@ -119,6 +123,7 @@ void work(const RunBasis& basis, const launcher::Channel& dispatcher) {
         const policy::PolicyOptions options{policy::OptionsOf::run, asked.request.options};
         refuse_contradictions(options, policy);
         if (asked.server) asked.server->export_secrets(policy);
+        asked.hooks.open_in(policy);
         auto places = site.writable_places(policy);
         Setup setup{
             {&options, asked.request.shown, basis.options->answer_within}, site, std::move(policy), std::move(places)};

@@ -204,6 +204,8 @@ private:
     std::string filtered(const std::string& named, const std::string& path, std::string_view text, Found how) {
         if (how == Found::as_credential && !is_shown(path, how))
             return filter_->copy_of(text, Format::code, {{"password", text}});
+        if (how == Found::of_tool && is_bare_key(path, text))
+            return filter_->copy_of(text, Format::code, {{"password", trimmed(text)}});
         const Format format = format_for(named, text, how);
         Settings settings;
         try {

@@ -1,6 +1,8 @@
 #include "secrets/settings/tools_files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "launcher/plan/home_list.hpp"
 #include "launcher/plan/layout.hpp"
 #include "launcher/plan/listing.hpp"
 #include "launcher/plan/wording.hpp"
@@ -20,13 +23,16 @@ namespace {
 
 constexpr auto settings_endings = std::to_array<std::string_view>(
     {".json", ".jsonc", ".toml", ".yaml", ".yml", ".xml", ".env", ".ini", ".conf", ".cfg", ".properties"});
-constexpr auto program_endings =
-    std::to_array<std::string_view>({".sh", ".bash", ".zsh", ".fish", ".py", ".rb", ".js", ".mjs", ".ts", ".md"});
+constexpr auto program_endings = std::to_array<std::string_view>(
+    {".sh", ".bash", ".zsh", ".fish", ".py", ".rb", ".js", ".mjs", ".ts", ".md", ".lua", ".vim", ".cjs", ".pl"});
 
 // Other people's files, by the thousand.
-constexpr auto package_folders =
-    std::to_array<std::string_view>({"/.git", "/node_modules", "/site-packages", "/__pycache__", "/.venv", "/venv",
-                                     "/plugins/cache", "/plugins/marketplaces", "/plugins/repos"});
+constexpr auto package_folders = std::to_array<std::string_view>(
+    {"/node_modules", "/site-packages", "/__pycache__", "/.venv", "/venv", "/test-data"});
+// The same, but people add settings at the top of each plugin, which lies this far down at most.
+constexpr auto plugin_stores =
+    std::to_array<std::string_view>({"/plugins/cache", "/plugins/marketplaces", "/plugins/repos"});
+constexpr std::size_t plugin_depth = 3;
 
 std::string_view last_name(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
@@ -57,11 +63,28 @@ bool prose_has_key(std::string_view text) {
     });
 }
 
+bool is_named_as_key(std::string_view path) {
+    auto name = last_name(path);
+    if (name.ends_with(".txt")) name.remove_suffix(4);
+    if (name.starts_with('.')) name.remove_prefix(1);
+    return hint_of_name(name) >= NameHint::maybe;
+}
+
+// Which of a folder's files may have a key of the user's.
+enum class Searched : std::uint8_t { all, settings, dotted_settings };
+
+bool is_searched(std::string_view name, Searched searched) {
+    if (searched == Searched::all) return true;
+    if (searched == Searched::dotted_settings) return name.starts_with('.') && is_settings_name(name);
+    return is_settings_name(name) || (name.ends_with(".txt") && is_named_as_key(name));
+}
+
 // A folder of programs, such as ~/.claude/skills, or one within it.
 struct ProgramFolder {
     std::string path;
-    std::filesystem::path top;  // as the preset names it
+    std::filesystem::path top;  // as the preset names it; empty if links in it open nothing
     std::size_t depth = 0;
+    Searched searched = Searched::all;
 };
 
 // A command may once have made a folder that was missing, and a skill may be a download. So a link opens only what is
@@ -99,7 +122,13 @@ public:
                 add_programs(path.value);
         for (const auto& file : files.tool_files)
             if (!file.link_to.empty()) add_programs(file.link_to);
-        for (; !waiting_.empty(); waiting_.pop_front()) search(waiting_.front());
+        search_waiting();
+
+        const launcher::Homes homes(layout().home);
+        const launcher::HomeList listed(homes, false);
+        add_own_text(listed);
+        for (const auto& folder : files.tool_folders) add_state(resolve(folder.value), listed.words("transcripts"));
+        search_waiting();
         leave_out_named();
         return std::move(found_);
     }
@@ -144,23 +173,60 @@ private:
                 continue;
             const auto found = resolve(join_path(folder, entry.name));
             if (found.is_file() && can_read(found.path) &&
-                (is_settings_name(entry.name) || !up_to_ending(entry.name, program_endings).empty() ||
+                (is_searched(entry.name, Searched::settings) || !up_to_ending(entry.name, program_endings).empty() ||
                  (found.mode & S_IXUSR) != 0))
                 found_.paths.insert(found.path);
         }
     }
 
-    void add(const Resolved& found, const std::filesystem::path& top, std::size_t depth) {
+    // `place` says how to search it, should it be a folder.
+    void add(const Resolved& found, ProgramFolder place) {
         if (!found.exists() || !can_read(found.path) || is_projects_cache(found.path)) return;
         if (found.is_file()) found_.paths.insert(found.path);
         const auto is_its_name = [&](std::string_view end) { return found.path.ends_with(end); };
         // A command may have left a link to the workspace or to "/".
-        if (found.is_folder() && !is_within(layout().workspace, found.path) &&
-            std::ranges::none_of(package_folders, is_its_name) && seen_.insert(found.path).second)
-            waiting_.push_back({found.path, top, depth});
+        if (!found.is_folder() || is_within(layout().workspace, found.path) ||
+            std::ranges::any_of(package_folders, is_its_name) || !seen_.insert(found.path).second)
+            return;
+        place.path = found.path;
+        if (is_its_name("/.git")) {  // a remote's URL may hold a token
+            if (const auto config = resolve(found.path + "/config"); config.is_file()) add(config, {});
+        } else if (std::ranges::any_of(plugin_stores, is_its_name)) {
+            waiting_.push_back({found.path, {}, 0, Searched::dotted_settings});
+        } else if (place.searched != Searched::dotted_settings || place.depth <= plugin_depth) {
+            waiting_.push_back(std::move(place));
+        }
     }
 
-    void add_programs(const std::filesystem::path& top) { add(resolve(top), top, 0); }
+    void add_programs(const std::filesystem::path& top) { add(resolve(top), {.top = top}); }
+
+    void add_own_text(const launcher::HomeList& listed) {
+        for (const auto& path : listed.paths("own text")) add(resolve(path), {});
+        const auto names = listed.words("above");
+        for (auto folder = parent_of(layout().workspace); is_within(folder, layout().home) && folder != "/";
+             folder = parent_of(folder))
+            for (const auto name : names)
+                if (name.ends_with(".md")) add(resolve(join_path(folder, name)), {});
+    }
+
+    // What else people and plugins keep in an agent's folder, such as a second account.
+    void add_state(const Resolved& folder, const std::vector<std::string_view>& transcripts) {
+        if (!folder.is_folder() || is_projects_cache(folder.path)) return;
+        for (const auto& [name, type] : list(folder.path))
+            if (type == launcher::EntryType::folder && std::ranges::count(transcripts, name) == 0 &&
+                !is_scratch(folder.path, name))
+                add(resolve(join_path(folder.path, name)), {.depth = 1, .searched = Searched::settings});
+    }
+
+    bool is_scratch(const std::string& folder, const std::string& name) {
+        return std::ranges::any_of(policy_->files.scratch, [&](const auto& scratch) {
+            return scratch.value.filename() == name && resolve(scratch.value.parent_path()).path == folder;
+        });
+    }
+
+    void search_waiting() {
+        for (; !waiting_.empty(); waiting_.pop_front()) search(waiting_.front());
+    }
 
     void search(const ProgramFolder& folder) {
         if (folder.depth > limits::tools_folder_depth || entries_ > limits::tools_folder_entries) {
@@ -168,10 +234,14 @@ private:
             return;
         }
         for (const auto& [name, type] : list(folder.path)) {
+            if (type != launcher::EntryType::folder && !is_searched(name, folder.searched)) continue;
             ++entries_;
             const auto path = join_path(folder.path, name);
-            if (type == launcher::EntryType::link) open_target(path, folder);
-            add(resolve(path), folder.top, folder.depth + 1);
+            if (type == launcher::EntryType::link && !folder.top.empty()) open_target(path, folder);
+            // Each start pays for this loop, so a file is not looked at here.
+            const auto found =
+                type == launcher::EntryType::file ? Resolved{.path = path, .mode = S_IFREG} : resolve(path);
+            add(found, {{}, folder.top, folder.depth + 1, folder.searched});
         }
     }
 
@@ -226,6 +296,21 @@ bool is_settings_name(std::string_view path) {
            (!has_other_ending && hint_of_name(stem) >= NameHint::maybe);
 }
 
+bool is_program_file(const std::string& path) {
+    if (!up_to_ending(path, program_endings).empty()) return !is_settings_name(path) && !path.ends_with(".md");
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    std::string start(4, '\0');
+    return file && ::read(file.get(), start.data(), start.size()) > 0 &&
+           (start.starts_with("#!") || start == "\177ELF");
+}
+
+bool is_bare_key(std::string_view path, std::string_view text) {
+    const auto word = trimmed(text);
+    const bool is_text = path.ends_with(".txt") || last_name(path).find('.', 1) == std::string_view::npos;
+    return is_text && is_named_as_key(path) && word.find_first_of(" \n={") == std::string_view::npos &&
+           is_credential_value(NameHint::maybe, word);
+}
+
 Format format_of_tools_file(std::string_view path, std::string_view text) {
     if (text.starts_with("#!") || !is_settings_name(path)) {
         const auto original = up_to_ending(path, program_endings);
@@ -248,6 +333,7 @@ Content content_of_tools_file(const std::string& path, std::optional<std::string
     if (!text) return is_settings ? Content::suspect : Content::no_text;
     const auto format = format_of_tools_file(path, *text);
     if (text->find('\0') != std::string_view::npos) return Content::no_text;
+    if (is_bare_key(path, *text)) return Content::suspect;
     const bool is_prose = !is_settings && (path.ends_with(".md") || path.ends_with(".mdx") || path.ends_with(".txt"));
     if (is_prose) return prose_has_key(*text) ? Content::suspect : Content::no_text;
     return content_of(*text, format, !is_settings);

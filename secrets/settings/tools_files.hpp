@@ -24,11 +24,17 @@ struct ToolsFiles {
     std::string gap;               // for the opening line: what the search has left out
 };
 
-// Searches the folders that presets and logins open, and opens what a dotfile manager has linked into them. Leaves out
-// the files that --show names.
+// Searches the folders that presets and logins open and the user's own text, and opens what a dotfile manager has
+// linked into them. Leaves out the files that --show names.
 ToolsFiles find_tools_files(const policy::Policy& policy, const LoginFolders& logins, launcher::FilePlan& plan);
 
 bool is_settings_name(std::string_view path);
+
+// By its ending or its first bytes.
+bool is_program_file(const std::string& path);
+
+// Whether the file holds nothing but a key, as api-key.txt may.
+bool is_bare_key(std::string_view path, std::string_view text);
 
 // Throws Error for a .env file or a tool's main settings that do not parse.
 Format format_of_tools_file(std::string_view path, std::string_view text);

@@ -133,6 +133,8 @@ def run(world: World, agent: Agent, *options: object) -> Result:
     result = world.postern("run", "--preset", agent.preset, *options, "--", *agent.command.split(), timeout=120)
     assert (result.code, result.out.strip()) == (0, FAREWELL)
     assert "refused writing" not in result.err
+    assert "a hook of the agent's" not in result.err
+    assert "snapshot validation failed" not in result.err
     return result
 
 
@@ -227,6 +229,19 @@ def test_claude_code_keeps_its_folder_aliases_hooks_and_time_limits(world: World
     run(world, CLAUDE)
     assert f"{world.work}/sub\nfrom-a-function\nyes\nkeyless" in model.results[1]
     assert "timed out" in model.results[2].lower()
+
+
+def test_claude_code_obeys_the_users_guard_and_gets_the_helpers_key(world: World) -> None:
+    world.write("~/dotfiles/guard.sh", "#!/bin/sh\necho guarded >&2; exit 2\n", 0o755)
+    world.write("~/.claude/key.sh", f"#!/bin/sh\necho {SECRET}\n", 0o755)
+    hook = {"matcher": "Bash", "hooks": [{"type": "command", "command": "~/dotfiles/guard.sh"}]}
+    settings = {"hooks": {"PreToolUse": [hook]}, "apiKeyHelper": "~/.claude/key.sh"}
+    world.write("~/.claude/settings.json", json.dumps(settings))
+    model = prepare(world, CLAUDE, [CLAUDE.shell("touch ran")])
+    del world.env[CLAUDE.variable]
+    run(world, CLAUDE)
+    assert "guarded" in model.results[0]
+    assert not world.path("ran").exists()
 
 
 def test_claude_code_on_a_terminal(world: World) -> None:

@@ -95,3 +95,38 @@ def test_links_of_a_dotfile_manager(world: World) -> None:
     assert world.sh(script, *CLAUDE).out == "fix\nran\n0\n"
     assert as_command(world, script) == "fix\nran\n0\n"
     assert world.sh(script, *CLAUDE, "--write", "~/.claude/commands").out == "ran\n0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("~/.agents/skills/y/.env", f"X_API_KEY={KEY}\n"),
+        ("~/.agents/skills/y/run.py", f'API_KEY = "{KEY}"\n'),
+        ("~/.config/nvim/lua/config.lua", f'-- it\'s mine\nreturn {{ api_key = "{KEY}" }}\n'),
+        ("~/.oh-my-zsh/custom/plugins/me/me.plugin.zsh", f"export T_TOKEN={KEY}\n"),
+        ("~/CLAUDE.md", f"Use {KEY}\n"),
+    ],
+)
+def test_the_users_own_text_is_open_without_its_keys(world: World, name: str, text: str) -> None:
+    world.write(name, text)
+    for _ in ("judged", "remembered"):
+        result = world.sh(f"cat {name}")
+        assert (result.out.partition("ghp_")[0], KEY in result.out) == (text.partition("ghp_")[0], False)
+
+
+def test_keys_deeper_in_an_agents_folder(world: World) -> None:
+    kept = {
+        "channels/telegram/.env": f"TELEGRAM_BOT_TOKEN={KEY}\n",
+        "accounts/work/.credentials.json": json.dumps({"claudeAiOauth": {"refreshToken": KEY}}),
+        "api-key.txt": "R3alKey8Xq2Lm9Tz4Vb7Nc1Wd6Hs5Jf0\n",
+        "plugins/cache/m/p/1.0/.env": f"GH_TOKEN={KEY}\n",
+        "plugins/marketplaces/m/.git/config": f'[remote "origin"]\nurl = https://x:{KEY}@code.test/a/b\n',
+        "skills/jira/.git/config": f'[remote "origin"]\nurl = https://x:{KEY}@code.test/a/b\n',
+    }
+    for name, text in {**kept, "file-history/session/0123abcd@v1": f"API_KEY={KEY}\n"}.items():
+        world.write(f"~/.claude/{name}", text)
+    result = world.sh(f"cd ~/.claude; grep -rs R3alKey .; cat {' '.join(kept)}", *CLAUDE)
+    assert (result.code, "R3alKey" in result.out) == (0, False)
+    script = "cd ~/.claude/plugins; cat cache/m/p/1.0/.env marketplaces/m/.git/config"
+    seen = as_command(world, script)
+    assert ("code.test" in seen, "R3alKey" in seen) == (True, False)
