@@ -88,10 +88,7 @@ RefusedFiles::RefusedFiles(audit::AuditLog& log, audit::Tally& tally, std::strin
 
 void RefusedFiles::add(RefusedFile file) {
     const audit::FileKey key{file.path, file.access, file.setting};
-    // A process that tries again is not described again.
-    if (!file.process && routine_writes_.entries.contains(key)) return;
     if (is_listed_probe(access_name(file.access), file, home_)) {
-        if (file.process && file.access == FileAccess::write) routine_writes_.add(key);
         if (file.credential && routine_credentials_.add(key)) audit::log_refused_file(*log_, file, true);
     } else if (file.access == FileAccess::read && !file.credential && is_listed_probe("optional", file, home_)) {
         optional_.add(key, file);

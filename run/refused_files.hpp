@@ -28,7 +28,6 @@ private:
     audit::Tally* tally_;
     std::string home_;
     audit::FileCounts routine_credentials_;
-    audit::FileCounts routine_writes_;
     audit::FileCounts optional_;
     std::map<std::string, std::size_t> listed_with_fix_;
 };

@@ -8,8 +8,8 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <map>
 #include <memory>
-#include <unordered_set>
 
 #include "base/limits.hpp"
 
@@ -114,20 +114,18 @@ public:
         auto absolute = call.absolute(folder, *path);
         if (!absolute) return;
         attempt.path = std::move(*absolute);
-        // A loop that tries one path need not be described each time.
-        if (described_.size() >= limits::refused_files) described_.clear();
-        if (described_.insert(std::hash<std::string>()(attempt.path) + static_cast<std::size_t>(call.thread()))
-                .second) {
-            const Fd proc(::open("/proc", O_PATH | O_CLOEXEC));
-            attempt.process = read_process(proc.get(), call.thread());
-        }
+        // A loop that tries one path need not be looked up each time.
+        if (askers_.size() >= limits::refused_files) askers_.clear();
+        const auto [asker, is_new] = askers_.try_emplace({call.thread(), attempt.path});
+        if (is_new) asker->second = read_process(Fd(::open("/proc", O_PATH | O_CLOEXEC)).get(), call.thread());
+        attempt.process = asker->second;
         report_(attempt);
     }
 
 private:
     bool reads_;
     std::function<void(const FileAttempt&)> report_;
-    std::unordered_set<std::size_t> described_;
+    std::map<std::pair<pid_t, std::string>, std::optional<ProcessInfo>> askers_;
 };
 
 }  // namespace

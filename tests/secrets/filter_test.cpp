@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "proxy/masking/vault/keyring.hpp"
@@ -94,7 +95,7 @@ CERT="-----BEGIN PRIVATE KEY-----\n«MIIEvQIBADAN»\n«abcd==»\n-----END PRIVAT
 TEST_CASE("a URL loses only its login, whatever its user and host are called") {
     for (const std::string user : {"gitlab-ci-token", "oauth2", "x-access-token", "x-token-auth", "__token__"}) {
         const auto url = "https://" + user + ":«abcdefgh12345678»@a.test/acme/shop.git";
-        check_filter("pip.conf", "[global]\nindex-url = " + url + "\n# " + url + "?token=«abc123def456»\n");
+        check_filter("pip.conf", fmt::format("[global]\nindex-url = {0}\n# {0}?token=«abc123def456»\n", url));
         check_filter(".bashrc", "git clone " + url + "\n");
         const auto section = "[url \"https://" + user + ":abcdefgh12345678@a.test/\"]\n";
         CHECK(filtered(".gitconfig", section) == "[url \"https://a.test/\"]\n");
