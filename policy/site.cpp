@@ -1,5 +1,7 @@
 #include "policy/site.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 
 namespace postern::policy {
@@ -11,7 +13,12 @@ Site Site::here() {
 }
 
 WritablePlaces Site::writable_places(const Policy& policy) const {
-    return {workspace, folders, writable_paths(policy)};
+    WritablePlaces places(workspace, folders, writable_paths(policy));
+    const auto value = &PathList::value_type::value;
+    for (const auto& file : policy.agent_preset.files)
+        if (file.path.is_absolute() && std::ranges::count(policy.files.protect, file.path, value) > 0)
+            places.accept_users_link(file.path);
+    return places;
 }
 
 std::vector<std::filesystem::path> writable_paths(const Policy& policy) {

@@ -14,17 +14,6 @@ namespace postern {
 
 namespace {
 
-Resolved resolve_without_planted_links(const std::string& path, const Regions& places) {
-    auto resolved = Resolver()(path);
-    for (const auto& link : resolved.links)
-        if (places.above(link))
-            throw Error(
-                fmt::format("{} is a link that a command could have planted, so postern does not follow it: "
-                            "remove it, or name {} if you mean that",
-                            link, resolved.path));
-    return resolved;
-}
-
 Fd open_unshared_file(const std::string& path, int flags, unsigned permissions) {
     // O_NONBLOCK: a planted named pipe must not hang postern. Truncating waits for the checks.
     Fd file = open_without_links(path, (flags & ~O_TRUNC) | O_NONBLOCK, permissions);
@@ -67,17 +56,38 @@ WritablePlaces::WritablePlaces(const std::filesystem::path& workspace, const Use
     for (const auto& other : others) places_.mark(resolve(join_path(workspace_.native(), other.native())).path, true);
 }
 
+void WritablePlaces::accept_users_link(const std::filesystem::path& path) {
+    std::error_code not_a_link;
+    const auto target = std::filesystem::read_symlink(path, not_a_link);
+    if (not_a_link) return;
+    const auto folder = Resolver()(path.parent_path().native()).path;
+    const auto named = join_path(folder, target.native());
+    if (std::filesystem::path(Resolver()(named).path).filename() == path.filename() && !reach(named))
+        users_links_.insert(join_path(folder, path.filename().native()));
+}
+
+Resolved WritablePlaces::resolve_without_planted_links(const std::string& path) const {
+    auto resolved = Resolver()(path);
+    for (const auto& link : resolved.links)
+        if (may_be_planted(link))
+            throw Error(
+                fmt::format("{} is a link that a command could have planted, so postern does not follow it: "
+                            "remove it, or name {} if you mean that",
+                            link, resolved.path));
+    return resolved;
+}
+
 bool WritablePlaces::reach(const std::filesystem::path& path) const {
     const auto resolved = Resolver()(join_path(workspace_.native(), path.native()));
     return places_.at(resolved.path) || is_redirected(resolved);
 }
 
 bool WritablePlaces::is_redirected(const Resolved& found) const {
-    return std::ranges::any_of(found.links, [&](const auto& link) { return places_.above(link); });
+    return std::ranges::any_of(found.links, [&](const auto& link) { return may_be_planted(link); });
 }
 
 std::filesystem::path WritablePlaces::resolve_unless_redirected(const std::filesystem::path& path) const {
-    return resolve_without_planted_links(join_path(workspace_.native(), path.native()), places_).path;
+    return resolve_without_planted_links(join_path(workspace_.native(), path.native())).path;
 }
 
 Fd WritablePlaces::open_resolved(const std::filesystem::path& path, unsigned permissions) {
@@ -86,7 +96,7 @@ Fd WritablePlaces::open_resolved(const std::filesystem::path& path, unsigned per
 
 Fd WritablePlaces::open_for_writing(const std::filesystem::path& path, int flags, unsigned permissions) const {
     const auto given = join_path(workspace_.native(), path.native());
-    const auto resolved = resolve_without_planted_links(given, places_);
+    const auto resolved = resolve_without_planted_links(given);
     flags |= O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC;
     const auto what = fmt::format("cannot write {}", given);
     // Opening it afresh would fail for a socket or another user's pipe, and would overwrite a file.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "base/fd.hpp"
@@ -17,6 +19,10 @@ class WritablePlaces {
 public:
     WritablePlaces(const std::filesystem::path& workspace, const UserFolders& folders,
                    const std::vector<std::filesystem::path>& others = {});
+
+    // For a name that commands find read-only. If it is a link to a file of that name beyond their reach, as a dotfile
+    // manager makes, it does not count as planted.
+    void accept_users_link(const std::filesystem::path& path);
 
     // Whether `path` lies in one of them, or is reached through a link that does. A relative path starts at the
     // workspace, here and below.
@@ -39,8 +45,12 @@ public:
     const std::filesystem::path& workspace() const { return workspace_; }
 
 private:
+    bool may_be_planted(const std::string& link) const { return places_.above(link) && !users_links_.contains(link); }
+    Resolved resolve_without_planted_links(const std::string& path) const;
+
     std::filesystem::path workspace_;
     Regions places_;
+    std::set<std::string> users_links_;
 };
 
 }  // namespace postern

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import World
+from harness import SECRET, World
 from test_logins import server  # noqa: F401
 
 KEY = "ghp_R3alKey8Xq2Lm9Tz4Vb7Nc1Wd6Hs5Jf0PaYu"
@@ -130,3 +130,22 @@ def test_keys_deeper_in_an_agents_folder(world: World) -> None:
     script = "cd ~/.claude/plugins; cat cache/m/p/1.0/.env marketplaces/m/.git/config"
     seen = as_command(world, script)
     assert ("code.test" in seen, "R3alKey" in seen) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("target", "code"), [("~/dotfiles/claude/settings.json", 0), ("~/dotfiles/other.json", 125), ("settings.json", 125)]
+)
+def test_an_agents_settings_may_be_a_dotfile_managers_link(world: World, target: str, code: int) -> None:
+    api = world.http("api.anthropic.com")
+    settings = {"model": "mine", "env": {"ANTHROPIC_API_KEY": SECRET}}
+    world.write("~/.claude/notes", "")
+    world.path("~/.claude/settings.json").symlink_to(world.write(target, json.dumps(settings)))
+    world.own()
+    script = """cat ~/.claude/settings.json; key=$(jq -r .env.ANTHROPIC_API_KEY ~/.claude/settings.json)
+        curl -so /dev/null -H "x-api-key: $key" https://api.anthropic.com/v1/models
+        postern run -- true && ! rm ~/.claude/settings.json && ! echo >> ~/.claude/settings.json"""
+    result = world.postern("run", "--preset", "claude-code", "--", "sh", "-c", script)
+    assert (result.code, SECRET in result.out) == (code, False)
+    if code == 0:
+        assert json.loads(result.out)["model"] == "mine"
+        assert api.requests[0].headers["x-api-key"] == SECRET
