@@ -234,7 +234,7 @@ def test_a_malformed_or_flooding_client_harms_no_other(world: World) -> None:
     world.write(
         "flood.py",
         r"""
-        import os, socket, struct
+        import os, select, socket, struct
         def connect():
             client = socket.socket(socket.AF_UNIX)
             client.connect(b"\0postern")
@@ -244,7 +244,9 @@ def test_a_malformed_or_flooding_client_harms_no_other(world: World) -> None:
             client.sendall(message)
             assert client.recv(4096)
         idle = [connect() for _ in range(70)]
-        assert b"which is the limit" in idle[-1].recv(4096)
+        # The first two give up their places at some point, so it is not known which ones are refused.
+        while b"which is the limit" not in (answered := select.select(idle, [], [])[0][0]).recv(4096):
+            idle.remove(answered)
         print("flooding", flush=True)
         os.read(0, 1)
         """,
