@@ -117,19 +117,29 @@ TriedStubs::TriedStubs(const Fd& staging, Stubs stubs)
     if (!overlay_ || ::fstatfs(overlay_.get(), &system) != 0 || system.f_type != OVERLAYFS_SUPER_MAGIC) overlay_ = {};
 }
 
+// The kernel also says "not cached" while a mount changes anywhere on the machine. That lasts for several lookups, so
+// all are repeated in a later pass.
 std::vector<std::string> TriedStubs::take() {
+    constexpr std::size_t least_lookups = 100;
     std::vector<std::string> tried;
-    if (!overlay_) return tried;
+    if (!overlay_ || untried_.empty()) return tried;
+    for (std::size_t pass = 0, lookups = 0; pass < 2 || lookups < least_lookups; ++pass) lookups += look_once(tried);
+    return tried;
+}
+
+std::size_t TriedStubs::look_once(std::vector<std::string>& tried) {
+    std::size_t lookups = untried_.size();
     for (auto& each : untried_) {
         const Fd folder = open_if_looked_up(overlay_, each.name);
         if (!folder) continue;
+        lookups += each.stubs.size();
         std::erase_if(each.stubs, [&](const std::string& stub) {
             const bool is_known = static_cast<bool>(open_if_looked_up(folder, stub));
             if (is_known) tried.push_back(join_path(each.path, stub));
             return is_known;
         });
     }
-    return tried;
+    return lookups;
 }
 
 }  // namespace postern::launcher

@@ -58,6 +58,8 @@ public:
     std::vector<std::string> take();
 
 private:
+    std::size_t look_once(std::vector<std::string>& tried);  // returns how many lookups it made
+
     Fd overlay_;
     Stubs untried_;
 };
